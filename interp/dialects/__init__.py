@@ -1,0 +1,1 @@
+"""Facts about ops: one table a dialect, and what follows from it."""

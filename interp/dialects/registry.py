@@ -1,0 +1,64 @@
+"""The tables in force for one run: the user's, then the bundled ones, each loaded on first use."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from interp.dialects.build import normalise
+from interp.dialects.table import OpInfo, Table
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import Signature
+from interp.ir.types import Type
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "tables")
+
+
+@cache
+def bundled_names() -> tuple[str, ...]:
+    return tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".json")))
+
+
+@cache
+def _load(dialect: str) -> Table:
+    with open(os.path.join(_FOLDER, f"{dialect}.json"), "rb") as file:
+        return Table(json.load(file))
+
+
+def bundled(dialect: str) -> Table | None:
+    return _load(dialect) if dialect in bundled_names() else None
+
+
+class Dialects:
+    """Finds ops by name. An op that is in no table may do anything."""
+
+    def __init__(self, tables: Iterable[Table] = ()) -> None:
+        self.tables = tuple(tables)
+        self._ops: dict[str, OpInfo | None] = {}
+
+    def op(self, name: str) -> OpInfo | None:
+        if name not in self._ops:
+            tables = (*self.tables, bundled(name.partition(".")[0]))
+            found = (table.op(name) for table in tables if table is not None)
+            self._ops[name] = next(filter(None, found), None)
+        return self._ops[name]
+
+    def names(self, dialect: str) -> list[str]:
+        """The names of a dialect's known ops; none if it has no table."""
+        tables = filter(None, (*self.tables, bundled(dialect)))
+        return [name for t in tables for name in t.names() if name.startswith(f"{dialect}.")]
+
+    def signature(
+        self,
+        name: str,
+        properties: Attribute = EMPTY,
+        attributes: DictAttr = EMPTY,
+        result_types: tuple[Type, ...] = (),
+    ) -> Signature:
+        """For a known op, its own attributes become properties and defaults are filled in."""
+        info = self.op(name)
+        if info is not None and isinstance(properties, DictAttr):
+            properties, attributes = normalise(info, properties, attributes)
+        return Signature(name, info, properties, attributes, result_types)

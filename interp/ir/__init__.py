@@ -1,0 +1,1 @@
+"""The IR: ops, values, types and attributes."""

@@ -1,0 +1,317 @@
+"""Ops, values, blocks and regions.
+
+Everything may read these objects. The reader builds them, and after that only the rewriter
+changes them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from interp.diagnostics import Place, Source
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.interning import Interned
+from interp.ir.types import Type
+
+if TYPE_CHECKING:
+    from interp.dialects.registry import Dialects
+    from interp.dialects.table import OpInfo
+
+# How an op stands to the source text.
+WRITTEN = 0  # spelled between `start` and `end`
+IMPLIED = 1  # made by a custom form that does not spell it, such as a left-out terminator
+CREATED = 2  # made by the rewriter; `start` is where it belongs
+
+_FEW_USES = 32
+
+
+class Signature(Interned):
+    """All of an op but its wiring. Real IR has few distinct signatures, so ops share them.
+
+    Get one from `Dialects.signature`, which finds `info` and fills in defaults. `attributes` is
+    what rules see: the properties and the discardable attributes together.
+    """
+
+    __slots__ = ("attributes", "discardable", "info", "name", "properties", "result_types")
+    _fields = ("name", "info", "properties", "discardable", "result_types")
+    name: str
+    info: OpInfo | None
+    properties: Attribute  # a dictionary, though MLIR lets an unknown op have any attribute here
+    discardable: DictAttr
+    result_types: tuple[Type, ...]
+    attributes: DictAttr
+
+    def __new__(
+        cls,
+        name: str,
+        info: OpInfo | None,
+        properties: Attribute,
+        discardable: DictAttr,
+        result_types: tuple[Type, ...],
+    ) -> Self:
+        if not (properties.deferred or discardable.deferred):
+            return cls._intern(name, info, properties, discardable, result_types)
+        made = object.__new__(cls)
+        made._fill(name, info, properties, discardable, result_types)
+        return made
+
+    def _fill(self, *values: Any) -> None:
+        self.name, self.info, properties, discardable, self.result_types = values
+        self.properties, self.discardable = properties, discardable
+        if properties is EMPTY or not isinstance(properties, DictAttr):
+            self.attributes = discardable
+        elif discardable is EMPTY:
+            self.attributes = properties
+        else:
+            self.attributes = DictAttr(dict(discardable.items()) | dict(properties.items()))
+
+    def key(self) -> object:
+        """Equal for equal signatures, also those that hold a deferred constant."""
+        if self.properties.deferred or self.discardable.deferred:
+            return self.name, self.properties, self.discardable, self.result_types
+        return self
+
+
+class _ManyUses:
+    """A use list whose `remove` takes constant time."""
+
+    __slots__ = ("_counts", "_total")
+
+    def __init__(self, users: Iterable[Op]) -> None:
+        self._counts: dict[Op, int] = {}
+        self._total = 0
+        for user in users:
+            self.append(user)
+
+    def append(self, user: Op) -> None:
+        self._counts[user] = self._counts.get(user, 0) + 1
+        self._total += 1
+
+    def remove(self, user: Op) -> None:
+        self._counts[user] -= 1
+        self._total -= 1
+        if not self._counts[user]:
+            del self._counts[user]
+
+    def __len__(self) -> int:
+        return self._total
+
+    def __iter__(self) -> Iterator[Op]:
+        return (user for user, count in self._counts.items() for _ in range(count))
+
+
+class Value:
+    """An op's result, or a block's argument (then `op` is None).
+
+    `uses` has the using op once for each operand that is this value, oldest first. `name` is the
+    value's spelling in the source, such as `%x` or `%0#1`, and empty if it has none.
+    """
+
+    __slots__ = ("index", "name", "op", "type", "uses")
+
+    def __init__(self, type: Type, op: Op | None, index: int, name: str = "") -> None:
+        self.type = type
+        self.op = op
+        self.index = index
+        self.name = name
+        self.uses: list[Op] | _ManyUses = []
+
+    @property
+    def block(self) -> Block | None:
+        """The block that defines it; None once its op is erased."""
+        return self.op.block if self.op else None
+
+    @property
+    def users(self) -> list[Op]:
+        """Each op that uses it, once, newest use first as in MLIR."""
+        return list(dict.fromkeys(reversed(list(self.uses))))
+
+    def _drop_use(self, user: Op) -> None:
+        if len(self.uses) > _FEW_USES and isinstance(self.uses, list):
+            self.uses = _ManyUses(self.uses)
+        self.uses.remove(user)
+
+    def __repr__(self) -> str:
+        return f"<Value {self.name or '%?'} : {self.type}>"
+
+
+class Argument(Value):
+    """A block's argument."""
+
+    __slots__ = ("location", "owner")
+
+    def __init__(self, type: Type, owner: Block, index: int, name: str = "") -> None:
+        super().__init__(type, None, index, name)
+        self.owner = owner
+        self.location: tuple[str, ...] = ()
+
+    @property
+    def block(self) -> Block:
+        return self.owner
+
+
+class Op:
+    """An operation. `block` is None once it is erased.
+
+    `location` holds the text inside `loc(...)`: none, one, or several to be fused. Within a block,
+    `(start, rank)` grows from each op to the next.
+    """
+
+    __slots__ = (
+        "block", "end", "location", "next", "operands", "origin", "prev", "rank", "regions",
+        "results", "signature", "start", "successors",
+    )  # fmt: skip
+
+    def __init__(self, signature: Signature, operands: tuple[Value, ...], start: int) -> None:
+        self.signature = signature
+        self.operands = operands
+        self.results: tuple[Value, ...] = ()
+        self.regions: tuple[Region, ...] = ()
+        self.successors: tuple[Block, ...] = ()
+        self.location: tuple[str, ...] = ()
+        self.block: Block | None = None
+        self.prev: Op | None = None
+        self.next: Op | None = None
+        self.origin = WRITTEN
+        self.start = self.end = start
+        self.rank = 0
+
+    @staticmethod
+    def build(
+        signature: Signature,
+        operands: Iterable[Value] = (),
+        regions: Iterable[Region] = (),
+        successors: Iterable[Block] = (),
+        start: int = 0,
+        origin: int = CREATED,
+    ) -> Op:
+        """A whole op, with its results and uses, that is in no block yet."""
+        op = Op(signature, tuple(operands), start)
+        op.origin = origin
+        op.results = tuple([Value(t, op, i) for i, t in enumerate(signature.result_types)])
+        op.regions, op.successors = tuple(regions), tuple(successors)
+        for operand in op.operands:
+            operand.uses.append(op)
+        for region in op.regions:
+            region.op = op
+        return op
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def attributes(self) -> DictAttr:
+        """Properties and discardable attributes together."""
+        return self.signature.attributes
+
+    @property
+    def parent(self) -> Op | None:
+        return self.block.region.op if self.block else None
+
+    def has_trait(self, trait: str) -> bool:
+        info = self.signature.info
+        return info is not None and trait in info.traits
+
+    def walk(self) -> list[Op]:
+        """This op and all inside it, each before the ops in its regions."""
+        ops: list[Op] = [self]
+        pending = self._first_ops()
+        while pending:
+            op: Op | None = pending.pop()
+            while op is not None:
+                ops.append(op)
+                if op.regions:
+                    if op.next is not None:
+                        pending.append(op.next)
+                    pending += op._first_ops()
+                    break
+                op = op.next
+        return ops
+
+    def _first_ops(self) -> list[Op]:
+        blocks = [block for region in self.regions for block in region.blocks]
+        return [block.first for block in reversed(blocks) if block.first is not None]
+
+    def __repr__(self) -> str:
+        return f"<Op {self.name}>"
+
+
+class Block:
+    """Arguments and a doubly linked list of ops. `label` is its name in the source, if any."""
+
+    __slots__ = ("arguments", "first", "label", "last", "region")
+
+    def __init__(self, region: Region, label: str = "") -> None:
+        self.region = region
+        self.label = label
+        self.arguments: tuple[Argument, ...] = ()
+        self.first: Op | None = None
+        self.last: Op | None = None
+
+    def append(self, op: Op) -> None:
+        """For those who build IR; the rewriter changes it."""
+        last = self.last
+        op.block, op.prev = self, last
+        if last is None:
+            self.first = op
+        else:
+            last.next = op
+            if op.start <= last.start:
+                op.start, op.rank = last.start, last.rank + 1
+        self.last = op
+
+    def __iter__(self) -> Iterator[Op]:
+        """The ops in order. The current one may be erased along the way."""
+        op = self.first
+        while op is not None:
+            following = op.next
+            yield op
+            op = following
+
+
+class Region:
+    """Blocks, the entry first. `start` and `end` enclose its braces, and are equal without any."""
+
+    __slots__ = ("blocks", "end", "op", "start")
+
+    def __init__(self, start: int = 0) -> None:
+        self.op: Op | None = None
+        self.blocks: list[Block] = []
+        self.start = self.end = start
+
+    def add_block(self, argument_types: Iterable[Type] = ()) -> Block:
+        """For those who build IR; the rewriter changes it."""
+        block = Block(self)
+        block.arguments = tuple([Argument(t, block, i) for i, t in enumerate(argument_types)])
+        self.blocks.append(block)
+        return block
+
+
+class Module:
+    """One file of IR, and a record of how it has come to differ from its text.
+
+    `root` is the file's one `builtin.module`, or an implied one around its ops.
+    """
+
+    __slots__ = ("aliases", "dialects", "erased", "modified", "root", "sections", "source")
+
+    def __init__(self, source: Source, dialects: Dialects, root: Op) -> None:
+        self.source = source
+        self.dialects = dialects
+        self.root = root
+        self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
+        self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
+        self.erased: list[tuple[int, int]] = []  # spans of written ops that are gone
+        # Ops changed in place, with the signature and operands that they had when read. None
+        # means that the op's text is of no further use.
+        self.modified: dict[Op, tuple[Signature, tuple[Value, ...]] | None] = {}
+
+    def ops(self) -> list[Op]:
+        """Every op but the root, each before the ops in its regions."""
+        return self.root.walk()[1:]
+
+    def place(self, op: Op) -> Place:
+        """Where the op stands; for a created op, where it was put."""
+        return self.source.place(op.start)

@@ -1,0 +1,166 @@
+"""`dense<...>` constants of integers, floats or complex numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr, spell_scalar
+from interp.ir.types import I1, ComplexType, FloatType, IndexType, IntegerType, ShapedType
+
+ScalarType = IntegerType | IndexType | FloatType
+
+DEFERRED_ABOVE = 256
+"""Constants with more elements than this are not decoded until their value is needed."""
+
+_HEX_ABOVE = 100
+
+
+class DenseAttr(Attribute):
+    """`dense<[1, 2]> : tensor<2xi32>`.
+
+    `data` holds the scalars in row-major order, little-endian, in whole bytes each; a complex
+    element is two scalars. If all elements are equal (a splat) it holds just one.
+    """
+
+    __slots__ = ("_data", "type")
+    _fields = ("type", "_data")
+    type: ShapedType
+    _data: bytes
+
+    def __new__(cls, type: ShapedType, data: bytes) -> DenseAttr:
+        data = _compact(type, data)
+        if (type.count or 0) > DEFERRED_ABOVE:
+            return DeferredDense.make(type, data[: element_size(type)], None, lambda: data)
+        return DenseAttr._intern(type, data)
+
+    @staticmethod
+    def of(type: ShapedType, scalars: Iterable[int]) -> DenseAttr:
+        """From integers, or the bit patterns of floats: those of one element, or of all."""
+        return DenseAttr(type, pack(scalar_type(type), scalars))
+
+    @property
+    def data(self) -> bytes:
+        return self._data
+
+    @property
+    def is_splat(self) -> bool:
+        return len(self.data) == element_size(self.type)
+
+    def scalars(self) -> list[int]:
+        """What `data` holds: integers, or the bit patterns of floats."""
+        scalar, data = scalar_type(self.type), self.data
+        size = scalar_size(scalar)
+        bits = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
+        return bits if isinstance(scalar, FloatType) else list(map(scalar.wrap, bits))
+
+    def splat(self) -> IntegerAttr | FloatAttr | None:
+        """The one value of a splat of integers or floats."""
+        scalar = scalar_type(self.type)
+        if scalar is not self.type.element or not self.is_splat:
+            return None
+        (value,) = self.scalars()
+        if isinstance(scalar, FloatType):
+            return FloatAttr(value, scalar)
+        return IntegerAttr(value, scalar)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DenseAttr, (self.type, self.data)
+
+    def _spell(self) -> str:
+        return f"dense<{self.literal()}> : {self.type.text}"
+
+    def literal(self) -> str:
+        """What stands between the angle brackets."""
+        scalar, count = scalar_type(self.type), self.type.count or 0
+        if not self.data:
+            return ""
+        # How hex packs i1 differs between versions of MLIR, and a list does not.
+        if count > _HEX_ABOVE and not self.is_splat and scalar.width % 8 == 0:
+            return f'"0x{self.data.hex().upper()}"'
+        items = [spell_scalar(value, scalar) for value in self.scalars()]
+        if scalar is not self.type.element:
+            items = [f"({items[at]},{items[at + 1]})" for at in range(0, len(items), 2)]
+        return items[0] if self.is_splat else nest(items, self.type.shape or ())
+
+
+class DeferredDense(DenseAttr):
+    """A large constant. Its type and first element tell most constants apart without decoding."""
+
+    __slots__ = ("_decode", "_first", "_literal")
+    deferred = True
+    _first: bytes
+    _literal: str | None
+    _decode: Callable[[], bytes] | None
+
+    @staticmethod
+    def make(
+        type: ShapedType, first: bytes, literal: str | None, decode: Callable[[], bytes]
+    ) -> DeferredDense:
+        made = object.__new__(DeferredDense)
+        made.type, made._first, made._literal, made._decode = type, first, literal, decode
+        return made
+
+    @property
+    def is_decoded(self) -> bool:
+        return self._decode is None
+
+    @property
+    def data(self) -> bytes:
+        if self._decode is not None:
+            self._data = _compact(self.type, self._decode())
+            self._decode = None
+        return self._data
+
+    def literal(self) -> str:
+        return self._literal or super().literal()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, DeferredDense):
+            return False
+        if self.type is not other.type or self._first != other._first:
+            return False
+        same_text = self._literal is not None and self._literal == other._literal
+        return same_text or self.data == other.data
+
+    def __hash__(self) -> int:
+        return hash((self.type, self._first))
+
+
+def scalar_type(type_: ShapedType) -> ScalarType:
+    element = type_.element
+    scalar = element.element if isinstance(element, ComplexType) else element
+    if not isinstance(scalar, ScalarType):
+        raise ValueError(f"{type_} does not hold numbers")
+    return scalar
+
+
+def scalar_size(scalar: ScalarType) -> int:
+    return max(1, (scalar.width + 7) // 8)
+
+
+def element_size(type_: ShapedType) -> int:
+    return scalar_size(scalar_type(type_)) * (1 + isinstance(type_.element, ComplexType))
+
+
+def pack(scalar: ScalarType, values: Iterable[int]) -> bytes:
+    size, mask = scalar_size(scalar), (1 << scalar.width) - 1
+    if scalar is I1:
+        return bytes([value & 1 for value in values])
+    return b"".join([(value & mask).to_bytes(size, "little") for value in values])
+
+
+def nest(items: list[str], shape: tuple[int, ...]) -> str:
+    """Spell row-major items as nested lists."""
+    for size in reversed(shape):
+        items = [f"[{', '.join(items[at : at + size])}]" for at in range(0, len(items), size)]
+    return items[0]
+
+
+def _compact(type_: ShapedType, data: bytes) -> bytes:
+    size, count = element_size(type_), type_.count
+    if count is None or len(data) not in (size, size * count):
+        raise ValueError(f"{len(data)} bytes do not fill {type_}")
+    if count == 0:
+        return b""
+    return data[:size] if data.startswith(memoryview(data)[size:]) else data

@@ -1,0 +1,89 @@
+"""One object for each value, so that equality is identity and equal things share memory.
+
+The table holds its objects weakly. It drops dead entries whenever it has doubled, which bounds it
+by the live objects without the cost of a callback for each.
+"""
+
+from __future__ import annotations
+
+from _thread import RLock
+from _weakref import ReferenceType, ref
+from typing import Any, ClassVar, Self
+
+_SMALLEST_SWEEP = 1 << 14
+
+_table: dict[tuple[Any, ...], ReferenceType[Any]] = {}
+_lock = RLock()
+_sweep_at = _SMALLEST_SWEEP
+
+
+class Interned:
+    """Base of immutable values. A subclass lists in `_fields` what its constructor takes."""
+
+    __slots__ = ("__weakref__",)
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def _intern(cls, *values: object) -> Self:
+        key = (cls, *values)
+        entry = _table.get(key)
+        found: Self | None = entry() if entry else None
+        if found is not None:
+            return found
+        made = object.__new__(cls)
+        made._fill(*values)
+        with _lock:
+            entry = _table.get(key)  # another thread may have been quicker
+            found = entry() if entry else None
+            if found is not None:
+                return found
+            _table[key] = ref(made)
+            if len(_table) > _sweep_at:
+                sweep()
+        return made
+
+    def _fill(self, *values: Any) -> None:
+        for field, value in zip(self._fields, values, strict=True):
+            setattr(self, field, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field) for field in self._fields)
+
+
+def sweep() -> int:
+    """Drop the entries of dead objects, and return how many entries are left."""
+    global _sweep_at
+    with _lock:
+        # Newest first: a dropped key releases its parts, which are older.
+        keys = list(_table)
+        while keys:
+            key = keys.pop()
+            if _table[key]() is None:
+                del _table[key]
+        _sweep_at = max(_SMALLEST_SWEEP, 2 * len(_table))
+        return len(_table)
+
+
+class Spelled(Interned):
+    """A value with one canonical spelling in MLIR text."""
+
+    __slots__ = ("_text",)
+    _text: str
+
+    @property
+    def text(self) -> str:
+        try:
+            return self._text
+        except AttributeError:
+            pass
+        self._text = self._spell()
+        return self._text
+
+    def _spell(self) -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.text})"

@@ -1,0 +1,23 @@
+"""Layouts: the keys of an attribute dictionary, shared by every dictionary with those keys."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from interp.ir.interning import Interned
+
+
+class Layout(Interned):
+    """Sorted keys, and the slot of each in a dictionary's tuple of values."""
+
+    __slots__ = ("keys", "slots")
+    _fields = ("keys",)
+    keys: tuple[str, ...]
+    slots: dict[str, int]
+
+    def __new__(cls, keys: tuple[str, ...]) -> Self:
+        return cls._intern(keys)
+
+    def _fill(self, *values: Any) -> None:
+        (self.keys,) = values
+        self.slots = {key: slot for slot, key in enumerate(self.keys)}

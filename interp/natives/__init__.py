@@ -1,0 +1,1 @@
+"""Natives: Python functions that rules call."""

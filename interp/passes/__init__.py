@@ -1,0 +1,1 @@
+"""Clean-ups: dead-code elimination, common subexpressions and deduplication."""

@@ -1,0 +1,1 @@
+"""Compile PDLL and PDL rewrite rules, and apply them to MLIR text."""
