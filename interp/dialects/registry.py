@@ -40,14 +40,17 @@ class Dialects:
 
     def op(self, name: str) -> OpInfo | None:
         if name not in self._ops:
-            tables = (*self.tables, bundled(name.partition(".")[0]))
-            found = (table.op(name) for table in tables if table is not None)
+            found = (table.op(name) for table in self.tables_of(name.partition(".")[0]))
             self._ops[name] = next(filter(None, found), None)
         return self._ops[name]
 
+    def tables_of(self, dialect: str) -> list[Table]:
+        """The tables that may know a dialect's ops and attributes."""
+        return list(filter(None, (*self.tables, bundled(dialect))))
+
     def names(self, dialect: str) -> list[str]:
         """The names of a dialect's known ops; none if it has no table."""
-        tables = filter(None, (*self.tables, bundled(dialect)))
+        tables = self.tables_of(dialect)
         return [name for t in tables for name in t.names() if name.startswith(f"{dialect}.")]
 
     def signature(

@@ -1,0 +1,129 @@
+"""The types of an op's groups, and how some follow from others.
+
+Inference, verification and the custom forms all work on one map from a group's name to its types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from interp.dialects.build import table_type
+from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
+from interp.ir.attributes import DictAttr
+from interp.ir.groups import declared_sizes
+from interp.ir.types import I1, FunctionType, ShapedType, Type, element_type
+
+T = TypeVar("T")
+Types = tuple[Type, ...]
+
+_MOST_ELEMENTS = 1 << 24  # more operands than any file has
+
+
+def operand_keys(info: OpInfo) -> list[str]:
+    """The name of each group; one is made up for a group that has none."""
+    return [group.name or f"operand #{index}" for index, group in enumerate(info.operands)]
+
+
+def result_keys(info: OpInfo) -> list[str]:
+    return [group.name or f"result #{index}" for index, group in enumerate(info.results)]
+
+
+def split_operands(
+    info: OpInfo, items: Sequence[T], attributes: DictAttr
+) -> dict[str, tuple[T, ...]] | None:
+    """Operands, or their types, by group; None if they do not fit the groups."""
+    parts = _split(info, info.operands, OPERAND_SEGMENTS, items, attributes)
+    return None if parts is None else dict(zip(operand_keys(info), parts, strict=True))
+
+
+def split_results(
+    info: OpInfo, items: Sequence[T], attributes: DictAttr
+) -> dict[str, tuple[T, ...]] | None:
+    parts = _split(info, info.results, RESULT_SEGMENTS, items, attributes)
+    return None if parts is None else dict(zip(result_keys(info), parts, strict=True))
+
+
+def _split(
+    info: OpInfo, groups: Sequence[GroupInfo], key: str, items: Sequence[T], attributes: DictAttr
+) -> list[tuple[T, ...]] | None:
+    segments = attributes.get(key) if key in info.own_names else None
+    sizes = declared_sizes(groups, len(items), segments)
+    if sizes is None:
+        return None
+    if key in info.own_names and tuple(sizes) != getattr(segments, "values", (0,) * len(sizes)):
+        return None
+    parts, start = [], 0
+    for size in sizes:
+        parts.append(tuple(items[start : start + size]))
+        start += size
+    return parts
+
+
+def attribute_types(info: OpInfo, attributes: DictAttr) -> dict[str, Types]:
+    """The types of the op's own attributes, which relations may name."""
+    found = [(entry.name, attributes.get(entry.name)) for entry in info.attributes]
+    return {name: (value.type,) for name, value in found if value and value.type}
+
+
+def derive(rule: str, source: Type) -> Types | None:
+    """The types that a relation gives from one type; None if it cannot."""
+    if rule == "same":
+        return (source,)
+    if rule == "to_i1":
+        return (source.with_element(I1) if isinstance(source, ShapedType) else I1,)
+    if rule == "to_element":
+        return (element_type(source),)
+    if rule == "to_elements" and isinstance(source, ShapedType):
+        count = source.count
+        return None if count is None or count > _MOST_ELEMENTS else (source.element,) * count
+    if rule in ("to_inputs", "to_results") and isinstance(source, FunctionType):
+        return source.inputs if rule == "to_inputs" else source.results
+    return None
+
+
+def derivations(info: OpInfo, known: set[str]) -> list[tuple[str, str, str]]:
+    """Steps (rule, source, target) that give types to more groups than the `known` ones.
+
+    The rule "fixed" takes the type's text as its source. It and "same" give one type, which is
+    that of each value in the target.
+    """
+    known, steps = set(known), []
+    operands = operand_keys(info)
+    groups = dict(zip(operands + result_keys(info), info.operands + info.results, strict=True))
+    relations = [tuple(relation) for relation in info.relations]
+    if "SameOperandsAndResultType" in info.traits:
+        relations.append(("same", *groups))
+    if "SameTypeOperands" in info.traits:
+        relations.append(("same", *operands))
+    for key, group in groups.items():
+        if group.type and key not in known:
+            steps.append(("fixed", group.type, key))
+            known.add(key)
+    count = -1
+    while count < len(steps):
+        count = len(steps)
+        for rule, *names in relations:
+            if rule == "same":
+                sources, targets = names, names
+            elif rule.startswith("to_") and rule != "to_unknown":
+                sources, targets = names[:1], names[1:]
+            else:
+                continue
+            # A group of variable size may be empty, so one of fixed size is the better source.
+            sources = [name for name in sources if name in known]
+            sources.sort(key=lambda name: name in groups and groups[name].arity != SINGLE)
+            for target in targets if sources else ():
+                if target in groups and target not in known:
+                    steps.append((rule, sources[0], target))
+                    known.add(target)
+    return steps
+
+
+def follow(steps: Sequence[tuple[str, str, str]], types: dict[str, Types]) -> None:
+    """Add to `types` what the steps give."""
+    for rule, source, target in steps:
+        if rule == "fixed":
+            types[target] = (table_type(source),)
+        elif types.get(source) and (found := derive(rule, types[source][0])) is not None:
+            types[target] = found
