@@ -34,9 +34,9 @@ class Interned:
         made._fill(*values)
         with _lock:
             entry = _table.get(key)  # another thread may have been quicker
-            found = entry() if entry else None
-            if found is not None:
-                return found
+            rival: Self | None = entry() if entry else None
+            if rival is not None:
+                return rival
             _table[key] = ref(made)
             if len(_table) > _sweep_at:
                 sweep()

@@ -1,0 +1,196 @@
+"""Binding a program's calls to Python functions. All that can be checked is, before any rewrite."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from interp.bytecode import Call, Function, Instruction
+from interp.diagnostics import Diagnostic, PdlError, Place, counted, note, shorten, suggestion
+from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
+from interp.rewriter import RewriteError
+
+Bound = Callable[..., tuple[Any, ...] | None]
+"""Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""
+
+
+class NativeError(Exception):
+    """A native is missing, does not fit its call, or failed when it ran."""
+
+    def __init__(self, message: str, *notes: Diagnostic) -> None:
+        super().__init__(message)
+        self.notes = notes
+
+
+class Natives:
+    """The user's natives, and behind them the built-in ones."""
+
+    def __init__(self, supplied: Iterable[Native] = ()) -> None:
+        self._supplied = {(native.name, native.is_rewrite): native for native in supplied}
+        self._bound: dict[object, Bound] = {}
+
+    def find(self, name: str, is_rewrite: bool) -> Native | None:
+        return self._supplied.get((name, is_rewrite)) or _built_in(name, is_rewrite)
+
+    def for_instruction(self, function: Function, instruction: Instruction) -> Bound:
+        call: Call = instruction.data
+        args = tuple([function.registers[register] for register in instruction.args])
+        results = tuple([function.registers[register] for register in instruction.results])
+        return self.bind(call.name, instruction.opcode == "apply_rewrite", args, results)
+
+    def bind(
+        self, name: str, is_rewrite: bool, arg_kinds: tuple[str, ...], result_kinds: tuple[str, ...]
+    ) -> Bound:
+        key = name, is_rewrite, arg_kinds, result_kinds
+        if key not in self._bound:
+            native = self.find(name, is_rewrite)
+            if native is None:
+                raise NativeError(self._missing(name, is_rewrite))
+            self._bound[key] = _bind(native, arg_kinds, result_kinds)
+        return self._bound[key]
+
+    def _missing(self, name: str, is_rewrite: bool) -> str:
+        role, other = ("rewrite", "constraint") if is_rewrite else ("constraint", "rewrite")
+        if self.find(name, not is_rewrite):
+            return f"'{shorten(name)}' is called as a {role}, but it is marked @{other}"
+        hint = suggestion(name, [known for known, _ in self._supplied]) or (
+            "; define it in Python and pass --natives FILE.py ('pdl compile --emit=stubs' "
+            "writes a start)"
+        )
+        return f"the native {role} '{shorten(name)}' is not supplied{hint}"
+
+
+def _built_in(name: str, is_rewrite: bool) -> Native | None:
+    from interp.natives.std import NATIVES
+
+    native = NATIVES.get(name)
+    if native is not None:
+        return native if native.is_rewrite == is_rewrite else None
+    from interp.dialects.constraints import ods_constraint
+
+    predicate = None if is_rewrite else ods_constraint(name)
+    return None if predicate is None else Native(name, False, lambda subject: predicate(subject))
+
+
+def _bind(native: Native, arg_kinds: Sequence[str], result_kinds: Sequence[str]) -> Bound:
+    name, function = native.name, native.function
+    annotations, returns = _annotations(native, len(arg_kinds))
+    narrowed = []
+    for index, (kind, annotation) in enumerate(zip(arg_kinds, annotations, strict=True)):
+        kinds = kinds_of(annotation)
+        if kinds is not None and kind not in kinds:
+            wanted = " or ".join(map(_describe, sorted(kinds)))
+            message = (
+                f"argument {index + 1} of '{name}' is {_describe(kind)}, but it takes {wanted}"
+            )
+            raise NativeError(message, _definition(native))
+        if kind in CLASSES:
+            classes = classes_of(annotation) if kinds else (CLASSES[kind],)
+            narrowed.append((index + native.is_rewrite, classes))
+    _check_promise(native, returns, result_kinds)
+
+    def call(*args: Any) -> tuple[Any, ...] | None:
+        for index, classes in narrowed:
+            if not isinstance(args[index], classes):
+                if not native.is_rewrite:
+                    return None
+                raise NativeError(f"'{name}' cannot take {shorten(str(args[index]))}")
+        try:
+            value = function(*args)
+        except (PdlError, RewriteError):
+            raise
+        except (Exception, SystemExit) as problem:
+            raise _raised(native, problem) from problem
+        return _results(native, value, result_kinds)
+
+    return call
+
+
+def _annotations(native: Native, count: int) -> tuple[list[object], object]:
+    """Those of the first `count` arguments, and of the result."""
+    try:
+        hints: Mapping[str, object] = typing.get_type_hints(native.function)
+    except (NameError, TypeError, SyntaxError, AttributeError):
+        hints = {}  # such as names that are imported only for type checking
+    signature = inspect.signature(native.function)
+    try:
+        bound = signature.bind(*range(count + native.is_rewrite))
+    except TypeError:
+        takes = max(0, len(signature.parameters) - native.is_rewrite)
+        message = f"'{native.name}' is called with {counted(count, 'argument')}, but takes {takes}"
+        after = " after the rewriter" * native.is_rewrite
+        raise NativeError(message + after, _definition(native)) from None
+    annotations: list[object] = []
+    for parameter, given in bound.arguments.items():
+        annotations += [hints.get(parameter)] * (len(given) if isinstance(given, tuple) else 1)
+    return annotations[native.is_rewrite :], hints.get("return")
+
+
+def _check_promise(native: Native, returns: object, result_kinds: Sequence[str]) -> None:
+    if not result_kinds:
+        return
+    kinds = kinds_of(returns) if len(result_kinds) == 1 else None
+    if returns in (bool, type(None)) or (kinds is not None and result_kinds[0] not in kinds):
+        wanted = ", ".join(map(_describe, result_kinds))
+        message = f"the rule expects {wanted} from '{native.name}', whose annotation says otherwise"
+        raise NativeError(message, _definition(native))
+
+
+def _results(native: Native, value: Any, kinds: Sequence[str]) -> tuple[Any, ...] | None:
+    if not kinds:
+        if native.is_rewrite:
+            return ()
+        if value is None:
+            message = f"'{native.name}' returned None; a constraint returns True or False"
+            raise NativeError(message, _definition(native))
+        return () if value else None
+    if (value is None or value is False) and not native.is_rewrite:
+        return None
+    values = [value] if len(kinds) == 1 else value
+    if isinstance(values, list | tuple) and len(values) == len(kinds):
+        results = tuple(map(_converted, values, kinds))
+        if all(result is not None for result in results):
+            return results
+    wanted = ", ".join(map(_describe, kinds))
+    message = f"'{native.name}' returned {shorten(repr(value))}, but the rule expects {wanted}"
+    raise NativeError(message, _definition(native))
+
+
+def _converted(value: object, kind: str) -> object:
+    """`value` as a register of this kind holds it, or None if it is not of that kind."""
+    if kind in CLASSES:
+        return value if isinstance(value, CLASSES[kind]) else None
+    if isinstance(value, list | tuple) and all(isinstance(v, CLASSES[kind[:-1]]) for v in value):
+        return tuple(value)
+    return None
+
+
+def _describe(kind: str) -> str:
+    return f"a range of {kind}" if kind not in CLASSES else f"a{'n' * (kind[0] in 'ao')} {kind}"
+
+
+def _definition(native: Native) -> Diagnostic:
+    code = getattr(inspect.unwrap(native.function), "__code__", None)
+    place = Place(code.co_filename, code.co_firstlineno, 1) if code else None
+    return note(f"'{native.name}' is defined here", place)
+
+
+def _raised(native: Native, problem: BaseException) -> NativeError:
+    code = getattr(inspect.unwrap(native.function), "__code__", None)
+    notes = raised_at(problem, code.co_filename) if code else []
+    return NativeError(f"'{native.name}' raised {describe_exception(problem)}", *notes)
+
+
+def describe_exception(problem: BaseException) -> str:
+    return type(problem).__name__ + (f": {problem}" if str(problem) else "")
+
+
+def raised_at(problem: BaseException, file: str) -> list[Diagnostic]:
+    """A note at the last line of `file` that the exception passed through."""
+    import traceback
+
+    frames = [f for f in traceback.extract_tb(problem.__traceback__) if f.filename == file]
+    places = [Place(file, f.lineno or 1, 1, shorten(f.line or "", 120)) for f in frames[-1:]]
+    return [note("raised here", place) for place in places]

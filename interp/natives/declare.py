@@ -1,0 +1,85 @@
+"""The decorators that mark a Python function as a native, and what its annotations promise."""
+
+from __future__ import annotations
+
+import collections.abc
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, overload
+
+from interp.bytecode import ATTRIBUTE, OP, TYPE, VALUE
+from interp.ir.attributes import Attribute
+from interp.ir.core import Op, Value
+from interp.ir.types import Type
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+CLASSES: dict[str, type] = {OP: Op, VALUE: Value, ATTRIBUTE: Attribute, TYPE: Type}
+_SEQUENCES = (collections.abc.Sequence, collections.abc.Iterable, tuple, list)
+
+
+class Native(NamedTuple):
+    name: str
+    is_rewrite: bool
+    function: Callable[..., Any]
+
+
+def native_of(function: object) -> Native | None:
+    found = getattr(function, "__pdl_native__", None)
+    return found if isinstance(found, Native) else None
+
+
+def _mark(function: _F | None, name: str | None, is_rewrite: bool) -> _F | Callable[[_F], _F]:
+    def mark(function: _F) -> _F:
+        native = Native(name or function.__name__, is_rewrite, function)
+        function.__pdl_native__ = native  # type: ignore[attr-defined]
+        return function
+
+    return mark if function is None else mark(function)
+
+
+@overload
+def constraint(function: _F, /) -> _F: ...
+@overload
+def constraint(*, name: str | None = None) -> Callable[[_F], _F]: ...
+def constraint(function: _F | None = None, /, *, name: str | None = None) -> Any:
+    """Mark a function as the native constraint of the same name, or of `name`.
+
+    It returns whether it holds. If the rule declares results, it returns those (several as a
+    tuple), or None for no match. An argument that is not of its annotated class, such as
+    `IntegerAttr`, means no match too. It must not change the IR.
+    """
+    return _mark(function, name, False)
+
+
+@overload
+def rewrite(function: _F, /) -> _F: ...
+@overload
+def rewrite(*, name: str | None = None) -> Callable[[_F], _F]: ...
+def rewrite(function: _F | None = None, /, *, name: str | None = None) -> Any:
+    """Mark a function as the native rewrite of the same name, or of `name`.
+
+    It takes the `Rewriter` and then the rule's arguments, and returns its declared results.
+    """
+    return _mark(function, name, True)
+
+
+def kinds_of(annotation: object) -> set[str] | None:
+    """The kinds of register that an annotation admits; None if it says nothing that we know."""
+    origin, args = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        members = [kinds_of(arg) for arg in args if arg is not type(None)]
+        return None if None in members else {kind for kinds in members for kind in kinds or ()}
+    if origin in _SEQUENCES and args:
+        elements = kinds_of(args[0])
+        return elements and {f"{kind}s" for kind in elements}
+    if origin is None and isinstance(annotation, type):
+        return {kind for kind, cls in CLASSES.items() if issubclass(annotation, cls)} or None
+    return None
+
+
+def classes_of(annotation: object) -> tuple[type, ...]:
+    """The classes of which a single argument must be one."""
+    members = typing.get_args(annotation) or (annotation,)
+    return tuple(m for m in members if typing.get_origin(m) is None and isinstance(m, type))

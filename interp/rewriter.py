@@ -1,0 +1,318 @@
+"""The rewriter: the only code that changes IR.
+
+It keeps use lists right, refuses a change that would leave the IR broken, and records each change,
+for the printer in the module and for the driver in its own lists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from interp.diagnostics import counted, shorten
+from interp.dialects import verify
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Signature, Value
+from interp.ir.dominance import Dominance
+from interp.ir.types import Type
+
+_RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
+_MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
+
+
+class RewriteError(Exception):
+    """A change would leave the IR broken. `op` is the op that it would break."""
+
+    def __init__(self, message: str, op: Op | None = None) -> None:
+        super().__init__(message)
+        self.op = op
+
+
+class Rewriter:
+    """Changes a module. New ops go where `insert_before` says: in a rule, before its root."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.dominance = Dominance()
+        self.location: tuple[str, ...] = ()  # of the ops that are created
+        self.touched: list[Op] = []  # created or changed, until whoever listens clears it
+        self.erased: list[Op] = []  # likewise; each keeps its last operands
+        self._block: Block | None = None
+        self._before: Op | None = None
+        self._start = 0
+        self._at_implied = False
+        self._unchecked: list[tuple[Value, Op]] = []
+
+    def insert_before(self, op: Op, located_at: Iterable[Op] = ()) -> None:
+        """New ops go before `op`, or where it was, and get the locations of `located_at`."""
+        self._block, self._before, self._start = op.block, op, op.start
+        self._at_implied = op.origin == IMPLIED
+        self.location = ()
+        for source in located_at:
+            if source.location:
+                fused = dict.fromkeys(self.location + source.location)
+                self.location = tuple(fused)[:_MOST_LOCATIONS]
+
+    # Creating
+
+    def create(
+        self,
+        name: str,
+        operands: Iterable[Value] = (),
+        attributes: Mapping[str, Attribute] | DictAttr = EMPTY,
+        types: Iterable[Type] | None = None,
+    ) -> Op:
+        """Build an op and insert it. Without `types`, they are inferred from the op's table."""
+        operands = tuple(operands)
+        if not isinstance(attributes, DictAttr):
+            attributes = DictAttr(attributes)
+        types = None if types is None else tuple(types)
+        sizes = [1] * len(operands), [1] * len(types or ())
+        return self.build(self.signature(name, operands, attributes, types, *sizes), operands)
+
+    def signature(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        attributes: DictAttr,
+        types: tuple[Type, ...] | None,
+        operand_sizes: Sequence[int],
+        result_sizes: Sequence[int],
+    ) -> Signature:
+        """That of a new op, given the sizes of the entries in which its lists were written."""
+        dialects = self.module.dialects
+        info = dialects.op(name)
+        if info is None:
+            return dialects.signature(name, EMPTY, attributes, types or ())
+        from interp.dialects.build import with_segment_sizes
+
+        if types is None:
+            from interp.dialects.infer import infer_result_types
+
+            complete = dialects.signature(name, EMPTY, attributes).attributes
+            types = infer_result_types(info, [value.type for value in operands], complete)
+            if types is None and info.results:
+                raise RewriteError(f"cannot infer the result types of '{name}'; write them out")
+            result_sizes = [1] * len(types or ())
+        try:
+            attributes = with_segment_sizes(info, attributes, operand_sizes, result_sizes)
+        except ValueError as problem:
+            raise RewriteError(str(problem)) from None
+        return dialects.signature(name, EMPTY, attributes, types or ())
+
+    def build(
+        self, signature: Signature, operands: Iterable[Value], successors: Iterable[Block] = ()
+    ) -> Op:
+        """Insert an op whose signature is at hand."""
+        block = self._block
+        if block is None:
+            raise RewriteError("there is no place to put a new op: the root's block was erased")
+        op = Op.build(signature, operands, (), successors, self._start)
+        op.location = self.location
+        self._link(op, block)
+        for operand in op.operands:
+            if operand.block is None:
+                raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
+            self._unchecked.append((operand, op))
+        if signature.info is not None and (problem := verify.check_form(op)):
+            raise RewriteError(problem, op)
+        if self._at_implied:
+            self.forget_text(block.region.op)
+        self.module.modified[op] = None
+        self.touched.append(op)
+        return op
+
+    def _link(self, op: Op, block: Block) -> None:
+        following = self._before
+        previous = block.last if following is None else following.prev
+        op.block, op.prev, op.next = block, previous, following
+        if previous is None:
+            block.first = op
+        else:
+            previous.next = op
+        if following is None:
+            block.last = op
+        else:
+            following.prev = op
+        low = previous.rank if previous and previous.start == op.start else None
+        high = following.rank if following and following.start == op.start else None
+        if low is None:
+            op.rank = (high or 0) - _RANK_GAP
+        elif high is None:
+            op.rank = low + _RANK_GAP
+        elif high - low > 1:
+            op.rank = (low + high) // 2
+        else:
+            _spread_ranks(op)
+
+    # Changing
+
+    def _record(self, op: Op) -> None:
+        """Call before changing `op` in place."""
+        if op.block is None and op is not self.module.root:
+            raise RewriteError(f"'{op.name}' was already erased", op)
+        if op not in self.module.modified:
+            self.module.modified[op] = op.signature, op.operands
+        self.touched.append(op)
+
+    def forget_text(self, op: Op | None) -> None:
+        """Have the printer print `op` and all inside it afresh."""
+        if op is not None:
+            self.module.modified[op] = None
+
+    def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
+        self._record(op)
+        for old in op.operands:
+            old._drop_use(op)
+        op.operands = tuple(operands)
+        for new in op.operands:
+            new.uses.append(op)
+            self._unchecked.append((new, op))
+
+    def set_attributes(self, op: Op, changes: Mapping[str, Attribute | None]) -> None:
+        """Add or replace attributes, and remove those that map to None."""
+        old = op.signature
+        properties = dict(old.properties.items()) if isinstance(old.properties, DictAttr) else {}
+        discardable = dict(old.discardable.items())
+        for key, value in changes.items():
+            home = properties if key in properties else discardable
+            if value is None:
+                home.pop(key, None)
+            else:
+                home[key] = value
+        kept = DictAttr(properties) if isinstance(old.properties, DictAttr) else old.properties
+        new = self.module.dialects.signature(
+            old.name, kept, DictAttr(discardable), old.result_types
+        )
+        self.set_signature(op, new)
+
+    def set_signature(self, op: Op, signature: Signature) -> None:
+        """Give `op` other attributes. Its name and result types stay."""
+        assert (signature.name, signature.result_types) == (op.name, op.signature.result_types)
+        if signature.key() != op.signature.key():
+            self._record(op)
+            op.signature = signature
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        """Make every user of `old` use `new`."""
+        if old is new:
+            return
+        for user in old.users:
+            self._record(user)
+            for _ in range(user.operands.count(old)):
+                new.uses.append(user)
+            user.operands = tuple([new if value is old else value for value in user.operands])
+            self._unchecked.append((new, user))
+        old.uses = []
+
+    def replace(self, op: Op, values: Sequence[Value]) -> None:
+        """Replace the results of `op` with `values`, and erase it."""
+        if len(values) != len(op.results):
+            raise RewriteError(
+                f"'{op.name}' has {counted(len(op.results), 'result')}, "
+                f"but is replaced with {counted(len(values), 'value')}",
+                op,
+            )
+        for old, new in zip(op.results, values, strict=True):
+            if new.block is None:
+                raise RewriteError(f"'{op.name}' is replaced with a result of an erased op", op)
+            self.replace_uses(old, new)
+        _pass_names(op, values)
+        self.erase(op)
+
+    # Erasing
+
+    def erase(self, op: Op) -> None:
+        """Erase `op` and all inside it. Nothing else may use its results."""
+        self.erase_all((op,))
+
+    def erase_all(self, ops: Sequence[Op]) -> None:
+        """Erase ops that only each other may use, such as a dead cycle. None may hold another."""
+        doomed: list[Op] = []
+        for op in ops:
+            if op.block is None:
+                whole = op is self.module.root
+                problem = "holds the whole file" if whole else "was already erased"
+                raise RewriteError(f"cannot erase '{op.name}': it {problem}", op)
+            doomed += op.walk() if op.regions else (op,)
+        inside: set[Op] | None = None
+        for op in ops:
+            for result in op.results:
+                if result.uses:
+                    inside = inside or set(doomed)
+                    if user := next((user for user in result.uses if user not in inside), None):
+                        name = shorten(result.name) or "its result"
+                        message = f"cannot erase '{op.name}': {name} is still used by '{user.name}'"
+                        raise RewriteError(message, op)
+        for op in ops:
+            self._unlink(op)
+        for op in doomed:
+            if op.block is self._block and op.block is not None:
+                self._block = None
+            op.block = None
+            for operand in op.operands:
+                operand._drop_use(op)
+        self.erased += doomed
+
+    def _unlink(self, op: Op) -> None:
+        block, previous, following = op.block, op.prev, op.next
+        assert block is not None
+        if previous is None:
+            block.first = following
+        else:
+            previous.next = following
+        if following is None:
+            block.last = previous
+        else:
+            following.prev = previous
+        op.block = op.prev = op.next = None
+        if self._before is op:
+            self._before = following
+        if op.successors:
+            self.dominance.forget(block.region)
+        self.module.modified.pop(op, None)
+        if op.origin == WRITTEN:
+            self.module.erased.append((op.start, op.end))
+        elif op.origin == IMPLIED:
+            self.forget_text(block.region.op)
+
+    # Checking
+
+    def check_uses(self) -> None:
+        """Refuse any use made since the last call that its definition does not dominate.
+
+        This waits for the end of a rewrite, which may pass through states that are not valid.
+        """
+        uses, self._unchecked = self._unchecked, []
+        for value, user in uses:
+            source = value.op
+            if source is not None and source.block is user.block and source.start < user.start:
+                continue  # the usual case
+            if user.block and not self.dominance.reaches(value, user) and value in user.operands:
+                what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
+                message = f"'{user.name}' would use {what} where that is not yet defined"
+                raise RewriteError(message, user)
+
+
+def _spread_ranks(op: Op) -> None:
+    """Renumber the ops that share the start of `op`, keeping the last one's rank."""
+    while op.next is not None and op.next.start == op.start:
+        op = op.next
+    while op.prev is not None and op.prev.start == op.start:
+        op.prev.rank = op.rank - _RANK_GAP
+        op = op.prev
+
+
+def _pass_names(old: Op, values: Sequence[Value]) -> None:
+    """New values take the names of those they replace, so that the users' text can stay.
+
+    A name cannot move up past written text, where a region might have it too. One that several
+    results share moves only to all the results of one op.
+    """
+    first = values[0].op if values else None
+    whole = first is not None and first.results == tuple(values) and not any(v.name for v in values)
+    for result, value in zip(old.results, values, strict=True):
+        new = value.op
+        if new is None or new.origin != CREATED or value.name:
+            continue
+        if new.block is old.block and new.start >= old.start and (whole or "#" not in result.name):
+            value.name = result.name

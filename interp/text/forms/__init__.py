@@ -1,0 +1,68 @@
+"""Custom forms: the syntax that a dialect gives its ops.
+
+A form reads what follows the op's name, up to its location, into an `OpState`, and writes the same
+part, with its leading space. A dialect's module lists its hand-written forms in `FORMS`; every
+other op gets the form that its table's assembly format describes.
+
+The printer reads back what a form writes, and uses the generic form unless that gives the same op.
+It cannot see into regions: a form that leaves out part of one must check that part itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from interp.dialects.registry import Dialects
+    from interp.ir.core import Op
+    from interp.text.parser import OpState, Parser
+    from interp.text.printer import Printer
+
+
+class Form(NamedTuple):
+    read: Callable[[Parser, OpState], None]
+    write: Callable[[Printer, Op], str]
+
+
+class UnprintableError(Exception):
+    """Raised by a form that cannot spell an op, which is then printed in generic form."""
+
+
+class Forms:
+    """Finds each op's form once."""
+
+    def __init__(self, dialects: Dialects, extra: Mapping[str, Form] | None = None) -> None:
+        self._dialects = dialects
+        self._found: dict[str, Form | None] = dict(extra or {})
+
+    def find(self, name: str) -> Form | None:
+        if name not in self._found:
+            self._found[name] = self._look_up(name)
+        return self._found[name]
+
+    def _look_up(self, name: str) -> Form | None:
+        from interp.dialects.registry import bundled_names
+
+        info = self._dialects.op(name)
+        if info is None:
+            return None
+        dialect = name.partition(".")[0]
+        form = _hand_written(dialect).get(name) if dialect in bundled_names() else None
+        if form is not None or info.format is None:
+            return form
+        from interp.text.forms.declarative import declarative_form
+
+        return declarative_form(info)
+
+
+def _hand_written(dialect: str) -> Mapping[str, Form]:
+    module = f"{__name__}.{dialect}"
+    try:
+        forms: Mapping[str, Form] = import_module(module).FORMS
+    except ModuleNotFoundError as problem:
+        if problem.name != module:
+            raise
+        return {}
+    return forms

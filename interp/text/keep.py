@@ -1,0 +1,250 @@
+"""Printing a changed module as edits to its source, so that all else comes back byte for byte."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+
+from interp.ir.core import CREATED, IMPLIED, WRITTEN, Module, Op, Region, Signature, Value
+from interp.text.forms import Form
+from interp.text.parser import VALUE, use_name
+from interp.text.printer import Printer
+from interp.text.scanner import STRING
+
+_OP_NAME = re.compile(r'(?:%(?:[^=/]|//.*)*+=(?:\s|//.*)*+)?(")?([\w.$]*)')
+_VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|//.*")
+_REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
+_LONGEST_INDENT = 4096
+
+# The kinds of edit, in the order in which those at one place are made.
+_INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(5)
+
+# Start, kind, a number that orders edits of one kind, end, and the op or the new text.
+_Edit = tuple[int, int, int, int, Op | str]
+
+
+def print_kept(module: Module, forms: Mapping[str, Form] | None = None) -> str:
+    if not module.modified and not module.erased:
+        return module.source.text
+    return _KeepingPrinter(module, forms).file()
+
+
+class _KeepingPrinter(Printer):
+    """A created op is inserted; an op with other operands has their names substituted; one with
+    other types or attributes is respelled around its regions; and one whose text is of no use is
+    reprinted with all that it holds.
+    """
+
+    def __init__(self, module: Module, forms: Mapping[str, Form] | None) -> None:
+        super().__init__(module, False, forms)
+        self._text = text = module.source.text
+        first_break = text.find("\n")
+        self.line_end = "\r\n" if text[first_break - 1 : first_break + 1] == "\r\n" else "\n"
+        self._edits: list[_Edit] = []
+        self._respelled: Op | None = None
+        self._new_locations: dict[str, str] = {}
+        self._custom_in: dict[Op | None, bool] = {}
+
+    def file(self) -> str:
+        changes = {op: old for op, old in self.module.modified.items() if self._is_alive(op)}
+        respelled = self._rename_where_needed(changes)
+        root = self.module.root
+        if root.origin == IMPLIED and root in changes:
+            return super().file()
+        self._edits = [(start, _ERASE, 0, end, "") for start, end in self.module.erased]
+        for op, old in changes.items():
+            if op.origin == CREATED:
+                self._edits.append((op.start, _INSERT, op.rank, op.start, op))
+            elif old is None:
+                self._edits.append((op.start, _REPRINT, 0, op.end, op))
+            elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):
+                self._edits.append((op.start, _RESPELL, 0, op.end, op))
+        self._edits.sort(key=lambda edit: edit[:3])
+        text = self._splice(0, len(self._text) + 1)
+        if self._new_locations and not text.endswith("\n"):
+            text += self.line_end
+        definitions = [
+            f"{name} = {loc}{self.line_end}" for loc, name in self._new_locations.items()
+        ]
+        return text + "".join(definitions)
+
+    def _is_alive(self, op: Op) -> bool:
+        return op.block is not None or op is self.module.root
+
+    def _rename_where_needed(
+        self, changes: dict[Op, tuple[Signature, tuple[Value, ...]] | None]
+    ) -> set[Op]:
+        """Name the newly used values that have no name, or one that means another at the use.
+
+        Adds to `changes` the ops that this touches, and returns those whose results it renames.
+        """
+        renamed: dict[Value, None] = {}
+        for op in changes:
+            for value in op.operands:
+                source = value.op
+                if not value.name:
+                    if source is not None and source.origin == WRITTEN:
+                        renamed[value] = None
+                elif value.block is not op.block and self._is_hidden(value, op):
+                    renamed[value] = None
+        respelled = set()
+        for value in renamed:
+            source = value.op
+            group = [value] if source is None else source.results
+            self.names.rename(group)
+            for user in [user for member in group for user in member.uses]:
+                changes.setdefault(user, (user.signature, user.operands))
+            if source is not None:
+                changes.setdefault(source, (source.signature, source.operands))
+                respelled.add(source)
+            elif value.block is not None and value.block.region.op is not None:
+                changes[value.block.region.op] = None
+        for op in [op for op in changes if op.origin == IMPLIED and op.parent is not None]:
+            del changes[op]
+            changes[op.parent or op] = None
+        return respelled
+
+    def _is_hidden(self, value: Value, user: Op) -> bool:
+        """Whether a region around the user, ahead of the definition, has the same name."""
+        block = value.block
+        if block is None or (value.op is not None and value.op.start < user.start):
+            return False
+        if value.op is None and block is block.region.blocks[0]:
+            return False
+        stem = value.name.partition("#")[0]
+        inner: Op | None = user
+        while inner is not None and inner.block and inner.block.region is not block.region:
+            for other in inner.block.region.blocks:
+                defined = [*other.arguments, *[result for op in other for result in op.results]]
+                if any(rival.name.partition("#")[0] == stem for rival in defined):
+                    return True
+            inner = inner.parent
+        return False
+
+    def _substitute(self, op: Op, old_operands: tuple[Value, ...]) -> bool:
+        """Edit the operands' names in the op's own text, if that is all it takes."""
+        if len(old_operands) != len(op.operands):
+            return False
+        names: dict[str, str] = {}
+        changed = False
+        for old, new in zip(old_operands, op.operands, strict=True):
+            name = self.value(new)
+            if old.type is not new.type or names.setdefault(old.name, name) != name:
+                return False
+            changed = changed or name != old.name
+        if not changed:
+            return True
+        names = {old.removesuffix("#0"): new for old, new in names.items() if old != new}
+        braces = sorted((r.start, r.end) for r in op.regions if r.start < r.end)
+        bounds = [op.start, *[at for pair in braces for at in pair], op.end]
+        if op.regions and any(a.name in names for a in _entry_arguments(op)):
+            return False
+        bounds[0] = _OP_NAME.match(self._text, op.start).start(2)  # type: ignore[union-attr]
+        bounds[0] -= self._text[bounds[0] - 1 : bounds[0]] == '"'
+        for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+            for token in _VALUE_OR_OTHER.finditer(self._text, start, end):
+                if token[1] and (name := names.get(use_name(token), "")):
+                    self._edits.append((token.start(), _SUBSTITUTE, 0, token.end(), name))
+        return True
+
+    def _splice(self, start: int, end: int) -> str:
+        """The source between two offsets, with the edits that begin there."""
+        text, edits = self._text, self._edits
+        pieces: list[str] = []
+        cursor = start
+        inserted_at = -1
+        for index in range(bisect_left(edits, (start,)), bisect_left(edits, (end,))):
+            at, kind, _, until, subject = edits[index]
+            if at < cursor:
+                continue  # inside something erased or printed afresh
+            if kind == _ERASE and at == inserted_at:
+                pieces.pop()  # the new ops take the place of this one, so no break follows them
+            elif kind == _ERASE:
+                at, until = self._with_own_line(at, until, cursor)
+                pieces.append(text[cursor:at])
+            elif isinstance(subject, str):
+                pieces += text[cursor:at], subject
+            else:
+                pieces += text[cursor:at], self._print_at(subject, kind)
+                if kind == _INSERT:
+                    pieces.append(self.newline())
+                    inserted_at = at
+            cursor = until
+        pieces.append(text[cursor:end])
+        return "".join(pieces)
+
+    def _indentation(self, at: int) -> tuple[str, bool]:
+        """The indentation of the line that holds an offset, and whether only that precedes it."""
+        earliest = max(0, at - _LONGEST_INDENT)
+        before = self._text[self._text.rfind("\n", earliest, at) + 1 or earliest : at]
+        before = before.removeprefix("\ufeff")
+        rest = before.lstrip(" \t")
+        return before[: len(before) - len(rest)], not rest
+
+    def _with_own_line(self, start: int, end: int, cursor: int) -> tuple[int, int]:
+        """What goes with an erased op: its line, or else the space after it. Comments stay."""
+        indent, starts_line = self._indentation(start)
+        rest = _REST_OF_LINE.match(self._text, end)
+        assert rest is not None
+        if rest[1] is None:
+            return start, rest.end()
+        if starts_line and start - len(indent) >= cursor:
+            return start - len(indent), rest.end()
+        return start, end
+
+    def _print_at(self, op: Op, kind: int) -> str:
+        self.indent = self._indentation(op.start)[0]
+        self.step = "\t" if "\t" in self.indent else "  "
+        self.position = op.start
+        self.custom = self._is_custom_at(op)
+        form = self.form(op) if self.custom else None
+        # Regions keep their text only if the op keeps its form, which may spell their arguments.
+        keeps_regions = kind == _RESPELL and self._is_generic(op.start) == (form is None)
+        self._respelled = op if keeps_regions else None
+        return self.op_in_form(op, form)
+
+    def region(
+        self, region: Region, entry_label: bool = True, terminator: str | None = None
+    ) -> str:
+        if region.op is not self._respelled or region.start == region.end or self._probing:
+            return super().region(region, entry_label, terminator)
+        state = self.indent, self.step, self.position, self.custom, self._respelled
+        text = self._splice(region.start, region.end)
+        self.indent, self.step, self.position, self.custom, self._respelled = state
+        return text
+
+    def _is_generic(self, start: int) -> bool:
+        return bool(_OP_NAME.match(self._text, start)[1])  # type: ignore[index]
+
+    def _is_custom_at(self, op: Op) -> bool:
+        """Follow the op written here, unless that had no choice; then follow the ops around."""
+        written = _OP_NAME.match(self._text, op.start)
+        assert written is not None
+        if not written[1] or op.origin == WRITTEN or self.module.dialects.op(written[2]):
+            return not written[1]
+        parent = op.parent
+        if parent not in self._custom_in:
+            around = [] if parent is None else [parent, *(op.block or ())]
+            self._custom_in[parent] = any(
+                other.origin == WRITTEN and not self._is_generic(other.start) for other in around
+            )
+        return self._custom_in[parent]
+
+    def location(self, location: tuple[str, ...]) -> str:
+        """MLIR allows an alias ahead of its definition only as a whole location, so define one."""
+        text = super().location(location)
+        positions = self.alias_positions
+        if len(location) < 2 or all(positions.get(part, -1) < self.position for part in location):
+            return text
+        fused = text.lstrip()
+        if fused not in self._new_locations:
+            name = f"#fused{len(self._new_locations)}"
+            while name in positions:
+                name += "_"
+            self._new_locations[fused] = name
+        return f" loc({self._new_locations[fused]})"
+
+
+def _entry_arguments(op: Op) -> list[Value]:
+    return [argument for r in op.regions if r.blocks for argument in r.blocks[0].arguments]

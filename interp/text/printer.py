@@ -1,0 +1,259 @@
+"""Printing ops afresh, in generic or custom form. `keep` prints a file with the least change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
+
+from interp.diagnostics import PdlError, Source
+from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
+from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
+from interp.ir.strings import bare_or_quoted, quote
+from interp.ir.types import FunctionType, Type
+from interp.limits import headroom
+from interp.text.forms import Form, Forms, UnprintableError
+from interp.text.names import Names
+from interp.text.parser import Parser
+from interp.text.reader import ALIAS
+
+STYLES = ("keep", "generic", "custom")
+
+_ALIASED_ABOVE = 16  # a shorter attribute or type is clearer than a name that happens to equal it
+
+
+def print_module(
+    module: Module, style: str = "keep", forms: Mapping[str, Form] | None = None
+) -> str:
+    if style not in STYLES:
+        raise ValueError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
+    with headroom:
+        if style == "keep":
+            from interp.text.keep import print_kept
+
+            return print_kept(module, forms)
+        return Printer(module, style == "custom", forms).file()
+
+
+class Printer:
+    """Each method returns text. An op's text starts after its indentation."""
+
+    def __init__(
+        self, module: Module, custom: bool, forms: Mapping[str, Form] | None = None
+    ) -> None:
+        self.module = module
+        self.custom = custom
+        self.names = Names(module.source.text)
+        self.indent = ""
+        self.step = "  "
+        self.line_end = "\n"
+        self.position = len(module.source.text)  # aliases defined after it cannot be used
+        self._extra_forms = forms
+        self._forms = Forms(module.dialects, forms)
+        self._reads_back: dict[object, bool] = {}
+        self._probing = False
+        self.alias_positions: dict[str, int] = {}
+        self._aliases: dict[object, str] = {}
+        for start, end in module.sections:
+            if name := ALIAS.match(module.source.text, start):
+                self.alias_positions[name[0]] = start
+                if end - name.end() > _ALIASED_ABOVE + len(" = "):
+                    self._aliases.setdefault(_identity(module.aliases[name[0]]), name[0])
+
+    def file(self) -> str:
+        root, text = self.module.root, self.module.source.text
+        self.names.resolve_clashes(root.regions[0], set())
+        sections = [text[start:end].replace("\r\n", "\n") for start, end in self.module.sections]
+        ops = list(root.regions[0].blocks[0]) if root.origin == IMPLIED else [root]
+        lines = [section for section in sections if section[0] != "{"]
+        lines += [self.op(op) for op in ops]
+        lines += [section for section in sections if section[0] == "{"]
+        return "".join([line + "\n" for line in lines])
+
+    # Values, types and attributes
+
+    def value(self, value: Value) -> str:
+        return self.names.value(value)
+
+    def values(self, values: Iterable[Value]) -> str:
+        return ", ".join([self.names.value(value) for value in values])
+
+    def successor(self, block: Block) -> str:
+        return self.names.label(block)
+
+    def argument(self, argument: Argument, attributes: str = "") -> str:
+        """`%name: type`, the given attribute text, and the location."""
+        typed = f"{self.value(argument)}: {self.type(argument.type)}"
+        return typed + attributes + self.location(argument.location)
+
+    def _alias(self, value: Attribute | Type) -> str | None:
+        name = self._aliases.get(_identity(value)) if self._aliases else None
+        return name if name and self.alias_positions[name] < self.position else None
+
+    def type(self, type_: Type) -> str:
+        return self._alias(type_) or type_.text
+
+    def types(self, types: Iterable[Type]) -> str:
+        return ", ".join([self.type(type_) for type_ in types])
+
+    def result_types(self, types: Sequence[Type]) -> str:
+        """What follows an arrow."""
+        bare = len(types) == 1 and not isinstance(types[0], FunctionType)
+        return self.type(types[0]) if bare else f"({self.types(types)})"
+
+    def functional_type(self, op: Op) -> str:
+        """`(operand types) -> result types`."""
+        inputs = self.types([operand.type for operand in op.operands])
+        return f"({inputs}) -> {self.result_types(op.signature.result_types)}"
+
+    def attribute(self, attribute: Attribute, short: bool = False) -> str:
+        if self._aliases:
+            if name := self._alias(attribute):
+                return name
+            if isinstance(attribute, ArrayAttr):
+                return f"[{', '.join([self.attribute(a, True) for a in attribute.values])}]"
+            if isinstance(attribute, DictAttr):
+                return self._entries(attribute.items())
+        return attribute.short_text if short else attribute.text
+
+    def _entries(self, items: Iterable[tuple[str, Attribute]]) -> str:
+        entries = [
+            bare_or_quoted(key) + ("" if value is UNIT else f" = {self.attribute(value)}")
+            for key, value in items
+        ]
+        return f"{{{', '.join(entries)}}}"
+
+    def attribute_dictionary(
+        self, op: Op, spelled: Collection[str] = (), keyword: bool = False
+    ) -> str:
+        """The attributes that the form has not `spelled`, after a space; nothing if none."""
+        items = [item for item in op.attributes.items() if item[0] not in spelled]
+        return f" {'attributes ' * keyword}{self._entries(items)}" if items else ""
+
+    def location(self, location: tuple[str, ...]) -> str:
+        if len(location) > 1:
+            return f" loc(fused[{', '.join(location)}])"
+        return f" loc({location[0]})" if location else ""
+
+    # Regions
+
+    def newline(self) -> str:
+        """A line break, and the indentation of the current op."""
+        return self.line_end + self.indent
+
+    def region(
+        self, region: Region, entry_label: bool = True, terminator: str | None = None
+    ) -> str:
+        """`{...}`. Without `entry_label`, the form spells the entry block's arguments.
+
+        A final op named `terminator` is left out if reading would imply exactly it.
+        """
+        lines = []
+        for index, block in enumerate(region.blocks[: 1 if self._probing else None]):
+            ops = list(block)
+            if terminator and len(region.blocks) == 1 and _implies(ops, terminator):
+                ops.pop()
+            needs_label = block.arguments or (block.first is None and not terminator)
+            if index or (entry_label and needs_label):
+                arguments = ", ".join([self.argument(argument) for argument in block.arguments])
+                lines.append(f"{self.successor(block)}{f'({arguments})' if arguments else ''}:")
+            if self._probing:
+                lines += ['"probe.body"() : () -> ()'] if ops else []
+                continue
+            outer = self.indent
+            self.indent += self.step
+            lines += [self.step + self.op(op) for op in ops]
+            self.indent = outer
+        newline = self.newline()
+        return "{" + "".join([newline + line for line in lines]) + newline + "}"
+
+    # Ops
+
+    def op(self, op: Op) -> str:
+        form = self.form(op) if self.custom else None
+        return self.op_in_form(op, form)
+
+    def op_in_form(self, op: Op, form: Form | None) -> str:
+        results = f"{self.names.results(op)} = " if op.results else ""
+        body = self._generic(op) if form is None else _short_name(op) + form.write(self, op)
+        return results + body + self.location(op.location)
+
+    def _generic(self, op: Op) -> str:
+        signature = op.signature
+        text = f"{quote(signature.name)}({self.values(op.operands)})"
+        if op.successors:
+            text += f"[{', '.join([self.successor(block) for block in op.successors])}]"
+        if signature.properties is not EMPTY:
+            text += f" <{self.attribute(signature.properties)}>"
+        if op.regions:
+            text += f" ({', '.join([self.region(region) for region in op.regions])})"
+        if signature.discardable is not EMPTY:
+            text += f" {self.attribute(signature.discardable)}"
+        return f"{text} : {self.functional_type(op)}"
+
+    def form(self, op: Op) -> Form | None:
+        """The op's custom form, if it has one that loses nothing."""
+        form = self._forms.find(op.name)
+        if form is None:
+            return None
+        if op.regions or op.successors:
+            return form if self._probe(op, form) else None
+        key = (op.signature, *[operand.type for operand in op.operands])
+        if key not in self._reads_back:
+            self._reads_back[key] = self._probe(op, form)
+        return form if self._reads_back[key] else None
+
+    def _probe(self, op: Op, form: Form) -> bool:
+        """Print the op with its regions' bodies left out, and see if it reads back the same."""
+        printer = copy(self)
+        printer._probing = True
+        try:
+            text = op.name + form.write(printer, op)
+            parser = Parser(Source("", text), self.module.dialects, self._extra_forms)
+            parser.aliases = self.module.aliases
+            again = parser.operation()
+        except (UnprintableError, PdlError):
+            return False
+        return parser.at_end() and self._outline(op) == _outline(again, lambda v: v.name)
+
+    def _outline(self, op: Op) -> object:
+        return _outline(op, self.value)
+
+
+def _outline(op: Op, name_of: Callable[[Value], str]) -> object:
+    """All that a form must keep."""
+    entries = [region.blocks[0] if region.blocks else None for region in op.regions]
+    attributes = [item for item in op.attributes.items() if not _says_nothing(*item)]
+    return (
+        attributes,
+        op.signature.discardable,
+        op.signature.result_types,
+        [(name_of(operand).removesuffix("#0"), operand.type) for operand in op.operands],
+        len(op.successors),
+        [block and [(a.type, a.location) for a in block.arguments] for block in entries],
+    )
+
+
+def _says_nothing(key: str, value: Attribute) -> bool:
+    """Whether this is a list of empty argument attributes, which no custom form can spell."""
+    is_list = key in ("arg_attrs", "res_attrs") and isinstance(value, ArrayAttr)
+    return is_list and all(entry is EMPTY for entry in value.children())
+
+
+def _identity(value: Attribute | Type) -> object:
+    """A key that finds an alias without decoding a large constant."""
+    return id(value) if isinstance(value, Attribute) and value.deferred else value
+
+
+def _implies(ops: list[Op], terminator: str) -> bool:
+    if not ops or ops[-1].name != terminator or (len(ops) > 1 and ops[-2].has_trait("Terminator")):
+        return False
+    last = ops[-1]
+    return not (last.operands or last.results or last.location or last.attributes is not EMPTY)
+
+
+def _short_name(op: Op) -> str:
+    parent = op.parent
+    info = parent.signature.info if parent else None
+    default = info.default_dialect if info else "" if parent else "builtin"
+    dialect, _, rest = op.name.partition(".")
+    return rest if dialect == default and "." not in rest else op.name

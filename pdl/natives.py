@@ -1,0 +1,43 @@
+"""All that a file of natives needs: the decorators, the IR, and the rewriter."""
+
+from interp.ir.attributes import (
+    ArrayAttr,
+    Attribute,
+    DenseArrayAttr,
+    DialectAttr,
+    DictAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+    TypeAttr,
+    UnitAttr,
+)
+from interp.ir.core import Op, Value
+from interp.ir.dense import DenseAttr
+from interp.ir.types import (
+    DYNAMIC,
+    ComplexType,
+    DialectType,
+    FloatType,
+    FunctionType,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    ShapedType,
+    TensorType,
+    TupleType,
+    Type,
+    VectorType,
+)
+from interp.natives.declare import constraint, rewrite
+from interp.rewriter import Rewriter
+from interp.text.literals import parse_attribute, parse_type
+
+__all__ = [
+    "DYNAMIC", "ArrayAttr", "Attribute", "ComplexType", "DenseArrayAttr", "DenseAttr",
+    "DialectAttr", "DialectType", "DictAttr", "FloatAttr", "FloatType", "FunctionType",
+    "IndexType", "IntegerAttr", "IntegerType", "MemRefType", "Op", "Rewriter", "ShapedType",
+    "StringAttr", "SymbolRefAttr", "TensorType", "TupleType", "Type", "TypeAttr", "UnitAttr",
+    "Value", "VectorType", "constraint", "parse_attribute", "parse_type", "rewrite",
+]  # fmt: skip
