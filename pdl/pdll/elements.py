@@ -1,7 +1,7 @@
 """The pyparsing elements that PDLL's grammar adds to the stock ones, for speed and for errors.
 
 Speed: pyparsing pays for every element tried, and more for every one that fails. So a terminal is
-a whole phrase, and choices and options look at the next token instead of trying each way.
+a whole phrase, and choices and options look ahead instead of trying each way.
 
 Errors: once a construct has begun, what it lacks is a syntax error. That is recorded in the `Text`
 and the parser jumps to the end, where every open construct closes with what it has. The result is
@@ -29,7 +29,6 @@ from pdl.pdll.syntax import Missing
 Parsed: TypeAlias = tuple[int, Any]
 
 _skip_space = cast("Callable[[str, int], re.Match[str]]", re.compile(tokens.SPACE).match)
-_next_token = cast("Callable[[str, int], re.Match[str]]", tokens.TOKEN.match)
 
 
 class Text(str):
@@ -153,22 +152,39 @@ class Node(pp.ParseElementEnhance):
     def __init__(self, build: Callable[..., object], expr: pp.ParserElement) -> None:
         super().__init__(expr)
         self.build = build
+        self.parts = _in_order(expr)
 
     def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
-        after, results = self.expr.parseImpl(instring, loc, do_actions)
+        after = loc
+        results: list[object] = []
+        for part in self.parts:
+            after, more = part.parseImpl(instring, after, do_actions)
+            results.extend(more)
         return after, [self.build(Span(instring.source, loc, instring.end), *results)]
 
 
-class ByToken(pp.MatchFirst):
-    """Alternatives of which the next token picks one."""
+def _in_order(expr: pp.ParserElement) -> list[pp.ParserElement]:
+    """The parts of `a + b + c`. Running them without the `And` saves a third of the time."""
+    if type(expr) is not pp.And:
+        return [expr]
+    return [part for each in expr.exprs for part in _in_order(each)]
+
+
+class Ahead(pp.MatchFirst):
+    """Alternatives, each under a regular expression (without groups) for how it starts."""
 
     def __init__(self, ways: Mapping[str, pp.ParserElement], otherwise: pp.ParserElement) -> None:
         super().__init__([*ways.values(), otherwise])
-        self.ways = ways
-        self.otherwise = otherwise
+        self.ways = [*ways.values(), otherwise]
+        self.starts = "|".join(f"{start}()" for start in (*ways, ""))
+
+    @cached_property
+    def _chooser(self) -> re.Pattern[str]:
+        return re.compile(self.starts, re.ASCII)
 
     def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
-        way = self.ways.get(_next_token(instring, loc)[0], self.otherwise)
+        found: Any = self._chooser.match(instring, loc)  # the last way always matches
+        way: pp.ParserElement = self.ways[found.lastindex - 1]
         return way.parseImpl(instring, loc, do_actions)
 
 

@@ -10,10 +10,11 @@ import pyparsing as pp
 
 from interp.diagnostics import Source, Span
 from pdl.pdll import syntax, tokens
-from pdl.pdll.elements import ByToken, IfNext, Listed, Need, Nested, Node, Phrase, Text, refusal
+from pdl.pdll.elements import Ahead, IfNext, Listed, Need, Nested, Node, Phrase, Text, refusal
 from pdl.pdll.problems import Mistake
 from pdl.pdll.tokens import NAME, SPACE, STRING, VARIABLE, WORD, string_value
 
+_HELPER = r"(?:Constraint|Rewrite)\b"
 _NEXT_DECLARATION = r"(?m)^(?:Pattern|Constraint|Rewrite|#include)\b"
 
 
@@ -41,13 +42,18 @@ def _grammar() -> pp.ParserElement:
     inline_helper: pp.Forward = Nested("helper")
 
     constraint = _constraint(expression, inline_helper)
-    constraints = Phrase(":") + ByToken(
-        {"[": Listed("[]", constraint, "constraint", may_be_empty=False)}, Node(_all, constraint)
+    constraints = Ahead(
+        {r"\[(?!\{)": Listed("[]", constraint, "constraint", may_be_empty=False)},
+        Node(_all, constraint),
     )
-    operation = _operation(expression)
-    variable = Phrase(f"({VARIABLE})", "(?!:)", build=syntax.Name) | Node(
-        syntax.Variable, Phrase(f"({VARIABLE})", build=syntax.Name) + constraints
-    )
+    word = Phrase(r"(\w+)", build=syntax.Name)
+    names = {
+        rf"op{SPACE}<": _operation(expression),
+        rf"attr{SPACE}<": _literal("attr", "attribute"),
+        rf"type{SPACE}<": _literal("type", "type"),
+        rf"{VARIABLE}{SPACE}:": Node(syntax.Variable, word + Phrase(":") + constraints),
+        VARIABLE: word,
+    }
     semicolon = Phrase(Need(";", "';' after the statement", hints=_SEMICOLON_HINTS))
     block = Node(
         _block,
@@ -56,26 +62,28 @@ def _grammar() -> pp.ParserElement:
         + Phrase(Need(r"\}", "a statement or '}'")),
     )
     arrow_body = Node(partial(_block, is_lambda=True), Phrase("=>") + statement)
-    body = block | arrow_body + semicolon
+    bodies = {r"\{": block, "=>": arrow_body + semicolon}
 
-    expression <<= _expression(expression, operation, variable, constraints, inline_helper)
-    statement <<= _statement(expression, operation | variable, constraints, block)
+    expression <<= _expression(expression, names, constraints, inline_helper)
+    statement <<= _statement(expression, Ahead(names, word), constraints, block)
     optional_name = pp.Opt(Phrase(f"({NAME})", build=syntax.Name), default=None)
-    inline_helper <<= _helper(optional_name, constraint, block | arrow_body, is_inline=True)
+    inline_helper <<= _helper(optional_name, constraint, bodies | {"=>": arrow_body}, True)
     helper_name = Phrase(Need(f"({NAME})", "a name"), build=syntax.Name)
-    helper = _helper(helper_name, constraint, body, is_inline=False)
     include = Phrase("#include") + Phrase(
         Need(f"({STRING})", "a file name in quotes after '#include'", blames_previous=True),
         build=lambda span, path: syntax.Include(span, string_value(path)),
     )
-    declarations = {
-        "Pattern": _pattern(optional_name, body),
-        "Constraint": helper,
-        "Rewrite": helper,
-        "#include": include,
-    }
-    other = refusal("'Pattern', 'Constraint', 'Rewrite' or '#include'", words=list(declarations))
-    return ByToken(declarations, other).streamline()
+    return Ahead(
+        {
+            r"Pattern\b": _pattern(optional_name, bodies),
+            _HELPER: _helper(helper_name, constraint, bodies, False),
+            r"#include\b": include,
+        },
+        refusal(
+            "'Pattern', 'Constraint', 'Rewrite' or '#include'",
+            words=(*tokens.DECLARATION_KEYWORDS, "#include"),
+        ),
+    )
 
 
 _SEMICOLON_HINTS = {".": "; to pick a result here, put the whole expression in parentheses"}
@@ -92,34 +100,32 @@ def _block(span: Span, *statements: syntax.Statement, is_lambda: bool = False) -
 def _op_name(keyword: str) -> pp.ParserElement:
     """`op<dialect.name>` gives the name, and `op<>` None."""
     named = Phrase(
-        rf"{keyword}{SPACE}<(?!{SPACE}>)",
+        keyword,
+        "<",
         Need(f"({WORD})", "an op's name, such as arith.addi"),
         Need(r"\.", "'.' after the dialect's name"),
         Need(rf"({WORD}(?:{SPACE}\.(?:{SPACE}{WORD})?)*)", "the op's name after the dialect's"),
         Need(">", "'>' after the op's name"),
         build=lambda _, dialect, name: f"{dialect}.{''.join(name.split())}",
     )
-    return named | Phrase(keyword, "<", ">", build=lambda _: None)
+    unnamed = Phrase(keyword, "<", ">", build=lambda _: None)
+    return Ahead({f"{keyword}{SPACE}<{SPACE}>": unnamed}, named)
 
 
 def _constraint(expression: pp.Forward, inline_helper: pp.Forward) -> pp.ParserElement:
-    plain = Phrase(r"(\w+)", build=syntax.Core)
-    typed = Phrase(r"(\w+)", "(?!<)", build=syntax.Core) | Node(
+    typed = Node(
         lambda span, keyword, type_: syntax.Core(span, keyword, type=type_),
         Phrase(r"(\w+)", "<") + expression + Phrase(Need(">", "'>' after the type")),
     )
-    return ByToken(
+    return Ahead(
         {
-            "Attr": typed,
-            "Value": typed,
-            "ValueRange": typed,
-            "Type": plain,
-            "TypeRange": plain,
-            "Op": Node(lambda span, name: syntax.Core(span, "Op", name), _op_name("Op")) | plain,
-            "Constraint": inline_helper,
+            f"(?:Attr|Value|ValueRange){SPACE}<": typed,
+            f"Op{SPACE}<": Node(lambda span, name: syntax.Core(span, "Op", name), _op_name("Op")),
+            rf"(?:{'|'.join(tokens.CORE_CONSTRAINTS)})\b": Phrase(r"(\w+)", build=syntax.Core),
+            r"Constraint\b": inline_helper,
+            NAME: Phrase(r"(\w+)", build=syntax.Name),
         },
-        Phrase(f"({NAME})", build=syntax.Name)
-        | refusal("a constraint, such as Value, Type, Attr or Op", words=tokens.CORE_CONSTRAINTS),
+        refusal("a constraint, such as Value, Type, Attr or Op"),
     )
 
 
@@ -159,43 +165,38 @@ def _chain(
 
 def _expression(
     expression: pp.Forward,
-    operation: pp.ParserElement,
-    variable: pp.ParserElement,
+    names: dict[str, pp.ParserElement],
     constraints: pp.ParserElement,
     inline_helper: pp.Forward,
 ) -> pp.ParserElement:
     arguments = Listed("()", expression, "argument")
     callee = Phrase(Need(f"({NAME})", "a native constraint after 'not'"), build=syntax.Name)
-    label = Node(
-        lambda _, name: name,
-        Phrase(f"({VARIABLE})(?={SPACE}=(?!>))", build=syntax.Name) + Phrase("="),
-    )
-    element = Node(syntax.Element, pp.Opt(label, default=None) + expression)
-    primary = ByToken(
+    element = Node(syntax.Element, _label("=(?!>)") + expression)
+    primary = Ahead(
         {
-            "op": operation | variable,
-            "attr": _literal("attr", "attribute") | variable,
-            "type": _literal("type", "type") | variable,
-            "not": Node(syntax.Negation, Phrase("not") + callee + arguments),
-            "(": Node(syntax.Tuple, Listed("()", element, "element")),
-            "Constraint": inline_helper,
-            "Rewrite": inline_helper,
+            **names,
+            r"not\b": Node(syntax.Negation, Phrase("not") + callee + arguments),
+            r"\(": Node(syntax.Tuple, Listed("()", element, "element")),
+            _HELPER: inline_helper,
         },
-        variable | refusal("an expression", hints=_EXPRESSION_HINTS),
+        refusal("an expression", hints=_EXPRESSION_HINTS),
     )
     member = Phrase(
         r"\.",
         Need(rf"({WORD}|\d+)", "a name or a number after '.'", blames_previous=True),
         build=syntax.Name,
     )
-    suffix = member | Node(syntax.Arguments, Phrase(r"(?=\()") + arguments)
+    suffix = Ahead({r"\(": Node(syntax.Arguments, arguments)}, member)
     suffixes = IfNext((".", "("), Node(_all, pp.OneOrMore(suffix)))
-    wildcard = Node(
-        syntax.Variable,
-        Phrase("_", Need("(?=:)", "':' and a constraint after '_'"), build=lambda _: None)
-        + (constraints | Node(_all, refusal("a constraint"))),
-    )
-    return ByToken({"_": wildcard}, Node(_chain, primary + suffixes))
+    underscore = Phrase("_", Need(":", "':' and a constraint after '_'"), build=lambda _: None)
+    wildcard = Node(syntax.Variable, underscore + constraints)
+    return Ahead({r"_\b": wildcard}, Node(_chain, primary + suffixes))
+
+
+def _label(sign: str) -> pp.ParserElement:
+    """The name in `name =` or `name:`, and None if there is no such thing."""
+    labelled = Phrase(r"(\w+)", build=syntax.Name) + Phrase(sign)
+    return Ahead({f"{VARIABLE}{SPACE}{sign}": labelled}, Phrase("", build=lambda _: None))
 
 
 _EXPRESSION_HINTS = {
@@ -213,11 +214,11 @@ def _statement(
     name = Phrase(
         Need(f"({VARIABLE})", "a variable's name after 'let'", hints=_LET_HINTS), build=syntax.Name
     )
-    let = name + IfNext(":", constraints) + IfNext("=", Phrase(_EQUALS) + expression)
+    let = name + IfNext(":", Phrase(":") + constraints) + IfNext("=", Phrase(_EQUALS) + expression)
     root = expression + Phrase(Need(r"with\b", "'with' after the op", words=["with"]))
     # As in mlir-pdll, a replacement that starts with `op` or `(` takes no member or call.
-    replacements = ByToken(
-        {"(": Listed("()", expression, "replacement"), "op": Node(_all, bare_op)},
+    replacements = Ahead(
+        {r"\(": Listed("()", expression, "replacement"), r"op\b": Node(_all, bare_op)},
         Node(_all, expression),
     )
     rewrite_body = block | refusal("'{' to start the rewrite", _block)
@@ -228,15 +229,18 @@ def _statement(
         "rewrite": (syntax.Rewrite, root + rewrite_body),
         "return": (syntax.Return, expression),
     }
-    ways = {word: Node(build, Phrase(word) + rest) for word, (build, rest) in forms.items()}
-    return ByToken(ways, expression)
+    ways = {rf"{word}\b": Node(build, Phrase(word) + rest) for word, (build, rest) in forms.items()}
+    return Ahead(ways, expression)
 
 
 _LET_HINTS = {"_": "; '_' is only for inline variables, such as '_: Value'"}
 
 
 def _helper(
-    name: pp.ParserElement, constraint: pp.ParserElement, body: pp.ParserElement, *, is_inline: bool
+    name: pp.ParserElement,
+    constraint: pp.ParserElement,
+    bodies: dict[str, pp.ParserElement],
+    is_inline: bool,
 ) -> pp.ParserElement:
     one_constraint = Node(_all, constraint)
     parameter = Node(
@@ -245,9 +249,8 @@ def _helper(
         + Phrase(Need(":", "':' and a constraint after the parameter's name"))
         + one_constraint,
     )
-    label = Phrase(f"({VARIABLE})(?={SPACE}:)", build=syntax.Name) + Phrase(":")
-    result = Node(syntax.Variable, pp.Opt(label, default=None) + one_constraint)
-    results = ByToken({"(": Listed("()", result, "result", may_be_empty=False)}, Node(_all, result))
+    result = Node(syntax.Variable, _label(":") + one_constraint)
+    results = Ahead({r"\(": Listed("()", result, "result", may_be_empty=False)}, Node(_all, result))
     with_code = Phrase(
         f"({STRING})",
         Need(";", "';' after the native code"),
@@ -255,7 +258,7 @@ def _helper(
     )
     # An inline declaration needs code. Saying so is left to the resolver, which knows its name.
     without_code = Phrase(
-        "" if is_inline else Need(";", "';', '{' or '=>' after the signature"),
+        Need("" if is_inline else ";", "';', '{' or '=>' after the signature"),
         build=lambda span: syntax.Native(span, None),
     )
     return Node(
@@ -264,24 +267,30 @@ def _helper(
         + name
         + Listed("()", parameter, "parameter")
         + IfNext("->", Phrase("->") + results)
-        + (body | with_code | without_code),
+        + Ahead(bodies, with_code | without_code),
     )
 
 
-def _pattern(optional_name: pp.ParserElement, body: pp.ParserElement) -> pp.ParserElement:
+def _pattern(
+    optional_name: pp.ParserElement, bodies: dict[str, pp.ParserElement]
+) -> pp.ParserElement:
     benefit = Node(
         syntax.Option,
         Phrase("(benefit)", Need(r"\(", "'(' after 'benefit'"))
         + Phrase(Need(r"(\d+)", "a number as the benefit"), build=syntax.Name)
         + Phrase(Need(r"\)", "')' after the benefit")),
     )
-    known = {"benefit": benefit, "recursion": Phrase("(recursion)", build=syntax.Option)}
-    unknown = refusal("'benefit' or 'recursion'", partial(syntax.Option, name=""), list(known))
-    options = Node(_all, Phrase(r"with\b") + pp.DelimitedList(ByToken(known, unknown), Phrase(",")))
+    option = Ahead(
+        {r"benefit\b": benefit, r"recursion\b": Phrase(r"(\w+)", build=syntax.Option)},
+        refusal(
+            "'benefit' or 'recursion'", partial(syntax.Option, name=""), ["benefit", "recursion"]
+        ),
+    )
+    options = Node(_all, Phrase(r"with\b") + pp.DelimitedList(option, Phrase(",")))
     return Node(
         syntax.Pattern,
         Phrase("Pattern")
         + optional_name
         + pp.Opt(options, default=None)
-        + (body | refusal("'{' or '=>' to start the pattern's body", _block)),
+        + Ahead(bodies, refusal("'{' or '=>' to start the pattern's body", _block)),
     )

@@ -24,9 +24,6 @@ _OPEN_STRING = rf'"(?:[^"\\\n\v\f]++|{_ESCAPE})*+'
 _OPEN_BLOCK = rf"\[\{{(?:[^\\}}]++|\}}(?!\])|{_ESCAPE})*+"
 STRING = rf'(?:{_OPEN_STRING}"|{_OPEN_BLOCK}\}}\])'
 
-TOKEN = re.compile(r"#?\w+|->|=>|\[\{|.|", re.ASCII | re.DOTALL)
-"""Matches anywhere. A string counts as its opening quote, and the end of the text as empty."""
-
 _PUNCTUATION = frozenset(":,.=;[]<>{}()#") | {"->", "=>"}
 _STRINGS = {'"': (_OPEN_STRING, '"'), "[{": (_OPEN_BLOCK, "}]")}
 _HINTS = {
@@ -56,7 +53,8 @@ def string_value(literal: str) -> str:
 
 
 def token_at(text: str, offset: int) -> str:
-    found = TOKEN.match(text, offset)
+    """A string counts as its opening quote, and the end of the text as empty."""
+    found = re.compile(r"(?as)#?\w+|->|=>|\[\{|.").match(text, offset)
     return found[0] if found else ""
 
 
