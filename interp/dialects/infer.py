@@ -135,6 +135,7 @@ def _element_of_first(operands: Types, _: DictAttr) -> Types | None:
 _RULES: dict[str, Callable[[Types, DictAttr], Types | None]] = {
     "tensor.concat": _concat,
     "memref.extract_strided_metadata": _strided_metadata,
+    "memref.distinct_objects": lambda operands, _: operands,
     "vector.extract": _vector_extract,
     "vector.transpose": _vector_transpose,
     "vector.reduction": _element_of_first,

@@ -162,8 +162,7 @@ class _Records:
 
     def trait_name(self, record: Record) -> str | None:
         if _is(record, "OpInterface"):
-            name: str = self.interfaces.get(record["cppInterfaceName"], record["cppInterfaceName"])
-            return name
+            return str(self.interfaces.get(record["cppInterfaceName"], record["cppInterfaceName"]))
         if not record["!anonymous"]:
             return str(record["!name"])
         if _is(record, "NativeTrait") and not _is(record, "SideEffectsTraitBase"):
@@ -179,9 +178,9 @@ class _Records:
         return []
 
     def relation(self, trait: Record) -> list[str] | None:
-        for class_, rule in _RELATIONS.items():
+        for class_, same in _RELATIONS.items():
             if _is(trait, class_):
-                return [rule, *trait["values"]]
+                return [same, *trait["values"]]
         if not _is(trait, "TypesMatchWith"):
             return None
         cpp = re.sub(r"cast<\w+>\(\$_self\)", "$_self", _squeezed(trait["transformer"]))
@@ -326,11 +325,11 @@ class _Records:
             number = cases.get(cpp.rpartition("::")[2]) if re.fullmatch(r"[\w:]+", cpp) else None
             enum = EnumInfo(**self.enums[entry["enum"]])
             held = None if number is None else enums.to_attribute(enum, number)
-            return held and held.text
+            return held.text if held else None
         # An attribute without parameters is built by a call that ignores the default.
         if found := re.fullmatch(r"([\w:]+)::get\(\$_builder.getContext\(\)\)", _builder(record)):
             test = self.classes.get(found[1])
-            return test and test[1]
+            return test[1] if test and test[0] == "dialect" else None
         return _literal(cpp, kind, type_, _squeezed(base.get("storageType")))
 
 

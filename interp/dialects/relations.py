@@ -12,7 +12,7 @@ from interp.dialects.build import table_type
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 from interp.ir.attributes import DictAttr
 from interp.ir.groups import declared_sizes
-from interp.ir.types import I1, FunctionType, ShapedType, Type, element_type
+from interp.ir.types import I1, DialectType, FunctionType, ShapedType, Type, element_type
 
 T = TypeVar("T")
 Types = tuple[Type, ...]
@@ -70,6 +70,8 @@ def derive(rule: str, source: Type) -> Types | None:
     """The types that a relation gives from one type; None if it cannot."""
     if rule == "same":
         return (source,)
+    if isinstance(source, DialectType):
+        return None  # it may or may not have a shape
     if rule == "to_i1":
         return (source.with_element(I1) if isinstance(source, ShapedType) else I1,)
     if rule == "to_element":

@@ -181,7 +181,7 @@ def check_context(op: Op) -> str | None:
     if "Terminator" in info.traits:
         if op.next is not None:
             return f"'{op.name}' must be the last op of its block"
-        return _check_branch(op, info) or (parent and _check_exit(op, parent))
+        return _check_branch(op, info) or (_check_exit(op, parent) if parent else None)
     return _check_regions(op, info) if op.regions else None
 
 

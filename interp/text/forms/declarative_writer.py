@@ -1,0 +1,205 @@
+"""Writing an op by its assembly format, spaced as MLIR spaces it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from interp.dialects.build import table_attribute
+from interp.dialects.relations import split_operands, split_results
+from interp.dialects.table import GroupInfo
+from interp.ir.attributes import DenseArrayAttr
+from interp.ir.core import Op, Region
+from interp.ir.groups import declared_sizes
+from interp.text.forms import UnprintableError
+from interp.text.forms.assembly import (
+    ALL,
+    ALL_OPERANDS,
+    ALL_RESULTS,
+    ATTRIBUTE,
+    OPERAND,
+    REGION,
+    SUCCESSOR,
+    TYPE,
+    Choice,
+    Clauses,
+    Custom,
+    Dictionary,
+    Functional,
+    Literal,
+    Piece,
+    Reference,
+    Variable,
+    leaves,
+)
+from interp.text.forms.attribute_syntax import write_attribute
+from interp.text.forms.declarative_plan import Plan, opener
+from interp.text.printer import Printer
+
+
+def write_op(plan: Plan, printer: Printer, op: Op) -> str:
+    writing = _Writing(plan, printer, op)
+    writing.pieces(plan.pieces)
+    return "".join(writing.text)
+
+
+def _cut(items: Sequence[Any], sizes: Sequence[int] | None) -> list[Sequence[Any]]:
+    if sizes is None or sum(sizes) != len(items) or min(sizes, default=0) < 0:
+        raise UnprintableError
+    parts, start = [], 0
+    for size in sizes:
+        parts.append(items[start : start + size])
+        start += size
+    return parts
+
+
+class _Writing:
+    def __init__(self, plan: Plan, printer: Printer, op: Op) -> None:
+        self.plan, self.info, self.printer, self.op = plan, plan.info, printer, op
+        self.text: list[str] = []
+        self.wants_space, self.after_punctuation = True, False
+        operands = split_operands(self.info, op.operands, op.attributes)
+        results = split_results(self.info, op.signature.result_types, op.attributes)
+        if operands is None or results is None:
+            raise UnprintableError
+        operands[ALL_OPERANDS], results[ALL_RESULTS] = op.operands, op.signature.result_types
+        self.parts: dict[tuple[str, str], Sequence[Any]] = {}
+        for name, values in operands.items():
+            self.parts[OPERAND, name] = values
+            self.parts[TYPE, name] = [value.type for value in values]
+        self.parts |= {(TYPE, name): types for name, types in results.items()}
+        self.add_parts(REGION, self.info.regions, op.regions)
+        self.add_parts(SUCCESSOR, self.info.successors, op.successors)
+
+    def add_parts(self, kind: str, groups: Sequence[GroupInfo], items: Sequence[Any]) -> None:
+        self.parts[kind, ALL] = items
+        parts = _cut(items, declared_sizes(groups, len(items)))
+        self.parts |= {(kind, g.name): part for g, part in zip(groups, parts, strict=True)}
+
+    def value_of(self, variable: Variable) -> Any:
+        if variable.kind == ATTRIBUTE:
+            return self.op.attributes.get(variable.name)
+        items = self.parts[variable.kind, variable.name]
+        if not variable.segments:
+            return items
+        sizes = self.op.attributes.get(variable.segments)
+        return _cut(items, sizes.values if isinstance(sizes, DenseArrayAttr) else None)
+
+    def is_default(self, name: str) -> bool:
+        default = self.plan.attributes[name].default
+        return default is not None and self.op.attributes.get(name) == table_attribute(default)
+
+    def is_there(self, piece: Piece) -> bool:
+        """Whether any variable in the piece has something to say."""
+        for leaf in leaves(piece):
+            value = self.value_of(leaf) if isinstance(leaf, Variable) else None
+            if isinstance(leaf, Dictionary) or value is None:
+                continue
+            if leaf.kind == ATTRIBUTE:
+                if not self.is_default(leaf.name):
+                    return True
+            elif any(region.blocks for region in value) if leaf.kind == REGION else value:
+                return True
+        return False
+
+    # Spacing
+
+    def literal(self, text: str) -> None:
+        if not text.strip():
+            self.text.append(self.printer.newline() if text == "\n" else text)
+            self.wants_space, self.after_punctuation = False, text != " "
+            return
+        glued = ">)}]," if self.after_punctuation else "<>(){}[],"
+        self.text.append(" " * (self.wants_space and not (len(text) == 1 and text in glued)) + text)
+        self.wants_space = not (len(text) == 1 and text in "<({[")
+        self.after_punctuation = not (text[0].isalpha() or text[0] == "_")
+
+    def phrase(self, text: str, spaced: bool = False) -> None:
+        if text:
+            wanted = spaced or self.wants_space or not self.after_punctuation
+            taken = text[0] in "\r\n" or (self.text and self.text[-1] == " ")
+            self.text.append(" " * (wanted and not taken) + text)
+        self.wants_space, self.after_punctuation = True, False
+
+    # Pieces
+
+    def pieces(
+        self, pieces: Sequence[Piece], flag: Piece | None = None, first: Piece | None = None
+    ) -> None:
+        """`flag` is a unit attribute that is not spelled; `first` opens an optional group."""
+        printer = self.printer
+        for piece in pieces:
+            if isinstance(piece, Literal):
+                self.literal(piece.text)
+            elif isinstance(piece, Variable):
+                if piece is not flag:
+                    self.variable(piece, piece is first)
+            elif isinstance(piece, Dictionary):
+                self.text.append(self.dictionary(piece))
+                self.after_punctuation = self.after_punctuation and not self.wants_space
+            elif isinstance(piece, Functional):
+                inputs = printer.types(self.parts[TYPE, piece.inputs.name])
+                results = printer.result_types(self.parts[TYPE, piece.results.name])
+                self.phrase(f"({inputs}) -> {results}")
+            elif isinstance(piece, Custom):
+                arguments = map(self.argument, piece.arguments)
+                self.phrase(self.plan.directives[piece.name].write(printer, self.op, *arguments))
+            elif isinstance(piece, Choice):
+                self.choice(piece)
+            elif isinstance(piece, Clauses):
+                for clause in piece.clauses:
+                    if any(map(self.is_there, clause)):
+                        self.wants_space = True
+                        is_flag = len(clause) == 2 and self.plan.is_flag(clause[1])
+                        self.pieces(clause, clause[1] if is_flag else None)
+
+    def choice(self, piece: Choice) -> None:
+        first = opener(piece)
+        is_flag = piece.anchor is not first and self.plan.is_flag(piece.anchor)
+        branch = piece.first if self.is_there(piece.anchor) != piece.inverted else piece.second
+        self.pieces(branch, piece.anchor if is_flag else None, first)
+
+    def argument(self, argument: Variable | Dictionary | Reference) -> Any:
+        target = argument.target if isinstance(argument, Reference) else argument
+        if isinstance(target, Dictionary):
+            return self.dictionary(target)
+        return target if isinstance(target, str) else self.value_of(target)
+
+    def variable(self, variable: Variable, opens_group: bool) -> None:
+        printer, value = self.printer, self.value_of(variable)
+        if variable.kind == ATTRIBUTE:
+            if value is None:
+                raise UnprintableError
+            entry = self.plan.attributes[variable.name]
+            in_full = variable.qualified or (opens_group and entry.kind == "dialect")
+            text = write_attribute(printer, self.info, entry, value, in_full)
+            enum = self.info.table.enums.get(entry.enum or "")
+            # A dialect's enum without brackets brings a space of its own.
+            self.phrase(text, spaced=bool(enum and enum.mnemonic and not enum.brackets))
+            return
+        writers: dict[str, Any] = {
+            OPERAND: printer.value,
+            TYPE: printer.type,
+            REGION: self.region,
+            SUCCESSOR: printer.successor,
+        }
+        item = writers[variable.kind]
+        if variable.segments:
+            self.phrase(", ".join([f"({', '.join(map(item, part))})" for part in value]))
+        else:
+            self.phrase(", ".join(map(item, value)))
+
+    def region(self, region: Region) -> str:
+        is_implied = "SingleBlock" in self.info.traits and len(region.blocks) == 1
+        labelled = not is_implied or bool(region.blocks[0].arguments)
+        return self.printer.region(region, labelled, self.info.terminator)
+
+    def dictionary(self, piece: Dictionary) -> str:
+        plan, op = self.plan, self.op
+        spelled = plan.spelled | set(filter(self.is_default, plan.attributes))
+        if piece.name == "prop-dict":
+            text = self.printer.attribute_dictionary(op, spelled | set(op.signature.discardable))
+            return text and f" <{text[1:]}>"
+        if plan.has_prop_dict:
+            spelled |= self.info.own_names
+        return self.printer.attribute_dictionary(op, spelled, piece.name != "attr-dict")
