@@ -165,4 +165,5 @@ class Program(NamedTuple):
     files: tuple[str, ...]  # as named when compiled; a saved program keeps only the base names
     tables: tuple[Table, ...] = ()  # op tables that the rules included and that are not bundled
     first_recorded: bool = False  # from `pdl_interp`: at equal benefit the first match wins
+    profiled: bool = False  # a profile ordered the tests, so the first match is not MLIR's
     hot_layouts: tuple[tuple[str, tuple[str, ...]], ...] = ()  # op name and keys, from a profile

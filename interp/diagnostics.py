@@ -26,11 +26,12 @@ class Place(NamedTuple):
 
 
 class Source:
-    """The text of one file, under the name that messages give it."""
+    """The text of one file, or of a part that starts on `first_line`, and its name in messages."""
 
-    __slots__ = ("_line_starts", "name", "text")
+    __slots__ = ("_line_starts", "first_line", "name", "text")
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+        self.first_line = first_line
         self.name = name
         self.text = text
         self._line_starts: list[int] = []
@@ -75,7 +76,7 @@ class Source:
         before, after = "..." * (left > start), "..." * (right < end)
         excerpt = printable(self.text[left:right].rstrip("\r").replace("\t", " "))
         caret = len(before) + offset - left
-        return Place(self.name, line, column, before + excerpt + after, caret)
+        return Place(self.name, self.first_line + line - 1, column, before + excerpt + after, caret)
 
 
 class Span(NamedTuple):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from interp.diagnostics import counted, shorten
+from interp.diagnostics import Diagnostic, counted, shorten
 from interp.dialects import verify
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Signature, Value
@@ -20,11 +20,13 @@ _MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more 
 
 
 class RewriteError(Exception):
-    """A change would leave the IR broken. `op` is the op that it would break."""
+    """A change would leave the IR broken, or a native failed. `op` is the op that would break."""
 
-    def __init__(self, message: str, op: Op | None = None) -> None:
+    def __init__(self, message: str, op: Op | None = None, *notes: Diagnostic) -> None:
         super().__init__(message)
         self.op = op
+        self.notes = notes
+        self.origin: int | None = None  # of the instruction at fault, where the VM knows it
 
 
 class Rewriter:
@@ -41,6 +43,7 @@ class Rewriter:
         self._start = 0
         self._at_implied = False
         self._unchecked: list[tuple[Value, Op]] = []
+        self._unterminated: list[tuple[Block, Op]] = []
 
     def insert_before(self, op: Op, located_at: Iterable[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""
@@ -267,6 +270,8 @@ class Rewriter:
         op.block = op.prev = op.next = None
         if self._before is op:
             self._before = following
+        if following is None and op.has_trait("Terminator"):
+            self._unterminated.append((block, op))
         if op.successors:
             self.dominance.forget(block.region)
         self.module.modified.pop(op, None)
@@ -277,11 +282,21 @@ class Rewriter:
 
     # Checking
 
-    def check_uses(self) -> None:
-        """Refuse any use made since the last call that its definition does not dominate.
+    def check(self) -> None:
+        """Refuse the changes since the last call if they broke dominance or left a block open.
 
         This waits for the end of a rewrite, which may pass through states that are not valid.
         """
+        self.check_uses()
+        while self._unterminated:
+            block, old = self._unterminated.pop()
+            owner, last = block.region.op, block.last
+            if owner is None or owner.block is None or owner.signature.info is None:
+                continue
+            if last is None or (last.signature.info and not last.has_trait("Terminator")):
+                raise RewriteError(f"without '{old.name}', its block has no terminator", old)
+
+    def check_uses(self) -> None:
         uses, self._unchecked = self._unchecked, []
         for value, user in uses:
             source = value.op

@@ -1,1 +1,42 @@
-"""Compile PDLL and PDL rewrite rules, and apply them to MLIR text."""
+"""Compile PDLL and PDL rewrite rules, and apply them to MLIR text.
+
+The public API is what this module, `pdl.natives` and `pdl.strategies` export. Each name is
+imported when it is first used, so that the command starts quickly.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from interp.version import __version__
+
+if TYPE_CHECKING:
+    from interp.diagnostics import Diagnostic, PdlError, Place
+    from interp.trace import TraceStep
+    from pdl.api import Result, Stats, rewrite, rewrite_file
+    from pdl.ruleset import RuleSet, load_rules, parse_rules
+
+__all__ = [
+    "Diagnostic", "PdlError", "Place", "Result", "RuleSet", "Stats", "TraceStep", "__version__",
+    "load_rules", "parse_rules", "rewrite", "rewrite_file",
+]  # fmt: skip
+
+_HOMES = {
+    "interp.diagnostics": ("Diagnostic", "PdlError", "Place"),
+    "interp.trace": ("TraceStep",),
+    "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
+    "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'pdl' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -312,6 +312,18 @@ class Module:
         """Every op but the root, each before the ops in its regions."""
         return self.root.walk()[1:]
 
+    def dismantle(self) -> None:
+        """Break the IR's cycles, so that it is freed without the garbage collector."""
+        for op in self.root.walk():
+            for value in op.results:
+                value.op, value.uses = None, []
+            for region in op.regions:
+                for block in region.blocks:
+                    block.arguments, block.first, block.last = (), None, None
+                region.op, region.blocks = None, []
+            op.operands = op.successors = ()
+            op.block = op.prev = op.next = None
+
     def place(self, op: Op) -> Place:
         """Where the op stands; for a created op, where it was put."""
         return self.source.place(op.start)

@@ -76,6 +76,8 @@ def _group(
         # A list of another length than the op's groups is not about those groups, and reading it
         # as if it were would silently drop values.
         sizes = _sizes_by_shape(shape, count)
+    elif any(size != 1 and not is_range for size, is_range in zip(sizes, shape, strict=True)):
+        return None
     if sizes is None or index >= len(sizes):
         return None
     start = sum(sizes[:index])

@@ -7,32 +7,49 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from interp.bytecode import Call, Function, Instruction
+from interp.bytecode import Call, Function, Instruction, Program
 from interp.diagnostics import Diagnostic, PdlError, Place, counted, note, shorten, suggestion
+from interp.dialects.table import Table
 from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
 from interp.rewriter import RewriteError
+from interp.vm.machine import place_of
 
 Bound = Callable[..., tuple[Any, ...] | None]
 """Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""
 
 
-class NativeError(Exception):
+class NativeError(RewriteError):
     """A native is missing, does not fit its call, or failed when it ran."""
 
     def __init__(self, message: str, *notes: Diagnostic) -> None:
-        super().__init__(message)
-        self.notes = notes
+        super().__init__(message, None, *notes)
 
 
 class Natives:
     """The user's natives, and behind them the built-in ones."""
 
-    def __init__(self, supplied: Iterable[Native] = ()) -> None:
+    def __init__(self, supplied: Iterable[Native] = (), tables: Sequence[Table] = ()) -> None:
+        self._tables = tuple(tables)
         self._supplied = {(native.name, native.is_rewrite): native for native in supplied}
         self._bound: dict[object, Bound] = {}
 
     def find(self, name: str, is_rewrite: bool) -> Native | None:
-        return self._supplied.get((name, is_rewrite)) or _built_in(name, is_rewrite)
+        return self._supplied.get((name, is_rewrite)) or _built_in(name, is_rewrite, self._tables)
+
+    def fault(
+        self, program: Program, function: Function, instruction: Instruction
+    ) -> Diagnostic | None:
+        """What is wrong with a call, if anything."""
+        try:
+            self.for_instruction(function, instruction)
+        except NativeError as problem:
+            if instruction.origin is None:
+                return Diagnostic(str(problem), notes=problem.notes)
+            index = program.origins[instruction.origin].rule
+            rule = program.rules[index].name if program.rules else None
+            place = place_of(program, instruction.origin)
+            return Diagnostic(str(problem), place, rule, problem.notes)
+        return None
 
     def for_instruction(self, function: Function, instruction: Instruction) -> Bound:
         call: Call = instruction.data
@@ -62,7 +79,7 @@ class Natives:
         return f"the native {role} '{shorten(name)}' is not supplied{hint}"
 
 
-def _built_in(name: str, is_rewrite: bool) -> Native | None:
+def _built_in(name: str, is_rewrite: bool, tables: Sequence[Table]) -> Native | None:
     from interp.natives.std import NATIVES
 
     native = NATIVES.get(name)
@@ -70,7 +87,7 @@ def _built_in(name: str, is_rewrite: bool) -> Native | None:
         return native if native.is_rewrite == is_rewrite else None
     from interp.dialects.constraints import ods_constraint
 
-    predicate = None if is_rewrite else ods_constraint(name)
+    predicate = None if is_rewrite else ods_constraint(name, tables)
     return None if predicate is None else Native(name, False, lambda subject: predicate(subject))
 
 

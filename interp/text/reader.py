@@ -176,7 +176,7 @@ class _FastReader(_Reader):
         templates = self._templates.setdefault(self.default_dialect, {})
         while not self.text.startswith(stop, self.pos) and not self.at_end():
             line = self._known_lines(block, templates)
-            if line is None and self.at(stop):
+            if self.at(stop):
                 return
             op = self.operation()
             block.append(op)

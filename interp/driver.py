@@ -1,0 +1,237 @@
+"""The driver: applies the best match at each op until no rule applies anywhere.
+
+Ops are visited as MLIR's greedy driver visits them, so that where the order matters the result is
+MLIR's: a stack that starts with the last op on top, onto which each rewrite pushes what it touched.
+MLIR then sweeps the whole module again. Here a later round takes only the ops within the matcher's
+reach of a change. That is exact for rules that look only at producers; where rules walk users or
+call natives, a full sweep that finds nothing confirms the end.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from interp.bytecode import Program
+from interp.diagnostics import PdlError, error, note
+from interp.dialects import verify
+from interp.ir.core import Module, Op
+from interp.rewriter import Rewriter
+from interp.vm.machine import Machine, place_of
+from interp.vm.rewriting import Found
+
+if TYPE_CHECKING:
+    from interp.natives.binding import Natives
+
+_BASE_BUDGET = 10_000
+_BUDGET_PER_OP = 20
+_RECENT = 500  # rewrites that an error about a loop looks back on
+_FEW_USERS = 16
+
+
+class LoopError(PdlError):
+    """The rules did not reach a fixed point within the budget."""
+
+
+class Listener(Protocol):
+    def before(self, machine: Machine, found: Found, root: Op) -> None:
+        """A match is about to be applied."""
+
+    def after(self, machine: Machine, found: Found, root: Op) -> None:
+        """It changed the IR: see `touched` and `erased` of the machine's rewriter."""
+
+
+class Driver:
+    """Runs programs together on one module. Of equal matches, an earlier program's wins."""
+
+    def __init__(
+        self,
+        module: Module,
+        programs: Sequence[Program],
+        natives: Natives | None = None,
+        *,
+        mlir_ties: bool = False,
+        budget: int | None = None,
+        listener: Listener | None = None,
+        make_machine: Callable[[Program, Rewriter, Natives | None], Machine] = Machine,
+    ) -> None:
+        self.module = module
+        self.rewriter = Rewriter(module)
+        self.machines = [make_machine(program, self.rewriter, natives) for program in programs]
+        self.fired = {machine: [0] * len(machine.program.rules) for machine in self.machines}
+        self._mlir_ties = mlir_ties
+        self._budget = budget
+        self._listener = listener
+        self._rewrites = 0
+        self._recent: deque[tuple[Machine, int]] = deque(maxlen=_RECENT)
+        self._reach = max((_reach(program) for program in programs), default=0)
+        self._looks_around = any(_looks_around(program) for program in programs)
+        self._changed: dict[Op, None] = {}  # in this round
+        self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last touched each
+
+    def run(self) -> bool:
+        """Rewrite to a fixed point, and say whether anything changed. Runs share one budget."""
+        start = self._rewrites
+        ops, is_sweep = self.all_ops(), True
+        if self._budget is None:
+            self._budget = _BASE_BUDGET + _BUDGET_PER_OP * len(ops)
+        while ops:
+            before = self._rewrites
+            self._round(ops)
+            is_confirmed = not self._looks_around or (is_sweep and self._rewrites == before)
+            ops, is_sweep = self._within_reach(), False
+            if not ops and not is_confirmed:
+                ops, is_sweep = self.all_ops(), True
+        self._verify()
+        return self._rewrites > start
+
+    def all_ops(self) -> list[Op]:
+        """The stack of a full sweep: each op after those inside it."""
+        ops: list[Op] = []
+        _add_in_postorder(self.module.root, ops)
+        return ops
+
+    def _round(self, ops: list[Op]) -> None:
+        work = dict.fromkeys(ops)  # a stack that holds each op once
+        ops.clear()
+        only = self.machines[0] if len(self.machines) == 1 else None
+        while work:
+            op = work.popitem()[0]
+            if op.block is None:
+                continue
+            if only is None:
+                candidates = self.candidates(op)
+            elif (found := only.matches(op)) is None:
+                continue
+            else:
+                candidates = [(only, one) for one in found]
+                if len(found) > 1:
+                    candidates.sort(key=self._precedence)
+            # A rewrite that changes nothing, as a native may, leaves the op to the next match.
+            for machine, match in candidates:
+                if self._apply(machine, match, op):
+                    self._follow_up(op, (machine, match.rule), work)
+                    break
+
+    def candidates(self, op: Op) -> list[tuple[Machine, Found]]:
+        """The matches at an op, the winner first."""
+        found = [(machine, one) for machine in self.machines for one in machine.matches(op) or ()]
+        return sorted(found, key=self._precedence)
+
+    def _precedence(self, candidate: tuple[Machine, Found]) -> tuple[int, ...]:
+        machine, found = candidate
+        rule, order = machine.program.rules[found.rule], self.machines.index(machine)
+        if self._mlir_ties or machine.program.first_recorded:
+            return -rule.benefit, 0, order
+        return -rule.benefit, -rule.size, order, found.rule
+
+    def _apply(self, machine: Machine, found: Found, root: Op) -> bool:
+        if self._listener is not None:
+            self._listener.before(machine, found, root)
+        machine.apply(found, root)
+        if not (self.rewriter.touched or self.rewriter.erased):
+            return False
+        if self._listener is not None:
+            self._listener.after(machine, found, root)
+        self.fired[machine][found.rule] += 1
+        self._recent.append((machine, found.rule))
+        self._rewrites += 1
+        if self._budget is not None and self._rewrites > self._budget:
+            raise self._loop_error(root)
+        return True
+
+    def _follow_up(self, root: Op, culprit: tuple[Machine, int], work: dict[Op, None]) -> None:
+        touched, erased, changed = self.rewriter.touched, self.rewriter.erased, self._changed
+        changed[root] = None
+        for op in touched:
+            work[op] = changed[op] = None
+            if op.signature.info is not None:
+                self._to_verify[op] = culprit
+        for op in erased:
+            for operand in op.operands:
+                if operand.op is not None and len(operand.uses) <= 1:
+                    work[operand.op] = None
+        if self._looks_around:
+            # Spares sweeps: these ops have a neighbour or a count of uses that is new.
+            for op in (*touched, *erased):
+                for operand in op.operands:
+                    if len(operand.uses) <= _FEW_USERS:
+                        changed |= dict.fromkeys(operand.uses)
+                        if operand.op is not None:
+                            changed[operand.op] = None
+        touched.clear()
+        erased.clear()
+
+    def _within_reach(self) -> list[Op]:
+        """The ops whose match could include one that changed, in the order of a sweep."""
+        reached, self._changed = self._changed, {}
+        frontier = [op for op in reached if op.block is not None]
+        for _ in range(self._reach):
+            users = {user: None for op in frontier for value in op.results for user in value.uses}
+            frontier = [user for user in users if user not in reached]
+            if not frontier:
+                break
+            reached |= users
+        alive = [op for op in reached if op.block is not None]
+        return sorted(alive, key=lambda op: (op.end, op.rank))
+
+    def _verify(self) -> None:
+        """Known ops must be valid at the end, though not after each step of a conversion."""
+        for op, (machine, rule) in self._to_verify.items():
+            if op.block is not None and (problem := _invalidity(op)):
+                raise machine.blame(f"the rules leave invalid IR: {problem}", op, rule)
+        self._to_verify.clear()
+
+    def _loop_error(self, op: Op) -> PdlError:
+        recent = list(self._recent)[len(self._recent) // 2 :]
+        places = {}
+        for machine, index in sorted(set(recent), key=lambda r: (self.machines.index(r[0]), r[1])):
+            rule = machine.program.rules[index]
+            places[rule.name, place_of(machine.program, rule.origin)] = None
+        names = ", ".join([name for name, _ in places])
+        message = (
+            f"no fixed point after {self._budget} rewrites; these rules are still firing: {names}"
+        )
+        notes = [note(f"rule {name} is here", place) for name, place in list(places)[:8]]
+        notes.append(note("if the rules do end, allow more with --max-rewrites"))
+        return LoopError(*error(message, self.module.place(op), None, notes).diagnostics)
+
+
+def _invalidity(op: Op) -> str | None:
+    if op.next is not None and op.has_trait("Terminator"):
+        return f"'{op.name}' must be the last op of its block"
+    return verify.check_form(op) or verify.check_types(op) or verify.check_context(op)
+
+
+def _add_in_postorder(parent: Op, ops: list[Op]) -> None:
+    for region in parent.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None:
+                if op.regions:
+                    _add_in_postorder(op, ops)
+                ops.append(op)
+                op = op.next
+
+
+def _reach(program: Program) -> int:
+    """How many producers deep the matcher looks."""
+    depths = [0] * len(program.matcher.registers)
+    for instruction in program.matcher.code:
+        if instruction.results and instruction.args:
+            depth = depths[instruction.args[0]] + (instruction.opcode == "get_defining_op")
+            depths[instruction.results[0]] = depth
+    return max(depths)
+
+
+def _looks_around(program: Program) -> bool:
+    """Whether a match can depend on anything but the root and its producers."""
+    return _uses(program.matcher.code, ("get_users", "apply_constraint")) or any(
+        _uses(function.code, ("apply_rewrite", "apply_constraint", "get_users", "get_defining_op"))
+        for function in program.rewriters
+    )
+
+
+def _uses(code: Iterable[Sequence[object]], opcodes: tuple[str, ...]) -> bool:
+    return not {instruction[0] for instruction in code}.isdisjoint(opcodes)

@@ -1,0 +1,118 @@
+"""The user's own MLIR, which converts to and from generic form what we cannot read ourselves."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from interp.diagnostics import Diagnostic, PdlError, error, note, shorten
+
+_BASE_SECONDS = 20
+_BYTES_PER_SECOND = 200_000
+_WAYS_OUT = (
+    "put the file in generic form (mlir-opt --mlir-print-op-generic), name a tool that knows the "
+    "dialect with --opt-tool, or pass the dialect's table with --table (see 'pdl dialect')"
+)
+
+
+class ToolError(Exception):
+    """An outside tool could not be run, failed, or gave no answer in time."""
+
+
+class Tool(NamedTuple):
+    """A command that takes `mlir-opt`'s flags, reads standard input and writes standard output."""
+
+    name: str
+    command: tuple[str, ...]
+    timeout: float | None = None
+
+    def convert(self, data: bytes, *flags: str) -> bytes:
+        seconds = self.timeout or _BASE_SECONDS + len(data) // _BYTES_PER_SECOND
+        command = [*self.command, "--allow-unregistered-dialect", *flags]
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except OSError as problem:
+            raise ToolError(f"cannot run {self.name}: {problem.strerror}") from None
+        with process:
+            try:
+                output, complaint = process.communicate(data, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                message = f"{self.name} gave no answer in {seconds:g} s (see --opt-timeout)"
+                raise ToolError(message) from None
+            finally:
+                if process.returncode is None:
+                    _kill(process)
+        if process.returncode or not output:
+            lines = complaint.decode(errors="replace").strip().splitlines()
+            reason = next((line for line in lines if "error" in line), lines[-1] if lines else "")
+            status = (
+                f"failed with status {process.returncode}"
+                if process.returncode
+                else "gave no output"
+            )
+            raise ToolError(
+                f"{self.name} {status}" + (f": {shorten(reason, 400)}" if reason else "")
+            )
+        return output
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """With its children, which would hold its output open."""
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+
+
+def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
+    """The tools to try, in order."""
+    if named == "none":
+        return []
+    if named is not None:
+        try:
+            words = [named] if os.path.isfile(named) else shlex.split(named)
+        except ValueError as problem:
+            raise error(f"cannot read the command {named!r}: {problem}") from None
+        return [Tool(named, tuple(words), timeout)] if words else []
+    names = [*_on_path("mlir-opt"), *_on_path("iree-opt")]
+    tools = [Tool(name, (path,), timeout) for name in names if (path := shutil.which(name))]
+    if find_spec("jaxlib") is not None:
+        script = os.path.join(os.path.dirname(__file__), "jaxlib_opt.py")
+        tools.append(Tool("jaxlib", (sys.executable, "-P", script), timeout))
+    return tools
+
+
+def _on_path(stem: str) -> list[str]:
+    """The plain name, then the newest of the versioned ones."""
+    versions = set()
+    for folder in os.get_exec_path():
+        with suppress(OSError):
+            matches = (
+                re.fullmatch(rf"{stem}-([0-9]+)", name) for name in os.listdir(folder or ".")
+            )
+            versions |= {int(found[1]) for found in matches if found}
+    return [stem, *[f"{stem}-{version}" for version in sorted(versions)[-1:]]]
+
+
+def to_generic(
+    data: bytes, flags: list[str], tools: list[Tool], unreadable: Diagnostic
+) -> tuple[Tool, bytes]:
+    """The first tool that can read `data`, and what it makes of it. Else raises `unreadable`."""
+    notes = []
+    for tool in tools:
+        try:
+            return tool, tool.convert(data, "--mlir-print-op-generic", *flags)
+        except ToolError as problem:
+            notes.append(note(str(problem)))
+    raise PdlError(unreadable._replace(notes=(*notes, note(_WAYS_OUT))))

@@ -1,0 +1,6 @@
+"""The virtual machine that runs bytecode.
+
+An instruction is decoded when it is first reached into a *step*: a closure that takes the
+registers and returns the place of the next step. `matching` and `rewriting` make the steps,
+`specialise` leaves out those that an op's shape already decides, and `machine` runs them.
+"""

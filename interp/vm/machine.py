@@ -1,0 +1,152 @@
+"""Running one program on one module: finding matches at an op, and applying one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from interp.bytecode import Function, Instruction, Program
+from interp.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
+from interp.ir.core import Op, Signature
+from interp.rewriter import RewriteError, Rewriter
+from interp.vm.matching import Steps
+from interp.vm.rewriting import Found, FullDecoder
+from interp.vm.specialise import Specialiser
+
+if TYPE_CHECKING:
+    from interp.natives.binding import Natives
+
+HOT_AFTER = 6
+"""Ops of one layout, or of one signature, that it takes to be worth specialising for."""
+
+_MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again
+_COLD: Any = object()
+
+
+class Machine:
+    """What it learns of shapes lasts only as long as it does: one run over one module."""
+
+    def __init__(
+        self,
+        program: Program,
+        rewriter: Rewriter,
+        natives: Natives | None = None,
+        hot_after: int | None = HOT_AFTER,
+    ) -> None:
+        """With `hot_after` None, nothing is specialised."""
+        self.program = program
+        self.rewriter = rewriter
+        self._natives = natives
+        self._found: list[Found] = []
+        self._registers: list[Any] = [None] * len(program.matcher.registers)
+        decoder = self.decoder(program.matcher)
+        self.general = Steps(decoder.decode)
+        self._specialiser = Specialiser(self.general, decoder, self._registers)
+        self._hot_after = hot_after
+        self._hot_layouts = set(program.hot_layouts)
+        self._by_signature: dict[tuple[Signature, int], Steps | None] = {}
+        self._by_layout: dict[object, Steps | None] = {}
+        self._seen: dict[object, int] = {}
+        self._rewriters: dict[int, Steps] = {}
+
+    def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
+        return FullDecoder(function, self._bind, self.rewriter, self._found, fuse)
+
+    def _bind(self, function: Function, instruction: Instruction) -> Any:
+        assert self._natives is not None, "a program that calls natives needs them"
+        return self._natives.for_instruction(function, instruction)
+
+    def matches(self, op: Op) -> list[Found] | None:
+        """Every match with `op` as its root, in the order in which the matcher records them."""
+        steps = self._by_signature.get((op.signature, len(op.operands)), _COLD)
+        if steps is None:
+            return None
+        registers = self._registers
+        registers[0] = op
+        if steps is _COLD and (steps := self._steps_for(op)) is None:
+            return None
+        at = 0
+        try:
+            while at >= 0:
+                at = steps[at](registers)
+        except RewriteError as problem:
+            self._found.clear()
+            raise self._failure(problem, problem.origin, None, op) from problem.__cause__
+        if not self._found:
+            return None
+        found = self._found.copy()
+        self._found.clear()
+        return found
+
+    def _steps_for(self, op: Op) -> Steps | None:
+        if self._hot_after is None:
+            return self.general
+        signature, count = op.signature, len(op.operands)
+        if self._is_hot((signature, count)):
+            steps = self._by_signature[signature, count] = self._specialiser.specialise(True)
+            return steps
+        name, layout = signature.name, signature.attributes.layout
+        shape = name, layout, count, len(op.results)
+        if shape not in self._by_layout:
+            if (name, layout.keys) not in self._hot_layouts and not self._is_hot(shape):
+                return self.general
+            self._by_layout[shape] = self._specialiser.specialise(False)
+        return self._by_layout[shape]
+
+    def _is_hot(self, shape: object) -> bool:
+        if len(self._seen) > _MOST_COUNTED:
+            self._seen.clear()
+        seen = self._seen[shape] = self._seen.get(shape, 0) + 1
+        return seen > (self._hot_after or 0)
+
+    def apply(self, found: Found, root: Op) -> None:
+        """Run the rewriter of a match."""
+        rule = self.program.rules[found.rule]
+        function = self.program.rewriters[rule.rewriter]
+        steps = self._rewriters.get(rule.rewriter)
+        if steps is None:
+            steps = self._rewriters[rule.rewriter] = Steps(self.decoder(function).decode)
+        registers = found.args + [None] * (len(function.registers) - function.parameters)
+        self.rewriter.insert_before(root, found.ops)
+        at = 0
+        try:
+            while at >= 0:
+                at = steps[at](registers)
+            self.rewriter.check()
+        except RewriteError as problem:
+            origin = function.code[at].origin if at >= 0 else None
+            raise self._failure(problem, origin, found.rule, root) from problem.__cause__
+
+    def _failure(
+        self, problem: RewriteError, origin: int | None, rule: int | None, root: Op
+    ) -> PdlError:
+        if rule is None and origin is not None:
+            rule = self.program.origins[origin].rule
+        at_root = problem.op is None or problem.op.start == root.start
+        notes = [*problem.notes]
+        if not at_root:
+            notes.append(
+                note(f"the rule matched this '{root.name}'", self.rewriter.module.place(root))
+            )
+        message = str(problem) if problem.op else f"at '{shorten(root.name)}': {problem}"
+        return self.blame(message, problem.op or root, rule, origin, notes)
+
+    def blame(
+        self,
+        message: str,
+        op: Op,
+        rule: int | None,
+        origin: int | None = None,
+        notes: Iterable[Diagnostic] = (),
+    ) -> PdlError:
+        """An error at an op, which names a rule and shows the part of it that is at fault."""
+        info = self.program.rules[rule] if rule is not None and self.program.rules else None
+        if info is not None:
+            place = place_of(self.program, info.origin if origin is None else origin)
+            notes = [note(f"in rule {info.name}", place), *notes]
+        return error(message, self.rewriter.module.place(op), info.name if info else None, notes)
+
+
+def place_of(program: Program, origin: int) -> Place:
+    _, file, line, column = program.origins[origin]
+    return Place(program.files[file], line, column)

@@ -1,0 +1,161 @@
+"""Steps for the instructions that reach outside the registers: matches, natives and changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from interp.bytecode import Build, Function, Instruction, Match
+from interp.ir.attributes import DictAttr
+from interp.ir.core import Op, Signature
+from interp.rewriter import RewriteError, Rewriter
+from interp.vm.matching import Decoder, Registers, Step, flatten
+
+Bind = Callable[[Function, Instruction], Callable[..., tuple[Any, ...] | None]]
+"""Finds the function that a call instruction calls."""
+
+
+class Found(NamedTuple):
+    """A match: the rule, what its rewriter takes, and the matched ops, the root first."""
+
+    rule: int
+    args: list[Any]
+    ops: list[Op]
+
+
+class FullDecoder(Decoder):
+    def __init__(
+        self,
+        function: Function,
+        bind: Bind,
+        rewriter: Rewriter,
+        found: list[Found],
+        fuse: bool = True,
+    ) -> None:
+        super().__init__(function, fuse)
+        self._bind = bind
+        self._rewriter = rewriter
+        self._found = found
+
+    def _record_match(self, instruction: Instruction, at: int) -> Step:
+        match: Match = instruction.data
+        split = len(instruction.args) - match.op_count
+        args, ops = instruction.args[:split], instruction.args[split:]
+        (following,), found = self._targets(instruction), self._found
+
+        def step(registers: Registers) -> int:
+            matched = [registers[source] for source in ops if registers[source] is not None]
+            found.append(Found(match.rule, [registers[source] for source in args], matched))
+            return following
+
+        return step
+
+    def _apply_constraint(self, instruction: Instruction, at: int) -> Step:
+        call, (yes, no) = self._bind(self.function, instruction), self._targets(instruction)
+        negated, sources, outputs = instruction.data.negated, instruction.args, instruction.results
+        nothing = (None,) * len(outputs)
+
+        def step(registers: Registers) -> int:
+            args = [registers[source] for source in sources]
+            if None in args:
+                return no  # negated or not: a null check further on is about to fail
+            try:
+                results = call(*args)
+            except RewriteError as problem:
+                problem.origin = instruction.origin
+                raise
+            if outputs:
+                for output, value in zip(outputs, results or nothing, strict=True):
+                    registers[output] = value
+            return yes if (results is None) == negated else no
+
+        return step
+
+    def _apply_rewrite(self, instruction: Instruction, at: int) -> Step:
+        call, following = self._bind(self.function, instruction), self.target(at + 1)
+        what = f"an argument of '{instruction.data.name}'"
+
+        def step(registers: Registers) -> int:
+            results = call(self._rewriter, *_present(registers, instruction.args, what))
+            for output, value in zip(instruction.results, results or (), strict=True):
+                registers[output] = value
+            return following
+
+        return step
+
+    def _create_operation(self, instruction: Instruction, at: int) -> Step:
+        build: Build = instruction.data
+        rewriter, following, (result,) = self._rewriter, self.target(at + 1), instruction.results
+        operand_count, first_type = (
+            build.operand_count,
+            build.operand_count + len(build.attribute_names),
+        )
+        operand_sources = instruction.args[:operand_count]
+        other_sources = instruction.args[operand_count:]
+        has_ranges = any(map(self._is_range, operand_sources))
+        what = f"an operand of the new '{build.name}'"
+        signatures: dict[tuple[object, ...], Signature] = {}
+
+        def new_signature(registers: Registers, groups: list[Any]) -> Signature:
+            values = [registers[source] for source in other_sources]
+            attributes = dict(zip(build.attribute_names, values, strict=False))
+            if None in attributes.values():
+                raise RewriteError(f"an attribute of the new '{build.name}' does not exist")
+            types = _present(registers, instruction.args[first_type:], "a result type")
+            return rewriter.signature(
+                build.name,
+                flatten(groups),
+                DictAttr(attributes),
+                None if build.inferred else flatten(types),
+                _sizes(groups),
+                _sizes(types),
+            )
+
+        def step(registers: Registers) -> int:
+            groups = _present(registers, operand_sources, what)
+            operands = flatten(groups) if has_ranges else groups
+            key = [registers[source] for source in other_sources]
+            if has_ranges:
+                key += _sizes(groups)
+            if build.inferred:
+                key += [operand.type for operand in operands]
+            signature = signatures.get(tuple(key))
+            if signature is None:
+                signature = signatures[tuple(key)] = new_signature(registers, groups)
+            registers[result] = rewriter.build(signature, operands)
+            return following
+
+        return step
+
+    def _replace(self, instruction: Instruction, at: int) -> Step:
+        rewriter, following = self._rewriter, self.target(at + 1)
+
+        def step(registers: Registers) -> int:
+            op, *values = _present(registers, instruction.args, "a replacement value")
+            rewriter.replace(op, flatten(values))
+            return following
+
+        return step
+
+    def _erase(self, instruction: Instruction, at: int) -> Step:
+        rewriter, following = self._rewriter, self.target(at + 1)
+
+        def step(registers: Registers) -> int:
+            rewriter.erase(*_present(registers, instruction.args, "the op to erase"))
+            return following
+
+        return step
+
+
+def _present(registers: Registers, sources: Sequence[int], what: str) -> list[Any]:
+    values = [registers[source] for source in sources]
+    if None in values:
+        raise RewriteError(
+            f"{what} does not exist: the rule takes a result that its op lacks "
+            "(a new op has only the result types written after its '->')"
+        )
+    return values
+
+
+def _sizes(groups: Sequence[object]) -> list[int]:
+    return [len(group) if isinstance(group, tuple) else 1 for group in groups]

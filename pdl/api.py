@@ -1,0 +1,187 @@
+"""Applying rules and clean-ups to MLIR text: the job of `pdl rewrite`."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
+
+from interp.diagnostics import Diagnostic, Source, error
+from interp.driver import Driver
+from interp.files import write_file
+from interp.ir.core import Module
+from interp.limits import headroom
+from interp.text.document import Binary, Document, read_input
+from interp.text.printer import STYLES
+from pdl.ruleset import Path, RuleSet, listed, load_rules
+
+if TYPE_CHECKING:
+    from interp.trace import TraceStep
+
+Rules = RuleSet | Path | list[Path] | tuple[Path, ...]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `rewrite` and `rewrite_file`; each is a flag of the command."""
+
+    dce: bool
+    dce_collectives: bool
+    cse: bool
+    dedup: bool
+    style: Literal["keep", "generic", "custom"]
+    ties: Literal["pdl", "mlir"]
+    max_rewrites: int | None
+    opt_tool: str | None
+    opt_timeout: float | None
+    trace: Callable[[TraceStep], object] | None
+
+
+class Stats(NamedTuple):
+    """How often each rule fired, what each clean-up did, and the seconds that each phase took."""
+
+    rules: dict[str, int]
+    cleanups: dict[str, dict[str, int]]
+    seconds: dict[str, float]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+class Result(NamedTuple):
+    """The rewritten text. `notes` says when an outside tool had to read the input."""
+
+    text: str
+    changed: bool
+    stats: Stats
+    notes: tuple[Diagnostic, ...] = ()
+
+
+def rewrite(
+    text: str, rules: Rules = (), *, name: str = "<input>", **options: Unpack[Options]
+) -> Result:
+    """Apply rules to MLIR text until none applies. `name` is what messages call the text.
+
+    `rules` is a `RuleSet`, or what `load_rules` takes. Raises `PdlError` on bad input.
+    """
+    return Job(Source(name, text), as_rule_set(rules), options).result()
+
+
+def rewrite_file(
+    path: Path, rules: Rules = (), *, output: Path | None = None, **options: Unpack[Options]
+) -> Result:
+    """As `rewrite`, for a file. On success the text is also written to `output`, if given."""
+    result = Job(read_input(os.fspath(path)), as_rule_set(rules), options).result()
+    if output is not None:
+        write_file(output, result.text)
+    return result
+
+
+def as_rule_set(rules: Rules) -> RuleSet:
+    return rules if isinstance(rules, RuleSet) else load_rules(*listed(rules))
+
+
+class Job:
+    """One input on its way through the rules and the clean-ups."""
+
+    def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
+        _check_options(rules, options)
+        self._rules, self._options = rules, options
+        self._stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
+        self._natives = rules._checked_natives()
+        with self._phase("read"):
+            tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
+            self.document = Document.read(given, rules._dialects, tool, timeout)
+
+    @contextmanager
+    def _phase(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        with headroom:
+            yield
+        seconds = self._stats.seconds
+        seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - began
+
+    def driver(self, **extras: Any) -> Driver:
+        module, options = self.document.module, self._options
+        if (trace := options.get("trace")) is not None:
+            from interp.trace import Tracer
+
+            extras["listener"] = Tracer(module, trace)
+        return Driver(
+            module,
+            self._rules._programs,
+            self._natives,
+            mlir_ties=options.get("ties") == "mlir",
+            budget=options.get("max_rewrites"),
+            **extras,
+        )
+
+    def result(self, driver: Driver | None = None) -> Result:
+        with headroom:
+            changed = self.transform(driver or self.driver())
+            with self._phase("print"):
+                text = self.document.print(self._options.get("style", "keep"), changed)
+        return Result(text, changed, self._stats, self.document.notes())
+
+    def transform(self, driver: Driver) -> bool:
+        """Take the rules and the clean-ups in turn, until all in a row find nothing to do."""
+        steps: list[Callable[[], bool]] = []
+        if driver.machines:
+            steps.append(lambda: self._apply_rules(driver))
+        steps += [self._counted(name, run) for name, run in _cleanups(self._options)]
+        changed = False
+        turn = idle = 0
+        while idle < len(steps):
+            # Each step leaves nothing for itself to do, so one that changed counts as idle next.
+            did_change = steps[turn % len(steps)]()
+            turn, idle, changed = turn + 1, 1 if did_change else idle + 1, changed or did_change
+        for machine, counts in driver.fired.items():
+            for rule, count in zip(machine.program.rules, counts, strict=True):
+                self._stats.rules[rule.name] += count
+        return changed
+
+    def _apply_rules(self, driver: Driver) -> bool:
+        with self._phase("rules"), self._rules._with_excerpts():
+            return driver.run()
+
+    def _counted(self, name: str, run: Callable[[Module], dict[str, int]]) -> Callable[[], bool]:
+        totals = self._stats.cleanups[name] = {}
+
+        def step() -> bool:
+            with self._phase(name):
+                counts = run(self.document.module)
+            for key, count in counts.items():
+                totals[key] = totals.get(key, 0) + count
+            return counts["changes"] > 0
+
+        return step
+
+
+def _cleanups(options: Options) -> Iterator[tuple[str, Callable[[Module], dict[str, int]]]]:
+    collectives = options.get("dce_collectives", False)
+    if options.get("dce") or collectives:
+        from interp.passes.dce import eliminate_dead_code
+
+        yield "dce", lambda module: eliminate_dead_code(module, collectives)
+    if options.get("cse"):
+        from interp.passes.cse import eliminate_common_subexpressions
+
+        yield "cse", eliminate_common_subexpressions
+    if options.get("dedup"):
+        from interp.passes.dedup import deduplicate
+
+        yield "dedup", deduplicate
+
+
+def _check_options(rules: RuleSet, options: Options) -> None:
+    for key in sorted(options.keys() - Options.__optional_keys__):
+        raise TypeError(f"unexpected keyword argument {key!r}")
+    for key, choices in (("style", STYLES), ("ties", ("pdl", "mlir"))):
+        if options.get(key, choices[0]) not in choices:
+            raise ValueError(f"{key} must be one of {', '.join(choices)}")
+    if options.get("ties") == "mlir" and any(program.profiled for program in rules._programs):
+        raise error(
+            "--ties=mlir cannot be used with rules that were compiled with a profile: it follows "
+            "the shape of the matcher, which the profile changed"
+        )

@@ -1,0 +1,109 @@
+"""The `pdl` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`.
+
+The first paragraph of the module's docstring describes the subcommand, and the rest is the end of
+its help. Only the chosen module is imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from interp.diagnostics import PdlError, error, suggestion
+from interp.version import __version__
+from pdl.cli.common import UsageError, report
+
+_COMMANDS = {
+    "rewrite": "apply rules and clean-ups to MLIR files",
+    "compile": "compile rules to bytecode, or print a stage of the compiler",
+    "explain": "say why a rule did or did not fire",
+    "lint": "find faults in a set of rules",
+    "fuzz": "test rules on generated IR",
+    "reduce": "shrink IR or rules while a test still finds them interesting",
+    "profile": "measure rules on sample files, for 'compile --profile'",
+    "dialect": "save the op table of a .td file",
+}
+_EXAMPLES = """examples:
+  pdl rewrite -r stablehlo --dce --cse --dedup model.mlir
+  pdl rewrite -r rules.pdll --diff input.mlir
+  pdl explain -r rules.pdll input.mlir
+
+'pdl COMMAND --help' says more. Exit status: 0 success, 1 bad input or a finding, 2 bad usage.
+"""
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
+
+
+def run() -> NoReturn:
+    """The entry point of the process."""
+    arguments = sys.argv[1:]
+    is_brief = arguments[:1] in (["rewrite"], ["compile"])
+    if is_brief:
+        gc.disable()  # these keep nearly all that they allocate to the end
+    status = main(arguments)
+    if is_brief and "--natives" not in " ".join(arguments) and status != _PIPE_CLOSED:
+        sys.stderr.flush()
+        os._exit(status)  # freeing a large module would take a tenth of the whole run
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        status = _dispatch(arguments)
+        sys.stdout.flush()
+        return status
+    except PdlError as problem:
+        report(problem)
+        return 1
+    except MemoryError:
+        report(error("out of memory"))
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return _PIPE_CLOSED
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    name = arguments[0] if arguments else ""
+    if name not in _COMMANDS:
+        return _without_command(name)
+    command = import_module(f"pdl.cli.{name}")
+    description, _, examples = (command.__doc__ or "").partition("\n\n")
+    parser = argparse.ArgumentParser(
+        prog=f"pdl {name}",
+        description=description,
+        epilog=examples,
+        formatter_class=_Formatter,
+        allow_abbrev=False,  # or a new flag could break a script that shortens an old one
+    )
+    command.add_arguments(parser)
+    try:
+        status: int = command.run(parser.parse_intermixed_args(arguments[1:]))
+    except UsageError as problem:
+        parser.error(str(problem))
+    return status
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=28, width=100)  # finding the width costs 10 ms
+
+
+def _without_command(word: str) -> int:
+    if word == "--version":
+        print(f"pdl {__version__}")
+        return 0
+    commands = "".join([f"  {name:9} {summary}\n" for name, summary in _COMMANDS.items()])
+    usage = f"usage: pdl COMMAND ...\n\ncommands:\n{commands}\n{_EXAMPLES}"
+    if word in ("-h", "--help", "help"):
+        sys.stdout.write(usage)
+        return 0
+    unknown = f"\npdl: error: unknown command {word!r}{suggestion(word, _COMMANDS)}\n"
+    sys.stderr.write(usage + unknown * bool(word))
+    return 2

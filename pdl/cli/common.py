@@ -1,0 +1,174 @@
+"""What the subcommands share: the flags that name rules, and input and output."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+from interp.diagnostics import file_error
+from interp.files import encoded, write_file
+
+if TYPE_CHECKING:
+    from interp.diagnostics import Source
+    from interp.text.document import Binary
+    from pdl.ruleset import RuleSet
+
+RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath"
+
+_STYLES = {
+    r"(?m)^\S.*?:\d+:\d+:": "bold",
+    r"\berror(\[[\w-]+\])?:": "bold red",
+    r"\bwarning(\[[\w-]+\])?:": "bold magenta",
+    r"\bnote:": "bold cyan",
+    r"(?m)^ *\^$": "bold green",
+    r"(?m)^\+.*": "green",
+    r"(?m)^-.*": "red",
+    r"(?m)^@@.*": "cyan",
+}
+
+
+class UsageError(Exception):
+    """The flags do not go together."""
+
+
+def positive(text: str) -> int:
+    """An argument type."""
+    if not (text.isascii() and text.isdigit() and len(text) < 19 and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not {text!r}")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    """An argument type."""
+    if not 0 < float(text) <= 1_000_000:
+        raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
+    return float(text)
+
+
+def add_include_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-I",
+        dest="include_dirs",
+        metavar="DIR",
+        action="append",
+        default=[],
+        help="look for included files here",
+    )
+
+
+def add_natives_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--natives",
+        metavar="FILE.py",
+        action="append",
+        default=[],
+        help="run this file, and take native constraints and rewrites from it",
+    )
+
+
+def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    """-r and the flags that go with it; `rule_set` reads them."""
+    parser.add_argument(
+        "-r",
+        "--rules",
+        metavar="RULES",
+        action="append",
+        default=[],
+        required=required,
+        help=RULES_HELP,
+    )
+    add_include_argument(parser)
+    add_natives_argument(parser)
+    parser.add_argument(
+        "--table",
+        dest="tables",
+        metavar="TABLE",
+        action="append",
+        default=[],
+        help="know the ops of a table saved by 'pdl dialect'",
+    )
+    parser.add_argument("--no-cache", action="store_true", help="compile the rules afresh")
+
+
+def rule_set(args: argparse.Namespace) -> RuleSet:
+    from pdl.ruleset import load_rules
+
+    rules = load_rules(
+        *args.rules,
+        include_dirs=args.include_dirs,
+        natives=args.natives,
+        tables=args.tables,
+        cache=not args.no_cache,
+    )
+    for warning in rules.warnings:
+        report(warning)
+    return rules
+
+
+def read_ir(path: str) -> Source | Binary:
+    """A file of IR; `-` is standard input."""
+    from interp.text.document import decode_input, read_input
+
+    return decode_input("<stdin>", sys.stdin.buffer.read()) if path == "-" else read_input(path)
+
+
+def write_output(path: str | None, content: str | bytes) -> None:
+    """To a file, or without one to standard output, byte for byte."""
+    if path not in (None, "-"):
+        write_file(str(path), content)
+        return
+    try:
+        sys.stdout.flush()
+        for piece in encoded(content):
+            view = memoryview(piece)
+            while view:  # a large write to a pipe can be partial
+                view = view[sys.stdout.buffer.write(view) :]
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as problem:
+        raise file_error("<stdout>", f"cannot write: {problem.strerror}") from None
+
+
+def _is_colourful(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def show(text: str, stream: TextIO) -> None:
+    """Write messages or a diff for a person, in colour on a terminal."""
+    if not _is_colourful(stream):
+        if stream is sys.stdout:
+            write_output(None, text)
+        else:
+            stream.write(text)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    styled = Text(text)
+    for pattern, style in _STYLES.items():
+        styled.highlight_regex(pattern, style)
+    Console(file=stream, soft_wrap=True).print(styled, end="")
+
+
+def report(message: object) -> None:
+    """Write a diagnostic, or anything else that is not a result, to standard error."""
+    show(f"{message}\n", sys.stderr)
+
+
+@contextmanager
+def progress(title: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step. On a terminal it moves a progress bar."""
+    if not sys.stderr.isatty() or total == 1:
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda: bar.advance(task)

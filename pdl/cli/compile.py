@@ -1,0 +1,95 @@
+"""Compile rules to bytecode, or print a stage of the compiler.
+
+examples:
+  pdl compile rules.pdll -o rules.pdlc --depfile rules.d
+  pdl compile rules.pdll --emit=tree
+  pdl compile rules.pdll --emit=dot | dot -Tsvg -o matcher.svg
+  pdl compile rules.pdll --emit=stubs -o natives.py
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from interp import pdlc
+from interp.bytecode import Program
+from interp.diagnostics import error
+from interp.files import write_file
+from interp.limits import headroom
+from pdl import loading
+from pdl.cli import common
+from pdl.cli.common import UsageError
+from pdl.ruleset import ONE_MATCHER
+
+if TYPE_CHECKING:
+    from pdl.rules import RuleFile
+
+_FORMS = ("bytecode", "asm", "pdl", "pdl-interp", "predicates", "tree", "dot", "stubs")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("rules", metavar="RULES", nargs="+", help=common.RULES_HELP)
+    add("-o", dest="output", metavar="OUT", help="write here, not to standard output")
+    common.add_include_argument(parser)
+    add("--emit", choices=_FORMS, default="bytecode", help="what to write (default: bytecode)")
+    add("--print", choices=("custom", "generic"), default="custom", help="the form of emitted MLIR")
+    add("--profile", metavar="FILE", help="order the tests by a profile from 'pdl profile'")
+    add("-d", "--depfile", metavar="FILE", help="write the files that OUT depends on, for Make")
+    common.add_natives_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.depfile and args.output is None:
+        raise UsageError("--depfile needs -o, which is its target")
+    if args.emit == "bytecode" and args.output is None and sys.stdout.isatty():
+        raise UsageError("bytecode is not text: name a file with -o, or choose another --emit")
+    paths = [loading.resolve(rules) for rules in args.rules]
+    if args.output and os.path.realpath(args.output) in map(os.path.realpath, paths + args.natives):
+        raise UsageError(f"-o would overwrite the input {args.output}")
+    read, *others = loading.read_rules(loading.open_rules(paths), args.include_dirs)
+    if others:
+        raise error(ONE_MATCHER)
+    for warning in () if isinstance(read, Program) else read.warnings:
+        common.report(warning)
+    with headroom:
+        content = _emit(args, read)
+    common.write_output(args.output, content)
+    if args.depfile:
+        paths += () if isinstance(read, Program) else read.dependencies
+        write_file(args.depfile, _make_rule(args.output, [*paths, *filter(None, [args.profile])]))
+    return 0
+
+
+def _emit(args: argparse.Namespace, read: RuleFile | Program) -> str | bytes:
+    profile = None
+    if args.profile:
+        from pdl.tools.profile import Profile
+
+        profile = Profile.load(args.profile)
+    if args.emit == "bytecode":
+        return pdlc.dumps(loading.compile_read([read], profile).programs[0])
+    if args.emit == "stubs":
+        from pdl.missing import stubs_for_missing
+
+        return stubs_for_missing(read, args.natives)
+    from pdl.views import emit
+
+    priority = None if profile is None or isinstance(read, Program) else profile.priority
+    text, warnings = emit(args.emit, read, args.print == "generic", priority)
+    for warning in warnings:
+        common.report(warning)
+    return text
+
+
+def _make_rule(target: str, prerequisites: list[str]) -> str:
+    def escaped(path: str) -> str:
+        if "\n" in path:
+            raise error(f"Make cannot name the file {path!r}")
+        return re.sub(r"([ \t#:])", r"\\\1", path).replace("$", "$$")
+
+    return f"{escaped(target)}: {' '.join(map(escaped, dict.fromkeys(prerequisites)))}\n"

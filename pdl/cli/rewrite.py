@@ -1,0 +1,167 @@
+"""Apply rules and clean-ups to MLIR files until nothing changes.
+
+examples:
+  pdl rewrite -r stablehlo --dce --cse --dedup model.mlir -o smaller.mlir
+  pdl rewrite -r rules.pdll --natives natives.py --diff input.mlir
+  pdl rewrite -r rules.pdlc --in-place -j 4 *.mlir
+  mlir-opt input.mlir | pdl rewrite -r arith --stats
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+
+from interp.diagnostics import PdlError, Source
+from interp.files import write_file
+from interp.text.document import Binary
+from interp.text.printer import STYLES
+from pdl import batch
+from pdl.api import Options, Stats
+from pdl.cli import common
+from pdl.cli.common import UsageError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", metavar="FILE", nargs="*", help="MLIR; '-' or none: standard input"
+    )
+    common.add_rule_arguments(parser)
+    add = parser.add_argument_group("clean-ups").add_argument
+    add("--dce", action="store_true", help="remove dead ops and unreachable private symbols")
+    add(
+        "--dce-collectives",
+        action="store_true",
+        help="as --dce, and unused collectives across partitions too",
+    )
+    add("--cse", action="store_true", help="merge equal effect-free ops")
+    add("--dedup", action="store_true", help="merge equal private functions and executables")
+    add = parser.add_argument_group("output").add_argument
+    add("-o", dest="output", metavar="OUT", help="write here, not to standard output")
+    add("-i", "--in-place", action="store_true", help="replace each file that changes")
+    add("--diff", action="store_true", help="print the changes as a unified diff")
+    add("--print", choices=STYLES, default="keep", help="keep (default) changes only what it must")
+    add("--stats", action="store_true", help="say how often each rule fired, and what took time")
+    add("--json", action="store_true", help="as --stats, in JSON")
+    add("--trace", action="store_true", help="show each rewrite")
+    add = parser.add_argument_group("other").add_argument
+    add(
+        "--ties", choices=("pdl", "mlir"), default="pdl", help="mlir: the first match recorded wins"
+    )
+    add("--max-rewrites", metavar="N", type=common.positive, help="report a loop after so many")
+    add("--opt-tool", metavar="COMMAND", help="the mlir-opt that reads other dialects, or 'none'")
+    add("--opt-timeout", metavar="SECONDS", type=common.seconds, help="how long to wait for it")
+    add("--split-input-file", action="store_true", help="treat text between '// -----' lines apart")
+    add("-j", dest="jobs", metavar="N", type=common.positive, default=1, help="files at a time")
+
+
+def run(args: argparse.Namespace) -> int:
+    paths = _paths(args)
+    began = time.perf_counter()
+    rules = common.rule_set(args)
+    rules._checked_natives()
+    loading = time.perf_counter() - began
+    inputs = _read_all(paths)
+    plan = batch.Plan(rules, _options(args), args.split_input_file, binary=args.in_place)
+    outcomes = []
+    with common.progress("rewriting", len(inputs)) as advance:
+        for outcome in batch.run_all(plan, inputs, args.jobs):
+            outcomes.append(outcome)
+            advance()
+    if faults := [fault for outcome in outcomes for fault in outcome.faults]:
+        raise PdlError(*dict.fromkeys(faults))
+    results = [result for outcome in outcomes for result in outcome.results]
+    for note in {note: None for result in results for note in result.notes}:
+        common.report(note)
+    _write(args, inputs, [outcome.content for outcome in outcomes])
+    if args.stats or args.json:
+        stats = batch.total(results)
+        _report_stats(stats._replace(seconds={"load": loading} | stats.seconds), args.json)
+    return 0
+
+
+def _paths(args: argparse.Namespace) -> list[str]:
+    paths: list[str] = args.files or ["-"]
+    if (args.output is not None) + args.in_place + args.diff > 1:
+        raise UsageError("choose one of -o, --in-place and --diff")
+    if args.output is not None and len(paths) > 1:
+        raise UsageError("-o takes one input file; for several, use --in-place or --diff")
+    if args.in_place and "-" in paths:
+        raise UsageError("--in-place needs files, not standard input")
+    if not args.files and sys.stdin.isatty():
+        raise UsageError("name an input file, or '-' for standard input")
+    return paths
+
+
+def _read_all(paths: list[str]) -> list[Source | Binary]:
+    inputs, faults = [], []
+    for path in paths:
+        try:
+            inputs.append(common.read_ir(path))
+        except PdlError as problem:
+            faults.extend(problem.diagnostics)
+    if faults:
+        raise PdlError(*faults)
+    return inputs
+
+
+def _options(args: argparse.Namespace) -> Options:
+    return Options(
+        dce=args.dce,
+        dce_collectives=args.dce_collectives,
+        cse=args.cse,
+        dedup=args.dedup,
+        style=args.print,
+        ties=args.ties,
+        max_rewrites=args.max_rewrites,
+        opt_tool=args.opt_tool,
+        opt_timeout=args.opt_timeout,
+        trace=common.report if args.trace else None,
+    )
+
+
+def _write(
+    args: argparse.Namespace, inputs: list[Source | Binary], contents: list[str | bytes]
+) -> None:
+    pairs = list(zip(inputs, contents, strict=True))
+    if args.in_place:
+        for given, content in pairs:
+            if content != (given.text if isinstance(given, Source) else given.data):
+                write_file(given.name, content)
+    elif args.diff:
+        common.show("".join([_diff(given, str(content)) for given, content in pairs]), sys.stdout)
+    else:
+        texts = [str(content) for content in contents]
+        ended = [text if text.endswith("\n") else text + "\n" for text in texts[:-1]]
+        common.write_output(args.output, "// -----\n".join([*ended, texts[-1]]))
+
+
+def _diff(given: Source | Binary, new: str) -> str:
+    import difflib
+    import io
+
+    if isinstance(given, Binary):
+        raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")
+    before, after = (io.StringIO(text, newline="\n").readlines() for text in (given.text, new))
+    name = given.name.replace(os.sep, "/")
+    lines = difflib.unified_diff(before, after, name, name)
+    return "".join(
+        [x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines]
+    )
+
+
+def _report_stats(stats: Stats, as_json: bool) -> None:
+    if as_json:
+        import json
+
+        sys.stderr.write(json.dumps(stats.to_json(), indent=2) + "\n")
+        return
+    lines = [f"rules ({sum(stats.rules.values())} rewrites)"] * bool(stats.rules)
+    by_count = sorted(stats.rules.items(), key=lambda entry: -entry[1])
+    lines += [f"{count:9}  {name}" for name, count in by_count]
+    for name, counts in stats.cleanups.items():
+        lines += [name, *[f"{count:9}  {what}" for what, count in counts.items()]]
+    lines += ["seconds", *[f"{spent:9.3f}  {phase}" for phase, spent in stats.seconds.items()]]
+    common.report("\n".join(lines))
