@@ -1,0 +1,121 @@
+"""Finding the constant behind a value, and making constants of a given type."""
+
+from __future__ import annotations
+
+import math
+
+from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
+from interp.ir.core import Op, Value
+from interp.ir.dense import DenseAttr, ScalarType
+from interp.ir.types import (
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    ShapedType,
+    TensorType,
+    Type,
+    VectorType,
+    element_type,
+)
+from interp.natives.declare import constraint
+from interp.natives.std import numbers
+
+_HLO_SPREADERS = ("broadcast", "broadcast_in_dim", "dynamic_broadcast_in_dim", "reshape")
+# Ops whose result holds only elements of their first operand.
+_SPREADERS = frozenset(
+    [f"{dialect}.{name}" for dialect in ("stablehlo", "mhlo") for name in _HLO_SPREADERS]
+    + ["tensor.splat", "vector.broadcast", "vector.splat"]
+)
+_UNMARKED_CONSTANTS = ("stablehlo.constant", "mhlo.constant", "chlo.constant_like")
+_LONGEST_CHAIN = 32  # of broadcasts; this keeps time linear, and ends a cycle in a graph region
+
+
+def _held_by(op: Op) -> Attribute | None:
+    if op.name in _UNMARKED_CONSTANTS or op.has_trait("ConstantLike"):
+        return op.attributes.get("value") or op.attributes.get("values")
+    return None
+
+
+def _source(value: Value) -> Attribute | None:
+    """The constant that all elements of `value` come from. A quantized one has none."""
+    op = value.op
+    for _ in range(_LONGEST_CHAIN):
+        if op is None or op.name not in _SPREADERS or not op.operands:
+            break
+        op = op.operands[0].op
+    held = _held_by(op) if op else None
+    if held is None or held.type is None:
+        return None
+    return held if element_type(held.type) is element_type(value.type) else None
+
+
+def _one_element(constant: Attribute, element: Type) -> list[int] | None:
+    """A number or a splat as the scalars of one `element`, if it can be that exactly."""
+    number: Attribute | None = constant
+    if isinstance(constant, DenseAttr):
+        if not numbers.is_splat(constant):
+            return None
+        if constant.type.element is element:
+            return constant.scalars()
+        number = constant.splat()
+    scalar = element.element if isinstance(element, ComplexType) else element
+    if number is None or not isinstance(scalar, ScalarType):
+        return None
+    raw = numbers.exactly(number, scalar)
+    if raw is None:
+        return None
+    return [raw] if scalar is element else [raw, 0]
+
+
+@constraint(name="IsSplatOf")
+def is_splat_of(value: Value, number: Attribute) -> bool:
+    held = _source(value)
+    if held is None:
+        return False
+    element = element_type(value.type)
+    wanted = _one_element(number, element)
+    return wanted is not None and _one_element(held, element) == wanted
+
+
+@constraint(name="ConstantValue")
+def constant_value(value: Value) -> Attribute | None:
+    held = _source(value)
+    if held is None or (value.op and _held_by(value.op) is held and held.type is value.type):
+        return held
+    return splat(held, value.type)
+
+
+@constraint(name="SplatValue")
+def splat_value(constant: Attribute) -> Attribute | None:
+    if isinstance(constant, DenseAttr):
+        return constant.splat() if numbers.is_splat(constant) else None
+    return constant if isinstance(constant, IntegerAttr | FloatAttr) else None
+
+
+@constraint(name="Splat")
+def splat(number: Attribute, type_: Type) -> Attribute | None:
+    if isinstance(type_, ShapedType) and not isinstance(type_, TensorType | VectorType):
+        return None
+    raw = _one_element(number, element_type(type_))
+    return None if raw is None else numbers.write(type_, raw)
+
+
+def _extreme(type_: Type, highest: bool) -> Attribute | None:
+    scalar = element_type(type_)
+    if isinstance(scalar, FloatType):
+        has_infinity = scalar.format.specials == "ieee"
+        return FloatAttr.of(math.inf if highest else -math.inf, scalar) if has_infinity else None
+    if isinstance(scalar, IntegerType | IndexType):
+        return IntegerAttr(numbers.bounds(scalar)[highest], scalar)
+    return None
+
+
+@constraint(name="LowestValue")
+def lowest_value(type_: Type) -> Attribute | None:
+    return _extreme(type_, False)
+
+
+@constraint(name="HighestValue")
+def highest_value(type_: Type) -> Attribute | None:
+    return _extreme(type_, True)

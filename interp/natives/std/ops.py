@@ -1,0 +1,45 @@
+"""The uses of values, and the attributes that an op carries beside its own."""
+
+from __future__ import annotations
+
+from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
+from interp.ir.attributes import EMPTY, StringAttr
+from interp.ir.core import Op, Value
+from interp.natives.declare import constraint, rewrite
+from interp.rewriter import Rewriter
+
+
+@constraint(name="HasOneUse")
+def has_one_use(value: Value) -> bool:
+    return len(value.uses) == 1
+
+
+@constraint(name="HasNoUses")
+def has_no_uses(value: Value) -> bool:
+    return not value.uses
+
+
+@constraint(name="HasAttr")
+def has_attribute(op: Op, name: StringAttr) -> bool:
+    return name.value in op.attributes
+
+
+def _extra_names(op: Op) -> list[str]:
+    info = op.signature.info
+    own = info.own_names if info else (OPERAND_SEGMENTS, RESULT_SEGMENTS)
+    return [name for name in op.signature.discardable if name not in own]
+
+
+@constraint(name="HasNoExtraAttrs")
+def has_no_extra_attributes(op: Op) -> bool:
+    return op.signature.discardable is EMPTY or not _extra_names(op)
+
+
+@rewrite(name="CopyExtraAttrs")
+def copy_extra_attributes(rewriter: Rewriter, source: Op, target: Op) -> None:
+    # A name that means something to the new op would change what that computes.
+    info = target.signature.info
+    taken = {*target.attributes, *(info.own_names if info else ())}
+    extra = source.signature.discardable
+    copied = {name: extra[name] for name in _extra_names(source) if name not in taken}
+    rewriter.set_attributes(target, copied)
