@@ -1,0 +1,236 @@
+"""Common subexpressions: an effect-free op gives way to an equal one that dominates it.
+
+Equal constants merge even where neither dominates the other: one copy moves out ahead of them all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from interp.ir.core import Block, Module, Op, Region, Value
+from interp.ir.dominance import is_graph
+from interp.ir.symbols import Symbols, symbol_name
+from interp.limits import headroom
+from interp.passes.equality import Keys, outline
+from interp.passes.summary import summarise
+from interp.rewriter import Rewriter
+
+# What an op's regions may be made to use from outside.
+_NOTHING, _CONSTANTS, _ANYTHING = range(3)
+
+_OPEN = ("stablehlo.while", "stablehlo.if", "stablehlo.case", "tensor.generate", "tensor.pad")
+
+_Table = dict[Hashable, Op]
+
+
+def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
+    """Merge equal effect-free ops, and share constants between the regions of a function."""
+    with headroom:
+        merger = _Merger(module)
+        merger.merge()
+        shared = merger.share_constants()
+        if shared:
+            merger.merge()  # ops whose regions held those constants may be equal now
+    return {
+        "changes": merger.merged + shared,
+        "ops merged": merger.merged,
+        "constants shared": shared,
+    }
+
+
+def _openness(op: Op) -> int:
+    """An unknown op may be isolated, and a known one may give its body another meaning, as a mask
+    does. XLA copies constants into the body of a reduce, sort or scatter, but refuses all other
+    outer values there; and `linalg.index` depends on the op around it.
+    """
+    if op.signature.info is None or op.has_trait("IsolatedFromAbove"):
+        return _NOTHING
+    if op.name in _OPEN or op.has_trait("RegionBranchOpInterface"):
+        return _ANYTHING
+    takes_constants = op.name.startswith("stablehlo.") or op.name in (
+        "linalg.generic",
+        "scf.reduce",
+    )
+    return _CONSTANTS if takes_constants else _NOTHING
+
+
+def _is_constant(op: Op) -> bool:
+    return not op.operands and not op.regions and op.has_trait("ConstantLike")
+
+
+class _Merger:
+    def __init__(self, module: Module) -> None:
+        self.merged = 0
+        self._root = module.root
+        self._rewriter = Rewriter(module)
+        self._effects = summarise(Symbols(module))
+        self._keys = Keys()
+        self._replacements: dict[Value, Value] = {}
+        self._outlines: dict[Op, Hashable] = {}
+        self._kept = 0  # how many of the ops visited so far stay
+        self._unsettled = False
+
+    def _is_mergeable(self, op: Op) -> bool:
+        if op in self._effects or not op.results or op.successors:
+            return False
+        return symbol_name(op) is None and not op.has_trait("Terminator")
+
+    # Under dominance
+
+    def merge(self) -> None:
+        self._unsettled = True
+        while self._unsettled:
+            self._unsettled = False
+            self._outlines.clear()
+            self._visit_region(self._root.regions[0], {}, {})
+
+    def _visit_region(self, region: Region, values: _Table, constants: _Table) -> None:
+        """The tables hold the ops that dominate the place being visited."""
+        twins: list[Op] = []
+        added: list[tuple[_Table, Hashable]] = []
+        # A block to enter, or the length that `added` had before the block that is being left.
+        stack: list[Block | int] = [*region.blocks[:1]]
+        while stack:
+            item = stack.pop()
+            if isinstance(item, int):
+                while len(added) > item:
+                    table, key = added.pop()
+                    del table[key]
+                continue
+            stack.append(len(added))
+            for op in _definitions_first(item) if is_graph(region) else item:
+                if self._visit(op, values, constants, added):
+                    twins.append(op)
+            if len(region.blocks) > 1:
+                stack += reversed(self._rewriter.dominance.children(item))
+        self._erase(twins)
+
+    def _visit(
+        self, op: Op, values: _Table, constants: _Table, added: list[tuple[_Table, Hashable]]
+    ) -> bool:
+        """Whether an equal op dominates this one."""
+        self._update_operands(op)
+        before = self._kept
+        if op.regions:
+            openness = _openness(op)
+            for region in op.regions:
+                self._visit_region(
+                    region,
+                    values if openness == _ANYTHING else {},
+                    constants if openness != _NOTHING else {},
+                )
+        self._kept += 1
+        if not self._is_mergeable(op):
+            return False
+        table = constants if _is_constant(op) else values
+        key: Hashable = self._keys.signature(op.signature), op.operands, len(op.regions)
+        if op.regions:
+            # Outlining every op would take time for each level of nesting, so it waits for
+            # another of the same size.
+            key = key, self._kept - before
+            if (rival := table.get(key)) is not None:
+                if rival not in self._outlines:
+                    self._outlines[rival] = self._outline(rival)
+                if (own := self._outline(op)) != self._outlines[rival]:
+                    key = own
+        first = table.setdefault(key, op)
+        if first is op:
+            added.append((table, key))
+            return False
+        self._replacements.update(zip(op.results, first.results, strict=True))
+        self._kept = before
+        return True
+
+    def _outline(self, op: Op) -> Hashable:
+        return outline(op, lambda inner: self._keys.signature(inner.signature))
+
+    def _update_operands(self, op: Op) -> None:
+        """All at once, as replacing them one by one is quadratic in a long list."""
+        replacements = self._replacements
+        if not replacements.keys().isdisjoint(op.operands):
+            self._rewriter.set_operands(op, [replacements.get(v, v) for v in op.operands])
+
+    def _erase(self, twins: list[Op]) -> None:
+        """Users that were not visited after their twin, as in a cycle, call for another round."""
+        self._unsettled |= self._retire(twins)
+        self.merged += len(twins)
+
+    def _retire(self, ops: list[Op]) -> bool:
+        """Erase ops whose results have replacements. Returns whether any was still used."""
+        users = dict.fromkeys(user for op in ops for result in op.results for user in result.uses)
+        for user in users:
+            self._update_operands(user)
+        self._rewriter.erase_all(ops)
+        return bool(users)
+
+    # Constants
+
+    def share_constants(self) -> int:
+        """Returns how many copies this saves."""
+        retired: list[Op] = []
+        saved = 0
+        scopes = list(self._root.regions)
+        while scopes:
+            scope = scopes.pop()
+            if not scope.blocks or scope.blocks[0].last is None:
+                continue
+            groups: dict[Hashable, list[tuple[Op, Op]]] = {}
+            for top in [op for block in scope.blocks for op in block]:
+                for constant in filter(self._is_mergeable, _constants_in(top, scopes)):
+                    key = self._keys.signature(constant.signature)
+                    groups.setdefault(key, []).append((constant, top))
+            for group in groups.values():
+                if len(group) > 1:
+                    retired += self._share(scope.blocks[0], group)
+                    saved += len(group) - 1
+        self._retire(retired)
+        return saved
+
+    def _share(self, entry: Block, group: list[tuple[Op, Op]]) -> list[Op]:
+        """`group` has each constant with the op of the scope that holds it. Returns those to go."""
+        copies = [constant for constant, _ in group]
+        first, top = group[0]
+        if first.block is entry:
+            shared = copies.pop(0)  # the others are in blocks that cannot be reached
+        else:
+            place = top if top.block is entry else entry.last
+            assert place is not None
+            self._rewriter.insert_before(place, [first])
+            shared = self._rewriter.build(first.signature, ())
+        for copy in copies:
+            self._replacements.update(zip(copy.results, shared.results, strict=True))
+        return copies
+
+
+def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
+    """The constants that could move ahead of `top`. Regions that keep theirs go to `closed`."""
+    stack = [top]
+    while stack:
+        op = stack.pop()
+        if _is_constant(op):
+            yield op
+        elif op.regions and _openness(op) == _NOTHING:
+            closed += op.regions
+        elif op.regions:
+            stack += reversed(
+                [i for region in op.regions for block in region.blocks for i in block]
+            )
+
+
+def _definitions_first(block: Block) -> Iterable[Op]:
+    """The ops of a graph in their order, except that each comes after the sources of its operands
+    where cycles allow.
+    """
+    order: list[Op] = []
+    seen: set[Op] = set()
+    stack: list[tuple[Op, bool]] = [(op, False) for op in reversed(list(block))]
+    while stack:
+        op, ready = stack.pop()
+        if ready:
+            order.append(op)
+        elif op not in seen:
+            seen.add(op)
+            stack.append((op, True))
+            sources = [value.op for value in reversed(op.operands) if value.op not in seen]
+            stack += [(source, False) for source in sources if source and source.block is block]
+    return order

@@ -1,0 +1,134 @@
+"""Dead-code elimination: mark what is needed, starting from the file itself, and erase the rest.
+
+A needed op needs the sources of its operands, the symbols that it may refer to, and those ops in
+its regions that end a block, have an effect, or are symbols that outsiders can see. Nothing is
+needed until that is shown, so dead cycles of values or of calls go in one run.
+"""
+
+from __future__ import annotations
+
+from interp.dialects.effects import NONE, WRITES
+from interp.editor import BRANCHES, Editor, passed_values
+from interp.ir.core import Module, Op, Region, Value
+from interp.ir.symbols import Meaning, Symbols, symbol_name
+from interp.limits import headroom
+from interp.passes.summary import summarise
+
+
+def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, int]:
+    """Erase what nothing needs. With `collectives`, unused ones across partitions go too."""
+    with headroom:
+        symbols = Symbols(module)
+        liveness = _Liveness(symbols, summarise(symbols, collectives))
+        live = liveness.mark(module.root)
+        dead = [op for op in symbols.ops if op not in live and op.parent in live]
+        editor = Editor(module)
+        arguments = liveness.dead_arguments()
+        for branch in liveness.branches:
+            if any(argument in arguments for argument, _ in passed_values(branch) or ()):
+                editor.stop_passing(branch, arguments)
+        editor.erase_all(dead)
+        for block in dict.fromkeys(argument.block for argument in arguments):
+            assert block is not None
+            editor.set_arguments(block, [a for a in block.arguments if a not in arguments])
+    return {
+        "changes": len(editor.erased) + len(arguments),
+        "ops removed": len(editor.erased),
+        "symbols removed": sum(symbol_name(op) is not None for op in dead),
+        "block arguments removed": len(arguments),
+    }
+
+
+class _Liveness:
+    def __init__(self, symbols: Symbols, effects: dict[Op | Region, int]) -> None:
+        self.branches: list[Op] = []
+        self._symbols = symbols
+        self._effects = effects
+        self._live: set[Op] = set()
+        self._pending: list[Op] = []
+        self._followed: set[int] = set()  # many references share one meaning
+        # The block arguments that are not yet needed, with the values passed to them.
+        self._unneeded: dict[Value, list[Value]] = {}
+
+    def mark(self, root: Op) -> set[Op]:
+        self._need(root)
+        while self._pending:
+            op = self._pending.pop()
+            if op.successors and (passed := passed_values(op)) is not None:
+                self.branches.append(op)
+                own = op.operands[: BRANCHES[op.name]]
+                self._use([*own, *[value for to, value in passed if to not in self._unneeded]])
+            else:
+                self._use(list(op.operands))
+            parsed, textual = self._symbols.references(op)
+            for reference in parsed + textual:
+                self._follow(self._symbols.meaning(op, reference))
+            for region in op.regions:
+                self._enter(region)
+        return self._live
+
+    def _need(self, op: Op | None) -> None:
+        while op is not None and op not in self._live:
+            self._live.add(op)
+            self._pending.append(op)
+            op = op.parent
+
+    def _use(self, values: list[Value]) -> None:
+        while values:
+            value = values.pop()
+            if value.op is not None:
+                self._need(value.op)
+            elif value in self._unneeded:
+                values += self._unneeded.pop(value)
+
+    def _follow(self, meaning: Meaning) -> None:
+        if id(meaning) not in self._followed:
+            self._followed.add(id(meaning))
+            for symbol in meaning.symbols:
+                self._need(symbol)
+
+    def _enter(self, region: Region) -> None:
+        if len(region.blocks) > 1:
+            self._unneeded |= _removable_arguments(region)
+        owner = region.op
+        terminated = owner and owner.signature.info and not owner.has_trait("NoTerminator")
+        for block in region.blocks:
+            for op in block:
+                if self._stays(op):
+                    self._need(op)
+            if terminated:
+                self._need(block.last)
+
+    def _stays(self, op: Op) -> bool:
+        if symbol_name(op) is not None:
+            return not self._symbols.is_private(op)
+        ends_block = op.next is None and (op.has_trait("Terminator") or bool(op.successors))
+        return ends_block or self._effects.get(op, NONE) >= WRITES
+
+    def dead_arguments(self) -> dict[Value, None]:
+        """Dropping arguments reprints a region, so that is done only where dead code feeds one."""
+
+        def region_of(argument: Value) -> Region | None:
+            return argument.block.region if argument.block else None
+
+        fed = {
+            region_of(argument)
+            for argument, values in self._unneeded.items()
+            if any(v.op not in self._live if v.op else v in self._unneeded for v in values)
+        }
+        return dict.fromkeys(a for a in self._unneeded if region_of(a) in fed)
+
+
+def _removable_arguments(region: Region) -> dict[Value, list[Value]]:
+    """The arguments of the blocks that only known branches lead to, with what those pass."""
+    branches = [block.last for block in region.blocks if block.last and block.last.successors]
+    incoming: dict[Value, list[Value]] = {}
+    fixed = {region.blocks[0]}
+    for branch in branches:
+        passed = passed_values(branch)
+        fixed.update(branch.successors if passed is None else ())
+        for argument, value in passed or ():
+            incoming.setdefault(argument, []).append(value)
+    return {
+        argument: values for argument, values in incoming.items() if argument.block not in fixed
+    }

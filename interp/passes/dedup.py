@@ -1,0 +1,221 @@
+"""Deduplication of private functions and of IREE's executables.
+
+Each candidate gets an outline in which references to other candidates are left blank. Candidates
+are bucketed by a hash of it, and compared only within a bucket. The classes of equal outlines are
+then split until equal candidates refer to equal candidates. So callers merge with their callees
+in one round, however long the chain, and recursive twins merge too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+
+from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
+from interp.ir.core import Module, Op, Signature
+from interp.ir.symbols import (
+    EXECUTABLES,
+    Symbols,
+    has_body,
+    is_function,
+    map_references,
+    symbol_name,
+)
+from interp.limits import headroom
+from interp.passes.equality import Keys, outline
+from interp.passes.partition import refine
+from interp.rewriter import Rewriter
+
+_BLANK = SymbolRefAttr("")
+
+
+def deduplicate(
+    module: Module, bucket_of: Callable[[Op], Hashable] | None = None
+) -> dict[str, int]:
+    """Keep the first of each set of equal candidates, and redirect references to it.
+
+    `bucket_of` stands in for the hash, so that a benchmark can show what a weaker one costs.
+    """
+    names = ("changes", "functions merged", "executables merged", "references redirected")
+    counts = dict.fromkeys((*names, "buckets", "comparisons"), 0)
+    with headroom:
+        while _Round(module, counts).run(bucket_of):
+            pass
+    return counts
+
+
+class _Round:
+    def __init__(self, module: Module, counts: dict[str, int]) -> None:
+        self._rewriter = Rewriter(module)
+        self._counts = counts
+        self._symbols = symbols = Symbols(module)
+        self._keys = Keys()
+        self._candidates = [op for op in symbols.ops if self._is_candidate(op)]
+        self._numbers = {op: number for number, op in enumerate(self._candidates)}
+        self._inner = {op: _inner_symbols(op) for op in self._candidates}
+        self._users: list[Op] = []
+        self._pinned: set[Op] = set()  # by a reference that cannot be redirected
+        self._spelled: set[str] = set()  # the names that stand in text that we cannot parse
+        self._blanked: dict[tuple[Signature, bool], Hashable] = {}
+
+    def _is_candidate(self, op: Op) -> bool:
+        if op.results or op.operands or not op.regions or symbol_name(op) is None:
+            return False
+        if op.name in EXECUTABLES:
+            return op.parent is not None and op.parent.has_trait("SymbolTable")
+        return is_function(op) and has_body(op) and self._symbols.is_private(op)
+
+    def run(self, bucket_of: Callable[[Op], Hashable] | None) -> bool:
+        """Returns whether a candidate lost a part, and so may now equal another."""
+        if not self._candidates:
+            return False
+        self._survey()
+        twins: dict[Op, Op] = {}
+        for numbers in self._classes(bucket_of):
+            first, *others = [self._candidates[number] for number in numbers]
+            twins |= {other: first for other in others if other not in self._pinned}
+        outermost = [op for op in twins if not any(up in twins for up in _ancestors(op))]
+        again = any(up in self._numbers for op in outermost for up in _ancestors(op))
+        for op, first in list(twins.items()):
+            twins.update(zip(self._inner[op], self._inner[first], strict=True))
+        changes = [(user, self._redirected(user, twins)) for user in self._users] if twins else []
+        self._rewriter.erase_all(outermost)
+        for user, (signature, count) in changes:
+            if count and (user.block or user is self._rewriter.module.root):
+                self._rewriter.set_signature(user, signature)
+                self._counts["references redirected"] += count
+        for op in outermost:
+            self._counts[
+                "executables merged" if op.name in EXECUTABLES else "functions merged"
+            ] += 1
+        self._counts["changes"] += len(outermost)
+        return again
+
+    def _survey(self) -> None:
+        """Find the ops with references, and the symbols that must keep their names."""
+        doubtful = {}
+        for op in self._symbols.ops:
+            parsed, textual = self._symbols.references(op)
+            if parsed:
+                self._users.append(op)
+            for reference in textual:
+                self._spelled.update(reference.path)
+            for index, reference in enumerate(parsed + textual):
+                meaning = self._symbols.meaning(op, reference)
+                if index >= len(parsed) or not meaning.path:
+                    doubtful[id(meaning)] = meaning
+        self._pinned = {symbol for meaning in doubtful.values() for symbol in meaning.symbols}
+
+    # Comparing
+
+    def _classes(self, bucket_of: Callable[[Op], Hashable] | None) -> list[list[int]]:
+        buckets: dict[Hashable, list[tuple[Hashable, list[int]]]] = {}
+        edges: list[list[int]] = []
+        for number, op in enumerate(self._candidates):
+            edges.append([])
+            shape = op.parent, self._outline(op, edges[-1])
+            bucket = buckets.setdefault(bucket_of(op) if bucket_of else hash(shape), [])
+            for other, numbers in bucket:
+                self._counts["comparisons"] += 1
+                if other == shape:
+                    numbers.append(number)
+                    break
+            else:
+                bucket.append((shape, [number]))
+        self._counts["buckets"] = max(self._counts["buckets"], len(buckets))
+        return refine([numbers for bucket in buckets.values() for _, numbers in bucket], edges)
+
+    def _outline(self, candidate: Op, edges: list[int]) -> Hashable:
+        """Adds to `edges` the candidates that it refers to, in order."""
+        inside = self._inner[candidate]
+        local: dict[str | None, int] = {}
+        renamed = {candidate: -1}
+        for symbol, position in inside.items() if candidate.name in EXECUTABLES else ():
+            name = symbol_name(symbol)
+            if name not in self._spelled and not _links_by_name(symbol):
+                # Equal names tie an export to its function, unless it has a reference for that.
+                tied = "function_ref" not in symbol.attributes
+                renamed[symbol] = local.setdefault(name, position) if tied else position
+
+        def target(user: Op, reference: SymbolRefAttr) -> Hashable:
+            meaning = self._symbols.meaning(user, reference)
+            if meaning.symbols and meaning.symbols[-1] in inside:
+                rest = [local.get(name, name) for name in reference.path[1:]]
+                return "inside", inside[meaning.symbols[-1]], *rest
+            for index, symbol in enumerate(meaning.path):
+                if symbol in self._numbers:
+                    edges.append(self._numbers[symbol])
+                    return tuple(
+                        [self._inner[symbol][inner] for inner in meaning.path[index + 1 :]]
+                    )
+            return reference
+
+        def label(op: Op) -> Hashable:
+            references = self._symbols.references(op).parsed
+            if not references and op not in renamed:
+                return self._keys.signature(op.signature)
+            targets = [target(op, reference) for reference in references]
+            return self._blank(op.signature, op in renamed), renamed.get(op), *targets
+
+        return outline(candidate, label)
+
+    def _blank(self, signature: Signature, nameless: bool) -> Hashable:
+        """The key of a signature without what it refers to, and perhaps without its own name."""
+
+        def blank(attributes: Attribute) -> Hashable:
+            if nameless and isinstance(attributes, DictAttr):
+                attributes = DictAttr({k: v for k, v in attributes.items() if k != "sym_name"})
+            return self._keys.attribute(map_references(attributes, lambda _: _BLANK))
+
+        if (signature, nameless) not in self._blanked:
+            held = blank(signature.properties), blank(signature.discardable)
+            self._blanked[signature, nameless] = signature.name, held, signature.result_types
+        return self._blanked[signature, nameless]
+
+    # Merging
+
+    def _redirected(self, user: Op, twins: dict[Op, Op]) -> tuple[Signature, int]:
+        """The signature that refers to the survivors, and how many of its references are new."""
+        count = 0
+
+        def redirect(reference: SymbolRefAttr) -> SymbolRefAttr:
+            nonlocal count
+            path = self._symbols.meaning(user, reference).path
+            if twins.keys().isdisjoint(path):
+                return reference
+            count += 1
+            return SymbolRefAttr([symbol_name(_survivor(symbol, twins)) or "" for symbol in path])
+
+        old = user.signature
+        properties = map_references(old.properties, redirect)
+        discardable = map_references(old.discardable, redirect)
+        assert isinstance(discardable, DictAttr)
+        return Signature(old.name, old.info, properties, discardable, old.result_types), count
+
+
+def _inner_symbols(op: Op) -> dict[Op, int]:
+    """Each with its position among them."""
+    symbols = [inner for inner in op.walk()[1:] if symbol_name(inner) is not None]
+    return {symbol: position for position, symbol in enumerate(symbols)}
+
+
+def _links_by_name(symbol: Op) -> bool:
+    """Whether its name says which thing outside the file is meant, as a declaration's does."""
+    if symbol.name.endswith(".export"):
+        return symbol.parent is not None and "objects" in symbol.parent.attributes
+    defined = any(key in symbol.attributes for key in ("initial_value", "value"))
+    return not (defined or has_body(symbol))
+
+
+def _ancestors(op: Op) -> list[Op]:
+    found = []
+    while op.parent is not None:
+        op = op.parent
+        found.append(op)
+    return found
+
+
+def _survivor(symbol: Op, twins: dict[Op, Op]) -> Op:
+    """What takes a symbol's place always stands before it, so this ends."""
+    while symbol in twins:
+        symbol = twins[symbol]
+    return symbol

@@ -1,0 +1,71 @@
+"""Structural equality, as hashable keys: two ops are equal exactly when their outlines are.
+
+Names of values and blocks, and locations, are left out. Op names, attributes, types, wiring and
+successors are in. Values from outside the op stand for themselves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+
+from interp.ir.attributes import Attribute, DictAttr
+from interp.ir.core import Block, Op, Signature
+from interp.ir.dense import DenseAttr
+
+
+def outline(op: Op, label: Callable[[Op], Hashable]) -> tuple[Hashable, ...]:
+    """An entry for the op and for each inside it. `label` stands for all but an op's wiring."""
+    ops = op.walk()
+    numbers: dict[object, int] = {}
+    for inner in ops:
+        for result in inner.results:
+            numbers[result] = len(numbers)
+        for region in inner.regions:
+            for block in region.blocks:
+                for defined in (block, *block.arguments):
+                    numbers[defined] = len(numbers)
+    return tuple(
+        [
+            (
+                label(inner),
+                tuple([numbers.get(used, used) for used in (*inner.operands, *inner.successors)]),
+                tuple([tuple(map(_block_shape, region.blocks)) for region in inner.regions]),
+            )
+            for inner in ops
+        ]
+    )
+
+
+def _block_shape(block: Block) -> Hashable:
+    return sum(1 for _ in block), *[argument.type for argument in block.arguments]
+
+
+class Keys:
+    """Keys for signatures and attributes that are cheap to hash and to compare.
+
+    A large constant is decoded only if another has its type and first element but not its text.
+    """
+
+    def __init__(self) -> None:
+        self._signatures: dict[Signature, Hashable] = {}
+        self._first_alike: dict[Hashable, DenseAttr] = {}
+        self._by_data: dict[Hashable, DenseAttr] = {}
+
+    def signature(self, signature: Signature) -> Hashable:
+        if not (signature.properties.deferred or signature.discardable.deferred):
+            return signature
+        if signature not in self._signatures:
+            held = self.attribute(signature.properties), self.attribute(signature.discardable)
+            self._signatures[signature] = signature.name, held, signature.result_types
+        return self._signatures[signature]
+
+    def attribute(self, attribute: Attribute) -> Hashable:
+        if not attribute.deferred:
+            return attribute
+        if isinstance(attribute, DenseAttr):
+            first = self._first_alike.setdefault((attribute.type, hash(attribute)), attribute)
+            if first is not attribute and first != attribute:
+                first = self._by_data.setdefault((attribute.type, attribute.data), attribute)
+            return id(first)
+        layout = attribute.layout if isinstance(attribute, DictAttr) else None
+        return layout, *map(self.attribute, attribute.children())
