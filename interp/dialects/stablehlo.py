@@ -1,0 +1,61 @@
+"""What the tables of StableHLO and CHLO cannot say: the hooks of hooks.py, and collectives.
+
+Each hook imports its module when first asked, as most runs need few of them.
+"""
+
+from __future__ import annotations
+
+from interp.dialects.effects import NONE, UNKNOWN, WRITES, Effects
+from interp.ir.attributes import FALSE, ArrayAttr
+from interp.ir.core import Op
+from interp.ir.types import MemRefType, TensorType, TupleType, Type
+
+# These fail or are undefined for some values, whatever their types.
+_NOT_SPECULATABLE = ("stablehlo.dynamic_", "stablehlo.real_dynamic_", "stablehlo.set_dimension_")
+
+
+def canonical_attribute(text: str) -> str | None:
+    from interp.dialects.stablehlo_attributes import canonical_spelling
+
+    return canonical_spelling(text)
+
+
+def effects_of(op: Op) -> Effects | None:
+    types = (*[operand.type for operand in op.operands], *op.signature.result_types)
+    if op.name == "stablehlo.custom_call":
+        return Effects(_custom_call_effect(op, types))
+    info = op.signature.info
+    if info is None or info.effects != [] or info.regions or op.name.startswith(_NOT_SPECULATABLE):
+        return None
+    # Sizes that are unknown may turn out not to agree, and indices not to be sorted as promised.
+    is_static = all(isinstance(type_, TensorType) and type_.count is not None for type_ in types)
+    promises = op.attributes.get("indices_are_sorted") not in (None, FALSE)
+    return Effects(NONE, speculatable=is_static and not promises)
+
+
+def _custom_call_effect(op: Op, types: tuple[Type, ...]) -> int:
+    """As in XLA and the specification, it has no side effect unless it says so."""
+    if op.attributes.get("has_side_effect") not in (None, FALSE) or any(map(_is_buffer, types)):
+        return WRITES
+    return NONE if op.attributes.get("called_computations") in (None, ArrayAttr(())) else UNKNOWN
+
+
+def _is_buffer(type_: Type) -> bool:
+    if isinstance(type_, TupleType):
+        return any(map(_is_buffer, type_.types))
+    return isinstance(type_, MemRefType)
+
+
+def is_collective(op: Op) -> bool:
+    """Whether the op exchanges data between processes, and so waits for them. Its kind is WRITES."""
+    return op.has_trait("Collective")
+
+
+def is_cross_partition(op: Op) -> bool:
+    """Whether it is a collective among partitions, which a positive channel handle says."""
+    if not is_collective(op):
+        return False
+    from interp.dialects.stablehlo_attributes import fields_of
+
+    channel = fields_of(op.attributes.get("channel_handle"), "stablehlo.channel_handle")
+    return channel is not None and channel["handle"] > 0
