@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from interp.diagnostics import Span, error
-from interp.dialects.registry import bundled
+from interp.dialects.registry import REPLACEABLE, bundled
 from interp.dialects.table import Table
 
 # No package ships these files; their tables are written from the specification.
@@ -53,8 +53,8 @@ def load_include(
             raise error(f"unable to open include file `{spelled}`", span)
         table, read = run_tblgen(resolved_path or spelled, include_dirs, span)
         dependencies = list(read)
-    # Ops of a bundled dialect keep the bundled facts, which the hand-written forms rely on.
-    ops = {name: op for name, op in table.data["ops"].items() if not _is_bundled_op(name)}
+    # The rule must see the same facts as the run, in which the bundled ones come first.
+    ops = {name: op for name, op in table.data["ops"].items() if not _is_fixed(name)}
     dialects = dict.fromkeys(name.partition(".")[0] for name in table.names() if name not in ops)
     tables = (Table(table.data | {"ops": ops}), *filter(None, map(bundled, dialects)))
     return Included(tables, False, tuple(dependencies), _kinds([table]))
@@ -80,8 +80,9 @@ def _index() -> dict[str, Any]:
     return index
 
 
-def _is_bundled_op(name: str) -> bool:
-    table = bundled(name.partition(".")[0])
+def _is_fixed(name: str) -> bool:
+    dialect = name.partition(".")[0]
+    table = None if dialect in REPLACEABLE else bundled(dialect)
     return table is not None and table.op(name) is not None
 
 

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 
 from interp.dialects.hooks import ask_dialect
 from interp.dialects.relations import (
+    COUNTING_RULES,
     Types,
     attribute_types,
     derivations,
+    derive,
     follow,
     result_keys,
     split_operands,
@@ -40,14 +42,14 @@ def infer_result_types(
     types = split_operands(info, operands, attributes)
     if types is None:
         return None
-    if info.name in _RULES:
+    if operands and info.name in _RULES:
         return _RULES[info.name](operands, attributes)
     if info.name.startswith("tosa.") and (found := _tosa_elementwise(info, types)):
         return found
     types |= attribute_types(info, attributes)
     steps = derivations(info, set(types))
     follow(steps, types)
-    counted = {target for rule, _, target in steps if rule in ("to_results", "to_elements")}
+    counted = {target for rule, _, target in steps if rule in COUNTING_RULES}
     results: list[Type] = []
     for key, group in zip(result_keys(info), info.results, strict=True):
         if key not in types or (group.arity != SINGLE and key not in counted):
@@ -84,7 +86,7 @@ def _tosa_elementwise(info: OpInfo, types: dict[str, Types]) -> Types | None:
 
 
 def _concat(operands: Types, attributes: DictAttr) -> Types | None:
-    shapes, axis = _ranked_shapes(operands), attributes.get("dim")
+    shapes, axis = _ranked_shapes(operands), attributes.get("dim") or attributes.get("axis")
     if shapes is None or not isinstance(axis, IntegerAttr) or not 0 <= axis.value < len(shapes[0]):
         return None
     shape = []
@@ -97,6 +99,19 @@ def _concat(operands: Types, attributes: DictAttr) -> Types | None:
             shape.append(max(sizes))
     assert isinstance(operands[0], TensorType)
     return (TensorType(shape, operands[0].element),)
+
+
+def _tosa_reduce(operands: Types, attributes: DictAttr) -> Types | None:
+    source, axis = operands[0], attributes.get("axis")
+    if not (isinstance(source, TensorType) and source.shape and isinstance(axis, IntegerAttr)):
+        return None
+    shape = [1 if index == axis.value else size for index, size in enumerate(source.shape)]
+    return (TensorType(shape, source.element),)
+
+
+def _sum_and_carry(operands: Types, _: DictAttr) -> Types | None:
+    carry = derive("to_i1", operands[0])
+    return carry and (operands[0], *carry)
 
 
 def _strided_metadata(operands: Types, _: DictAttr) -> Types | None:
@@ -128,15 +143,29 @@ def _vector_transpose(operands: Types, attributes: DictAttr) -> Types | None:
     return (VectorType([source.shape[axis] for axis in order.values], source.element, scalable),)
 
 
+def _vector_shuffle(operands: Types, attributes: DictAttr) -> Types | None:
+    source, mask = operands[0], attributes.get("mask")
+    if not (isinstance(source, VectorType) and isinstance(mask, DenseArrayAttr) and mask.values):
+        return None
+    return (VectorType((len(mask.values), *source.shape[1:]), source.element),)
+
+
 def _element_of_first(operands: Types, _: DictAttr) -> Types | None:
     return (operands[0].element,) if isinstance(operands[0], ShapedType) else None
 
 
 _RULES: dict[str, Callable[[Types, DictAttr], Types | None]] = {
+    "arith.addui_extended": _sum_and_carry,
     "tensor.concat": _concat,
+    "tosa.concat": _concat,
+    **{
+        f"tosa.reduce_{how}": _tosa_reduce for how in ("all", "any", "max", "min", "product", "sum")
+    },
     "memref.extract_strided_metadata": _strided_metadata,
     "memref.distinct_objects": lambda operands, _: operands,
     "vector.extract": _vector_extract,
+    "vector.shuffle": _vector_shuffle,
+    "vector.to_elements": lambda operands, _: derive("to_elements", operands[0]),
     "vector.transpose": _vector_transpose,
     "vector.reduction": _element_of_first,
 }

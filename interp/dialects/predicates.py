@@ -135,7 +135,7 @@ def _expression(text: str, variable: str, classes: Mapping[str, Test]) -> Test:
             return combine(head, *[_expression(part, variable, classes) for part in parts])
     if text.startswith("(") and text.endswith(")") and _split(text[1:-1], ""):
         return _expression(text[1:-1], variable, classes)
-    if text.startswith("!"):
+    if text.startswith("!") and text.endswith((")", "true")):  # `!` binds before a comparison
         return ["not", _expression(text[1:], variable, classes)]
     if text in ("true", variable):  # a variable alone is tested for null
         return "Anything"

@@ -30,6 +30,7 @@ _TRANSFORMERS = {
     "$_self.getElementType()": "to_element",
     "getElementTypeOrSelf($_self)": "to_element",
     "SmallVector<Type,2>($_self.getNumElements(),$_self.getElementType())": "to_elements",
+    "cast<ComplexType>($_self).getElementType()": "to_component",
     "$_self.getInputs()": "to_inputs",
     "$_self.getResults()": "to_results",
 }
@@ -181,9 +182,13 @@ class _Records:
         for class_, same in _RELATIONS.items():
             if _is(trait, class_):
                 return [same, *trait["values"]]
+        if _is(trait, "ShapedTypeMatchesElementCountAndTypes"):
+            return ["to_elements", trait["shaped"], trait["elements"]]
         if not _is(trait, "TypesMatchWith"):
             return None
-        cpp = re.sub(r"cast<\w+>\(\$_self\)", "$_self", _squeezed(trait["transformer"]))
+        cpp = re.sub(
+            r"cast<(?!ComplexType)\w+>\(\$_self\)", "$_self", _squeezed(trait["transformer"])
+        )
         # With a comparator of its own, the types need not be equal.
         compares_equal = re.search(r"std::equal_to|llvm::equal", self.cpp(trait["predicate"]))
         rule = _TRANSFORMERS.get(cpp) if compares_equal else None
@@ -304,7 +309,7 @@ class _Records:
         storage = _squeezed(base.get("storageType"))
         if _is(base, "EnumAttr", "EnumAttrInfo") and (enum := self.enum(base)):
             return {"kind": "enum", "enum": enum}
-        if _is(base, "AttrDef") or "::" in storage:
+        if base.get("mnemonic") or "::" in storage:
             return _given(kind="dialect", mnemonic=self.mnemonic(base))
         if base["!name"] == "SymbolNameAttr":
             return {"kind": "symbol_name"}
@@ -322,7 +327,8 @@ class _Records:
         if kind == "enum":
             info = self.get(base["enum"]) if "enum" in base else base
             cases = {case["symbol"]: case["value"] for case in map(self.get, info["enumerants"])}
-            number = cases.get(cpp.rpartition("::")[2]) if re.fullmatch(r"[\w:]+", cpp) else None
+            cases["{}"] = 0
+            number = cases.get(cpp.rpartition("::")[2]) if re.fullmatch(r"[\w:{}]+", cpp) else None
             enum = EnumInfo(**self.enums[entry["enum"]])
             held = None if number is None else enums.to_attribute(enum, number)
             return held.text if held else None

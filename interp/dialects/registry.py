@@ -1,4 +1,4 @@
-"""The tables in force for one run: the user's, then the bundled ones, each loaded on first use."""
+"""The tables in force for one run: the user's and the bundled ones, each loaded on first use."""
 
 from __future__ import annotations
 
@@ -14,6 +14,9 @@ from interp.ir.core import Signature
 from interp.ir.types import Type
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "tables")
+
+REPLACEABLE = ("linalg", "tosa", "vector")
+"""A user's table overrides these. Other bundled ops keep the facts that their forms rely on."""
 
 
 @cache
@@ -45,8 +48,9 @@ class Dialects:
         return self._ops[name]
 
     def tables_of(self, dialect: str) -> list[Table]:
-        """The tables that may know a dialect's ops and attributes."""
-        return list(filter(None, (*self.tables, bundled(dialect))))
+        """The tables that may know a dialect's ops and attributes; the first that does decides."""
+        own = list(filter(None, [bundled(dialect)]))
+        return [*self.tables, *own] if dialect in REPLACEABLE else [*own, *self.tables]
 
     def names(self, dialect: str) -> list[str]:
         """The names of a dialect's known ops; none if it has no table."""

@@ -12,10 +12,21 @@ from interp.dialects.build import table_type
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 from interp.ir.attributes import DictAttr
 from interp.ir.groups import declared_sizes
-from interp.ir.types import I1, DialectType, FunctionType, ShapedType, Type, element_type
+from interp.ir.types import (
+    I1,
+    ComplexType,
+    DialectType,
+    FunctionType,
+    ShapedType,
+    Type,
+    element_type,
+)
 
 T = TypeVar("T")
 Types = tuple[Type, ...]
+
+COUNTING_RULES = ("to_elements", "to_inputs", "to_results")
+"""These give all the types of a group. The others give one type, which each of its values has."""
 
 _MOST_ELEMENTS = 1 << 24  # more operands than any file has
 
@@ -76,6 +87,8 @@ def derive(rule: str, source: Type) -> Types | None:
         return (source.with_element(I1) if isinstance(source, ShapedType) else I1,)
     if rule == "to_element":
         return (element_type(source),)
+    if rule == "to_component" and isinstance(source, ComplexType):
+        return (source.element,)
     if rule == "to_elements" and isinstance(source, ShapedType):
         count = source.count
         return None if count is None or count > _MOST_ELEMENTS else (source.element,) * count
@@ -87,8 +100,7 @@ def derive(rule: str, source: Type) -> Types | None:
 def derivations(info: OpInfo, known: set[str]) -> list[tuple[str, str, str]]:
     """Steps (rule, source, target) that give types to more groups than the `known` ones.
 
-    The rule "fixed" takes the type's text as its source. It and "same" give one type, which is
-    that of each value in the target.
+    The rule "fixed" takes the type's text as its source.
     """
     known, steps = set(known), []
     operands = operand_keys(info)

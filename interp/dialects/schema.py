@@ -158,6 +158,9 @@ def _mlir_text(is_type: bool) -> Check:
 
 
 def _check_references(op: dict[str, Any], enums: dict[str, Any], path: Path) -> None:
+    keys = ("operands", "results", "regions", "successors", "attributes")
+    names = [entry["name"] for key in keys for entry in op.get(key, ()) if entry["name"]]
+    _require(len(set(names)) == len(names), path, "two of its parts have one name")
     for index, entry in enumerate(op.get("attributes", ())):
         here, kind = (*path, "attributes", index), entry.get("kind")
         _require(kind != "enum" or entry.get("enum") in enums, here, "its enum is not in the table")
@@ -166,7 +169,12 @@ def _check_references(op: dict[str, Any], enums: dict[str, Any], path: Path) -> 
 
 
 _MNEMONIC = _matching(r"[\w$]+\.[\w$.]+", "a name such as arith.overflow")
-_CONSTRAINED = {"name": _TEXT, "constraint": _TEXT, "test": _test, "type": _mlir_text(True)}
+_CONSTRAINED = {
+    "name": _matching(r"\w*", "a name"),
+    "constraint": _TEXT,
+    "test": _test,
+    "type": _mlir_text(True),
+}
 _ARITY = _one_of((table.SINGLE, table.OPTIONAL, table.VARIADIC))
 _GROUPS = _list_of(_record("name", **_CONSTRAINED, arity=_ARITY, segments=_TEXT))
 _ATTRIBUTE = _record(

@@ -76,6 +76,7 @@ RELATIONS = (
     "to_i1",  # the same shape, of i1
     "to_element",  # its element type
     "to_elements",  # its element type, once for each element
+    "to_component",  # of a complex type
     "to_inputs",  # of a function type
     "to_results",
     "to_unknown",  # by a rule that the table cannot hold

@@ -79,10 +79,13 @@ def dump_records(
         result = _run(command, where)
         if result.returncode != 0:
             raise _failure(path, result.stderr, where)
-        with open(output, encoding="utf-8", errors="replace") as file:
-            dump = json.load(file)
-        with open(listing, encoding="utf-8", errors="surrogateescape") as file:
-            return dump, _paths(file.read().removeprefix(f"{output}:"))
+        try:
+            with open(output, encoding="utf-8", errors="replace") as file:
+                dump = json.load(file)
+            with open(listing, encoding="utf-8", errors="surrogateescape") as file:
+                return dump, _paths(file.read().removeprefix(f"{output}:"))
+        except (OSError, ValueError):
+            raise error(f"{tool} gave no records for {path}", where) from None
 
 
 def _paths(listing: str) -> list[str]:

@@ -11,7 +11,14 @@ from typing import Any
 from interp.diagnostics import counted, shorten
 from interp.dialects.constraints import passes
 from interp.dialects.hooks import ask_dialect
-from interp.dialects.relations import Types, attribute_types, derive, split_operands, split_results
+from interp.dialects.relations import (
+    COUNTING_RULES,
+    Types,
+    attribute_types,
+    derive,
+    split_operands,
+    split_results,
+)
 from interp.dialects.table import (
     OPERAND_SEGMENTS,
     RESULT_SEGMENTS,
@@ -157,7 +164,7 @@ def _check_relations(info: OpInfo, types: dict[str, Types]) -> str | None:
             return f"needs one type for {', '.join(names)}, but has {_listed(found)}"
         if rule.startswith("to_") and len(types.get(names[0], ())) == 1 and names[1] in types:
             wanted, actual = derive(rule, found[0]), types[names[1]]
-            if rule in ("to_i1", "to_element") and wanted:
+            if rule not in COUNTING_RULES and wanted:
                 wanted *= len(actual)
             if wanted is not None and wanted != actual and not _is_opaque(found[0]):
                 return f"needs ({_listed(wanted)}) for {names[1]}, but has ({_listed(actual)})"
@@ -234,6 +241,7 @@ def _check_regions(op: Op, info: OpInfo) -> str | None:
         if given != function.inputs:
             wanted = _listed(function.inputs)
             return f"the function takes ({wanted}), but its first block takes ({_listed(given)})"
+    ending = info.terminator if "SingleBlockImplicitTerminator" in info.traits else None
     for region in op.regions:
         if "SingleBlock" in info.traits and len(region.blocks) > 1:
             return f"a region of '{op.name}' may have only one block"
@@ -241,4 +249,6 @@ def _check_regions(op: Op, info: OpInfo) -> str | None:
             last = block.last
             if last is None or (last.signature.info and not last.has_trait("Terminator")):
                 return f"a block of '{op.name}' does not end with a terminator"
+            if ending not in (None, last.name):
+                return f"a block of '{op.name}' must end with '{info.terminator}'"
     return None

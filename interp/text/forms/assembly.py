@@ -112,11 +112,12 @@ class _FormatParser:
             (OPERAND, info.operands),
         ):
             for group in groups:
-                variable = Variable(kind, group.name, group.arity, group.segments)
-                self.variables[f"${group.name}"] = variable
+                segments = group.segments if kind == OPERAND else None
+                self.variables[f"${group.name}"] = Variable(kind, group.name, group.arity, segments)
         for entry in info.attributes:
             arity = SINGLE if entry.required else OPTIONAL
             self.variables[f"${entry.name}"] = Variable(ATTRIBUTE, entry.name, arity)
+        self.variables.pop("$", None)  # of a group without a name
 
     def next(self) -> str:
         if len(self.tokens) == 1:

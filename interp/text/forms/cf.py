@@ -71,5 +71,7 @@ def _write_cases(
     return f",{printer.newline()}".join(lines) + printer.newline()
 
 
+_KINDS = "ref(type) successor operand type attribute successor [operand] [type]"
+
 FORMS: Mapping[str, Form] = {}
-DIRECTIVES = {"SwitchOpCases": Directive(_read_cases, _write_cases)}
+DIRECTIVES = {"SwitchOpCases": Directive(_read_cases, _write_cases, kinds=_KINDS)}

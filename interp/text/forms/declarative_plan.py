@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.dialects.relations import derivations, operand_keys, result_keys
+from interp.dialects.relations import COUNTING_RULES, derivations, operand_keys, result_keys
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, OpInfo
 from interp.text.forms.assembly import (
     ALL,
@@ -18,9 +18,11 @@ from interp.text.forms.assembly import (
     Choice,
     Clauses,
     Custom,
+    Dictionary,
     FormatError,
     Literal,
     Piece,
+    Reference,
     Variable,
     leaves,
     parse_format,
@@ -70,11 +72,7 @@ class Plan:
         typed |= set(self.result_keys if ALL_RESULTS in typed else ())
         self.steps = derivations(self.info, typed | set(self.attributes))
         # These steps give one type for each value of a group, and so not the number of values.
-        self.repeated = {
-            target
-            for rule, _, target in self.steps
-            if rule in ("fixed", "same", "to_i1", "to_element")
-        }
+        self.repeated = {target for rule, _, target in self.steps if rule not in COUNTING_RULES}
         derived = typed | {target for _, _, target in self.steps}
         if not derived.issuperset(self.operand_keys):
             raise FormatError("the type of an operand follows from C++")
@@ -90,7 +88,7 @@ class Plan:
         for piece in pieces:
             if isinstance(piece, Custom):
                 directive = find_directive(self.info.name.partition(".")[0], piece.name)
-                kinds = tuple([getattr(argument, "kind", "") for argument in piece.arguments])
+                kinds = " ".join(map(_kind, piece.arguments))
                 if directive is None or directive.kinds not in (None, kinds):
                     raise FormatError(f"custom<{piece.name}> is written in C++")
                 self.directives[piece.name] = directive
@@ -109,6 +107,15 @@ class Plan:
         if not isinstance(piece, Variable) or piece.kind != ATTRIBUTE:
             return False
         return self.attributes[piece.name].kind == "unit"
+
+
+def _kind(argument: Variable | Dictionary | Reference) -> str:
+    """Such as "operand", "ref(type)", or "[type]" for a list of lists."""
+    if isinstance(argument, Reference):
+        return "string" if isinstance(argument.target, str) else f"ref({_kind(argument.target)})"
+    if isinstance(argument, Dictionary):
+        return argument.name
+    return f"[{argument.kind}]" if argument.segments else argument.kind
 
 
 def opener(choice: Choice) -> Piece | None:

@@ -31,7 +31,7 @@ class Directive(NamedTuple):
     read: Callable[..., Sequence[Any]]
     write: Callable[..., str]
     starts: Callable[[Parser], bool] | None = None  # lets it open an optional group
-    kinds: tuple[str, ...] | None = None  # of its arguments, where C++ has overloads with others
+    kinds: str | None = None  # of its arguments; a format that gives it others has no form
 
 
 def find_directive(dialect: str, name: str) -> Directive | None:
@@ -78,6 +78,6 @@ def _write_dynamic_index_list(
 
 _SHARED = {
     "DynamicIndexList": Directive(
-        read_index_list, _write_dynamic_index_list, kinds=("operand", "attribute")
+        read_index_list, _write_dynamic_index_list, kinds="operand attribute"
     ),
 }

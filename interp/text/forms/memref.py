@@ -195,4 +195,8 @@ FORMS = {
     "memref.prefetch": Form(_read_prefetch, _write_prefetch),
     "memref.transpose": Form(_read_transpose, _write_transpose),
 }
-DIRECTIVES = {"GlobalMemrefOpTypeAndInitialValue": Directive(_read_global, _write_global)}
+DIRECTIVES = {
+    "GlobalMemrefOpTypeAndInitialValue": Directive(
+        _read_global, _write_global, kinds="attribute attribute"
+    )
+}

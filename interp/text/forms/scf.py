@@ -300,4 +300,6 @@ FORMS = {
     "scf.parallel": Form(_read_parallel, _write_parallel),
     "scf.while": Form(_read_while, _write_while),
 }
-DIRECTIVES = {"SwitchCases": Directive(_read_switch_cases, _write_switch_cases)}
+DIRECTIVES = {
+    "SwitchCases": Directive(_read_switch_cases, _write_switch_cases, kinds="attribute region")
+}
