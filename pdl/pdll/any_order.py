@@ -14,13 +14,11 @@ NAME = "AnyOrder"
 MAX_ANY_ORDER = 8
 """Ops in one rule whose operands may be in any order. Each doubles the variants."""
 
-_NODE_COST = 10  # about the characters that it takes to write a node
-
 
 def expand_any_order(rule: Rule, spend: Callable[[int], None] = lambda _: None) -> list[Rule]:
     """The rule without its `AnyOrder` calls: as written first, then with operands swapped.
 
-    `spend` is told the size of the copies before they are made, and may refuse.
+    `spend` is told the number of nodes in the copies before they are made, and may refuse.
     """
     subjects: dict[Node, OperationNode] = {}  # each call and each call's result, to its op
     for node in rule.match:
@@ -32,7 +30,7 @@ def expand_any_order(rule: Rule, spend: Callable[[int], None] = lambda _: None) 
     if len(ops) > MAX_ANY_ORDER:
         limit = f"at most {MAX_ANY_ORDER} ops of a rule, as each doubles its size"
         raise Mistake(f"AnyOrder may be used on {limit}", ops[MAX_ANY_ORDER].span)
-    spend(_NODE_COST * (len(rule.match) + len(rule.rewrite)) * (2 ** len(ops) - 1))
+    spend((len(rule.match) + len(rule.rewrite)) * (2 ** len(ops) - 1))
     return [
         _variant(rule, number, subjects, [op for bit, op in enumerate(ops) if number >> bit & 1])
         for number in range(1 << len(ops))

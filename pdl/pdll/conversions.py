@@ -10,6 +10,9 @@ from pdl.pdll import terms
 from pdl.pdll.problems import Mistake
 from pdl.pdll.terms import NOTHING, OP, TUPLE, TYPE, TYPES, VALUE, VALUES, Sort, Term
 
+MAX_TUPLE = 1000
+"""Elements of one tuple. Each use of a tuple costs its length, however briefly it is written."""
+
 _RANGE_OF = {VALUE.kind: VALUES, VALUES.kind: VALUES, TYPE.kind: TYPES, TYPES.kind: TYPES}
 _MAX_RESULT_NUMBER = 2**31 - 1
 
@@ -19,6 +22,12 @@ def bounded_number(digits: str, limit: int) -> int | None:
     digits = digits.lstrip("0") or digits[:1]
     fits = digits.isdigit() and len(digits) <= len(str(limit)) and int(digits) <= limit
     return int(digits) if fits else None
+
+
+def tuple_sort(span: Span, items: Sequence[Sort], labels: Sequence[str | None]) -> Sort:
+    if len(items) > MAX_TUPLE:
+        raise Mistake(f"a tuple may have at most {MAX_TUPLE} elements", span)
+    return Sort(TUPLE, items=tuple(items), labels=tuple(labels))
 
 
 def refine(first: Sort, second: Sort) -> Sort | None:

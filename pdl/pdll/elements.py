@@ -230,16 +230,15 @@ class Listed(pp.ParseElementEnhance):
 
 
 class Nested(pp.Forward):
-    """A recursive part of the grammar, which refuses to nest beyond the limit."""
+    """One level of nesting. Every cycle in the grammar passes through one of these."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
+    def __init__(self, name: str, expr: pp.ParserElement | None = None) -> None:
+        super().__init__(expr)
         self.set_name(name)
 
     def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
         if instring.depth > MAX_NESTING:
-            after = instring.fail(loc, f"the rule is nested more than {MAX_NESTING} levels deep")
-            return after, [Missing(Span(instring.source, loc, instring.end))]
+            loc = instring.fail(loc, f"the rule is nested more than {MAX_NESTING} levels deep")
         instring.depth += 1
         parsed = self.expr.parseImpl(instring, loc, do_actions)
         instring.depth -= 1

@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from interp.diagnostics import Span, counted, note
-from interp.dialects.table import OpInfo, Table
+from interp.dialects.table import Table
 from pdl.pdll import syntax, terms, tokens
-from pdl.pdll.conversions import convert, fit_list, member, refine
-from pdl.pdll.problems import Consequence, Mistake
+from pdl.pdll.conversions import convert, fit_list, member, refine, tuple_sort
+from pdl.pdll.problems import Consequence, Mistake, Problems
 from pdl.pdll.scope import Scope
 from pdl.pdll.terms import ATTR, OP, TUPLE, TYPE, TYPES, VALUE, VALUES, Sort, Term
 
@@ -20,7 +20,8 @@ HELPER_KINDS = (CONSTRAINT, REWRITE)
 class ExpressionResolver(ABC):
     """`section` tells what the code at hand does: `MATCH`, `CONSTRAINT` or `REWRITE`."""
 
-    def __init__(self) -> None:
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
         self.scope = Scope()
         self.section = MATCH
         self.watched: list[terms.Variable] = []  # the variables that ought to be read
@@ -37,7 +38,7 @@ class ExpressionResolver(ABC):
     def _op_sort(self, name: str | None) -> Sort:
         if name is None:
             return OP
-        info: OpInfo | None = self._ops[name].op(name) if name in self._ops else None
+        info = self._ops[name].op(name) if name in self._ops else None
         return Sort(OP.kind, name, info)
 
     def expression(self, node: syntax.Expression) -> Term:
@@ -121,8 +122,8 @@ class ExpressionResolver(ABC):
         for item in items:
             if item.sort.kind in (TUPLE, *HELPER_KINDS):
                 raise Mistake(f"a tuple cannot hold a {item.sort.kind}", item.span)
-        labels = tuple(label.text if label else None for _, label, _ in node.elements)
-        sort = Sort(TUPLE, items=tuple(item.sort for item in items), labels=labels)
+        labels = [label.text if label else None for _, label, _ in node.elements]
+        sort = tuple_sort(node.span, [item.sort for item in items], labels)
         return terms.Tuple(node.span, sort, tuple(items))
 
     def _call(
@@ -184,6 +185,9 @@ class ExpressionResolver(ABC):
         if not constraints:
             variable.sort = value.sort
         elif refined := refine(variable.sort, value.sort):
+            if refined != value.sort and self.section != REWRITE:
+                message = f"nothing tests that '{variable.name}' is '{refined.op}'"
+                self.problems.warn(f"{message}; name the op where it is matched", variable.span)
             variable.sort = refined
         else:
             value = convert(value, variable.sort, f"for '{variable.name}'", self.section == REWRITE)
@@ -202,7 +206,7 @@ class ExpressionResolver(ABC):
                 sort = self._core_constraint(variable, constraint)
             else:
                 check = self._user_constraint(constraint)
-                variable.checks += ((check, constraint.span),)
+                variable.checks.append((check, constraint.span))
                 sort = check.parameters[0].sort
             refined = sort if variable.sort is terms.NOTHING else refine(variable.sort, sort)
             if refined is None:

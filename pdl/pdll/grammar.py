@@ -38,10 +38,9 @@ def _resume(text: Text, offset: int) -> int:
 @cache
 def _grammar() -> pp.ParserElement:
     expression: pp.Forward = Nested("expression")
-    statement: pp.Forward = Nested("statement")
-    inline_helper: pp.Forward = Nested("helper")
+    statement, inline_helper = pp.Forward(), pp.Forward()
 
-    constraint = _constraint(expression, inline_helper)
+    constraint = Nested("constraint", _constraint(expression, inline_helper))
     constraints = Ahead(
         {r"\[(?!\{)": Listed("[]", constraint, "constraint", may_be_empty=False)},
         Node(_all, constraint),
@@ -221,7 +220,9 @@ def _statement(
         {r"\(": Listed("()", expression, "replacement"), r"op\b": Node(_all, bare_op)},
         Node(_all, expression),
     )
-    rewrite_body = block | refusal("'{' to start the rewrite", _block)
+    rewrite_body = Nested(
+        "rewrite", Ahead({r"\{": block}, refusal("'{' to start the rewrite", _block))
+    )
     forms = {
         "let": (syntax.Let, let),
         "erase": (syntax.Erase, expression),
@@ -252,7 +253,7 @@ def _helper(
     result = Node(syntax.Variable, _label(":") + one_constraint)
     results = Ahead({r"\(": Listed("()", result, "result", may_be_empty=False)}, Node(_all, result))
     with_code = Phrase(
-        f"({STRING})",
+        Need(f"({STRING})", "the native code"),
         Need(";", "';' after the native code"),
         build=lambda span, code: syntax.Native(span, string_value(code)),
     )
@@ -267,7 +268,7 @@ def _helper(
         + name
         + Listed("()", parameter, "parameter")
         + IfNext("->", Phrase("->") + results)
-        + Ahead(bodies, with_code | without_code),
+        + Ahead({**bodies, r'(?:"|\[\{)': with_code}, without_code),
     )
 
 

@@ -17,17 +17,17 @@ from interp.limits import MAX_NESTING
 from interp.text.literals import parse_attribute, parse_type
 from pdl import rules
 from pdl.pdll import terms
-from pdl.pdll.problems import Mistake
+from pdl.pdll.problems import Consequence, Mistake
 from pdl.pdll.terms import Sort, Term
 from pdl.rules import Node
 
-MAX_RULE_EXPANSION = 1_000_000
-"""Characters of helper text that one rule may expand to. A tuple's element counts as one."""
+MAX_RULE_EXPANSION = 100_000
+"""Terms that one rule may expand to, beyond an allowance in proportion to its own text."""
 
-MAX_FILE_EXPANSION = 10_000_000
-"""The same for all rules together, beyond an allowance in proportion to their own text."""
+MAX_FILE_EXPANSION = 1_000_000
+"""The same for all rules together."""
 
-_ALLOWANCE = 20
+_ALLOWANCE = 5  # terms a character: more than any text can hold without helpers
 _MAX_DEPTH = 4 * MAX_NESTING  # conversions and variables add terms to each level that is written
 
 Lowered: TypeAlias = Node | tuple[Node, ...]
@@ -42,8 +42,11 @@ class Lowering:
         self._file_budget = MAX_FILE_EXPANSION
 
     def rule(self, pattern: terms.Pattern) -> rules.Rule:
-        self._file_budget += _ALLOWANCE * (pattern.span.end - pattern.span.start)
-        self._rule_budget = MAX_RULE_EXPANSION
+        if self._file_budget < 0:
+            raise Consequence
+        allowance = _ALLOWANCE * (pattern.span.end - pattern.span.start)
+        self._file_budget += allowance
+        self._rule_budget = MAX_RULE_EXPANSION + allowance
         self._span = self._call_site = pattern.span
         self._values: dict[terms.Variable, Lowered] = {}
         self._root: Node | None = None  # known once the rewrite has begun
@@ -63,18 +66,19 @@ class Lowering:
         )
 
     def spend(self, amount: int) -> None:
-        """Charge the last rule for an expansion."""
+        """Charge the last rule for this many terms."""
         self._rule_budget -= amount
         self._file_budget -= amount
-        if self._rule_budget < 0:
-            limit = f"{MAX_RULE_EXPANSION:,} characters"
-            raise Mistake(f"the rule's helpers expand to more than {limit}", self._span)
         if self._file_budget < 0:
-            limit = f"{MAX_FILE_EXPANSION:,} characters"
-            raise Mistake(f"the helpers of all rules expand to more than {limit}", self._span)
+            limit = f"{MAX_FILE_EXPANSION:,} expressions"
+            raise Mistake(f"the rules together expand to more than {limit}", self._span)
+        if self._rule_budget < 0:
+            limit = f"{MAX_RULE_EXPANSION:,} expressions"
+            raise Mistake(f"the rule expands to more than {limit}", self._span)
 
     def _lower(self, term: Term, label: str | None = None) -> Lowered:
         """`label` names the term's node, if this makes one."""
+        self.spend(1)
         self._depth += 1
         lowered = _LOWERINGS[type(term)](self, term, label)
         self._depth -= 1
@@ -206,8 +210,7 @@ class Lowering:
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise Mistake("the rule is nested too deeply once its helpers are expanded", self._span)
-        if helper.body is not None or any(v.checks for v in (*helper.parameters, *helper.results)):
-            self.spend(helper.span.end - helper.span.start)
+        self.spend(1 + len(helper.results))
         self._bind(helper, helper.parameters, arguments)
         if helper.body is None:
             value = self._native(helper, arguments, span, label, negated)
@@ -241,7 +244,6 @@ class Lowering:
         if self._root is not None and not helper.is_rewrite:
             raise self._refusal(f"Constraint '{helper.name}' cannot be applied in a rewrite", span)
         self.called[helper] = None
-        self.spend(len(helper.results))
         kinds = tuple([result.sort.kind for result in helper.results])
         call = self._add(rules.CallNode, span, None, helper.name, arguments, kinds, negated)
         if len(kinds) == 1:

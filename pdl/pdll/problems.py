@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from interp.diagnostics import Diagnostic, PdlError, Span, note
+from interp.diagnostics import Diagnostic, PdlError, Span, note, warning
 from pdl.pdll.syntax import Include, Pattern
 
 MAX_ERRORS = 20
@@ -33,10 +33,11 @@ def is_cut_short(span: Span) -> bool:
 
 
 class Problems:
-    """The errors so far. `rule` is the pattern that is being read, if any."""
+    """The errors and warnings so far. `rule` is the pattern that is being read, if any."""
 
     def __init__(self) -> None:
         self.found: list[Diagnostic] = []
+        self.warnings: list[Diagnostic] = []
         self.rule: Pattern | None = None
 
     def report(self, mistake: Mistake) -> None:
@@ -44,14 +45,15 @@ class Problems:
         if not is_cut_short(mistake.span):
             self._add(Diagnostic(mistake.message, mistake.span.place, self._title(), mistake.notes))
 
+    def warn(self, message: str, span: Span) -> None:
+        self.warnings.append(warning(message, span, self._title()))
+
     def attempt(self, load: Callable[[Include], _Loaded], include: Include) -> _Loaded:
         """Load an included file, keeping the errors of whatever reads it beside our own."""
         try:
             return load(include)
         except PdlError as problem:
             for diagnostic in problem.diagnostics:
-                if diagnostic.place is None or diagnostic.place.file != include.span.source.name:
-                    self.report(Mistake(f"cannot include '{include.path}'", include.span))
                 self._add(diagnostic)
             raise Consequence from None
 

@@ -104,6 +104,7 @@ class _Reader:
             tuple(self.includes.dependencies),
             tuple(self.includes.absent),
             tuple(self.unused),
+            tuple(self.problems.warnings),
         )
 
 

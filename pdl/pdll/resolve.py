@@ -12,11 +12,11 @@ from itertools import count
 
 from interp.diagnostics import Span, note
 from pdl.pdll import syntax, terms
-from pdl.pdll.conversions import bounded_number, convert
+from pdl.pdll.conversions import bounded_number, convert, tuple_sort
 from pdl.pdll.expressions import CONSTRAINT, MATCH, REWRITE, ExpressionResolver
 from pdl.pdll.problems import Consequence, Mistake, Problems, is_cut_short
 from pdl.pdll.scope import PatternName
-from pdl.pdll.terms import ATTR, NOTHING, OP, TUPLE, TYPE, VALUE, VALUES, Sort, Term
+from pdl.pdll.terms import ATTR, NOTHING, OP, TYPE, VALUE, VALUES, Term
 from pdl.pdll.tokens import token_after
 
 MAX_BENEFIT = 2**15 - 1
@@ -30,8 +30,7 @@ class Resolver(ExpressionResolver):
     """Resolves the declarations of a file and its includes, in order."""
 
     def __init__(self, problems: Problems) -> None:
-        super().__init__()
-        self.problems = problems
+        super().__init__(problems)
         self.natives: list[terms.Helper] = []
         self._anonymous = count()
 
@@ -167,8 +166,8 @@ class Resolver(ExpressionResolver):
             results = tuple(map(self._result, node.results or ()))
         if len(results) == 1 and results[0].name:
             raise Mistake("a single result cannot have a name", results[0].span)
-        sorts, labels = tuple(r.sort for r in results), tuple(r.name for r in results)
-        sort = sorts[0] if len(sorts) == 1 else Sort(TUPLE, items=sorts, labels=labels)
+        sorts, labels = [it.sort for it in results], [it.name for it in results]
+        sort = sorts[0] if len(sorts) == 1 else tuple_sort(name.span, sorts, labels)
         is_rewrite = node.keyword == REWRITE
         helper = terms.Helper(node.span, name.text, is_rewrite, parameters, results, sort)
         if isinstance(node.body, syntax.Block):

@@ -56,7 +56,7 @@ class Variable:
     name: str | None
     sort: Sort
     type: Term | None = None  # the `t` of `Value<t>`
-    checks: tuple[tuple[Helper, Span], ...] = ()
+    checks: list[tuple[Helper, Span]] = field(factory=list)
     is_read: bool = False
 
 
