@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from interp.bytecode import Program
-from interp.diagnostics import PdlError, error, note
+from interp.diagnostics import PdlError, Place, error, note
 from interp.dialects import verify
 from interp.ir.core import Module, Op
 from interp.rewriter import Rewriter
@@ -185,7 +185,7 @@ class Driver:
 
     def _loop_error(self, op: Op) -> PdlError:
         recent = list(self._recent)[len(self._recent) // 2 :]
-        places = {}
+        places: dict[tuple[str, Place], None] = {}
         for machine, index in sorted(set(recent), key=lambda r: (self.machines.index(r[0]), r[1])):
             rule = machine.program.rules[index]
             places[rule.name, place_of(machine.program, rule.origin)] = None

@@ -69,7 +69,8 @@ def read_rules(
     if faults:
         raise PdlError(*faults)
     merged: list[RuleFile | Program] = []
-    for is_program, run in groupby(read, lambda one: isinstance(one, Program)):
+    for is_program, group in groupby(read, lambda one: isinstance(one, Program)):
+        run = list(group)
         merged += run if is_program else [_merge([f for f in run if not isinstance(f, Program)])]
     return merged
 

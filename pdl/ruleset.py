@@ -42,7 +42,9 @@ class RuleSet:
         natives: Iterable[NativeSource] = (),
         tables: Iterable[Table] = (),
         sources: Iterable[Source] = (),
+        include_dirs: Iterable[str] = (),
     ) -> None:
+        self._include_dirs = tuple(include_dirs)
         self._programs = compiled.programs
         self._warnings = compiled.warnings
         self._dependencies = compiled.dependencies
@@ -79,7 +81,8 @@ class RuleSet:
         natives = [(s.__name__,) if isinstance(s, ModuleType) else s for s in self._native_sources]
         sources = [(source.name, source.text) for source in self._sources.values()]
         tables = [table.data for table in self._tables]
-        return _restore, (programs, self._warnings, self._dependencies, natives, tables, sources)
+        compiled = programs, self._warnings, self._dependencies
+        return _restore, (*compiled, natives, tables, sources, self._include_dirs)
 
     def _all_natives(self) -> Natives:
         if self._natives is None:
@@ -138,6 +141,7 @@ def _restore(
     natives: list[Any],
     tables: list[dict[str, Any]],
     sources: list[tuple[str, str]],
+    include_dirs: tuple[str, ...],
 ) -> RuleSet:
     loaded = tuple([pdlc.loads(data, "rules")._replace(files=files) for data, files in programs])
     return RuleSet(
@@ -145,6 +149,7 @@ def _restore(
         [import_module(source[0]) if isinstance(source, tuple) else source for source in natives],
         map(Table, tables),
         [Source(*source) for source in sources],
+        include_dirs,
     )
 
 
@@ -203,4 +208,4 @@ def _build(
     else:
         compiled = compile_read(read_rules(inputs, folders))
     loaded = [Table.load(os.fspath(path)) for path in listed(tables)]
-    return RuleSet(compiled, listed(natives), loaded, sources)
+    return RuleSet(compiled, listed(natives), loaded, sources, folders)

@@ -1,4 +1,4 @@
-"""A stand-in for `mlir-opt` over jaxlib's MLIR. It is run as a script, so that it can be stopped."""
+"""A stand-in for `mlir-opt` over jaxlib's MLIR. It runs as a script, so it can be stopped."""
 
 from __future__ import annotations
 

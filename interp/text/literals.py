@@ -490,7 +490,7 @@ class LiteralParser(Scanner):
             return [name, "(", child, ")"]
         if self.accept(":"):
             name += f":{self._unsigned()}"
-            name += f":{self._unsigned()}" if self.accept(":") else ""
+            name += f":{self._unsigned()}" if self.accept(":") else ":0"
             if self.accept_word("to"):
                 name += " to " + ("" if self.at(":") else str(self._unsigned()))
                 self.expect(":")

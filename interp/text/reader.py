@@ -98,8 +98,8 @@ class _Reader(Parser):
     def _check_whole(self) -> None:
         for alias, pos in self.location_aliases.items():
             if not isinstance(self.aliases.get(alias), LocationAttr):
-                problem = "is not a location" if alias in self.aliases else "is not defined"
-                raise self.error(f"the alias '{shorten(alias)}' {problem}", pos)
+                fault = "is not a location" if alias in self.aliases else "is not defined"
+                raise self.error(f"the alias '{shorten(alias)}' {fault}", pos)
         for op in self._in_context:
             if problem := verify.check_context(op):
                 raise self.error(problem, op.start)

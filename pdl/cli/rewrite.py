@@ -14,7 +14,7 @@ import os
 import sys
 import time
 
-from interp.diagnostics import PdlError, Source
+from interp.diagnostics import Diagnostic, PdlError, Source
 from interp.files import write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
@@ -96,7 +96,8 @@ def _paths(args: argparse.Namespace) -> list[str]:
 
 
 def _read_all(paths: list[str]) -> list[Source | Binary]:
-    inputs, faults = [], []
+    inputs = []
+    faults: list[Diagnostic] = []
     for path in paths:
         try:
             inputs.append(common.read_ir(path))

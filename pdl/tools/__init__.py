@@ -1,0 +1,1 @@
+"""Tools around the compiler: explain, lint, fuzz, reduce and profile."""
