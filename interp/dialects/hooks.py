@@ -15,7 +15,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-_MODULES = {"stablehlo": "interp.dialects.stablehlo", "chlo": "interp.dialects.stablehlo"}
+_MODULES = {"stablehlo": "stablehlo", "chlo": "stablehlo", "sdy": "sdy"}
 
 
 def ask_dialect(name: str, question: str, *arguments: object) -> Any:
@@ -27,6 +27,4 @@ def ask_dialect(name: str, question: str, *arguments: object) -> Any:
 
 @cache
 def _hook(module: str, question: str) -> Any:
-    from importlib.util import find_spec
-
-    return find_spec(module) and getattr(import_module(module), question, None)
+    return getattr(import_module(f"interp.dialects.{module}"), question, None)

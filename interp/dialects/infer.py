@@ -12,7 +12,6 @@ from interp.dialects.relations import (
     derivations,
     derive,
     follow,
-    result_keys,
     split_operands,
 )
 from interp.dialects.table import SINGLE, OpInfo
@@ -51,7 +50,7 @@ def infer_result_types(
     follow(steps, types)
     counted = {target for rule, _, target in steps if rule in COUNTING_RULES}
     results: list[Type] = []
-    for key, group in zip(result_keys(info), info.results, strict=True):
+    for key, group in zip(info.result_keys, info.results, strict=True):
         if key not in types or (group.arity != SINGLE and key not in counted):
             return None
         results += types[key]

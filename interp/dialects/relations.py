@@ -31,42 +31,39 @@ COUNTING_RULES = ("to_elements", "to_inputs", "to_results")
 _MOST_ELEMENTS = 1 << 24  # more operands than any file has
 
 
-def operand_keys(info: OpInfo) -> list[str]:
-    """The name of each group; one is made up for a group that has none."""
-    return [group.name or f"operand #{index}" for index, group in enumerate(info.operands)]
-
-
-def result_keys(info: OpInfo) -> list[str]:
-    return [group.name or f"result #{index}" for index, group in enumerate(info.results)]
-
-
 def split_operands(
     info: OpInfo, items: Sequence[T], attributes: DictAttr
 ) -> dict[str, tuple[T, ...]] | None:
     """Operands, or their types, by group; None if they do not fit the groups."""
-    parts = _split(info, info.operands, OPERAND_SEGMENTS, items, attributes)
-    return None if parts is None else dict(zip(operand_keys(info), parts, strict=True))
+    return _split(info, info.operands, info.operand_keys, OPERAND_SEGMENTS, items, attributes)
 
 
 def split_results(
     info: OpInfo, items: Sequence[T], attributes: DictAttr
 ) -> dict[str, tuple[T, ...]] | None:
-    parts = _split(info, info.results, RESULT_SEGMENTS, items, attributes)
-    return None if parts is None else dict(zip(result_keys(info), parts, strict=True))
+    return _split(info, info.results, info.result_keys, RESULT_SEGMENTS, items, attributes)
 
 
 def _split(
-    info: OpInfo, groups: Sequence[GroupInfo], key: str, items: Sequence[T], attributes: DictAttr
-) -> list[tuple[T, ...]] | None:
-    segments = attributes.get(key) if key in info.own_names else None
+    info: OpInfo,
+    groups: Sequence[GroupInfo],
+    keys: Sequence[str],
+    segments_name: str,
+    items: Sequence[T],
+    attributes: DictAttr,
+) -> dict[str, tuple[T, ...]] | None:
+    if info.has_fixed_groups:  # as most ops have
+        return dict(zip(keys, zip(items), strict=True)) if len(items) == len(keys) else None
+    is_sized = segments_name in info.own_names
+    segments = attributes.get(segments_name) if is_sized else None
     sizes = declared_sizes(groups, len(items), segments)
     if sizes is None:
         return None
-    if key in info.own_names and tuple(sizes) != getattr(segments, "values", (0,) * len(sizes)):
+    if is_sized and tuple(sizes) != getattr(segments, "values", (0,) * len(sizes)):
         return None
-    parts, start = [], 0
-    for size in sizes:
-        parts.append(tuple(items[start : start + size]))
+    parts, start = {}, 0
+    for key, size in zip(keys, sizes, strict=True):
+        parts[key] = tuple(items[start : start + size])
         start += size
     return parts
 
@@ -103,8 +100,8 @@ def derivations(info: OpInfo, known: set[str]) -> list[tuple[str, str, str]]:
     The rule "fixed" takes the type's text as its source.
     """
     known, steps = set(known), []
-    operands = operand_keys(info)
-    groups = dict(zip(operands + result_keys(info), info.operands + info.results, strict=True))
+    operands = info.operand_keys
+    groups = dict(zip(operands + info.result_keys, info.operands + info.results, strict=True))
     relations = [tuple(relation) for relation in info.relations]
     if "SameOperandsAndResultType" in info.traits:
         relations.append(("same", *groups))

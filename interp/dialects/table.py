@@ -144,6 +144,10 @@ class OpInfo:
             tuple([GroupInfo(**group) for group in record.get(key, ())])
             for key in ("operands", "results", "regions", "successors")
         )
+        # The name of each group, with one made up for a group that has none.
+        self.operand_keys = [g.name or f"operand #{i}" for i, g in enumerate(self.operands)]
+        self.result_keys = [g.name or f"result #{i}" for i, g in enumerate(self.results)]
+        self.has_fixed_groups = all(g.arity == SINGLE for g in self.operands + self.results)
         self.attributes = tuple(AttributeInfo(**entry) for entry in record.get("attributes", ()))
         self.traits = frozenset(record.get("traits", ()))
         self.relations: list[list[str]] = record.get("relations", [])

@@ -47,7 +47,7 @@ def check_form(op: Op) -> str | None:
         (info.regions, len(op.regions), "region"),
         (info.successors, len(op.successors), "successor"),
     ):
-        if declared_sizes(groups, count) is None:
+        if (groups or count) and declared_sizes(groups, count) is None:
             return _miscount(op, info, groups, count, noun)
     for entry in info.attributes:
         if entry.required and entry.name not in op.attributes:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from interp.dialects.registry import Dialects, bundled, bundled_names
 from interp.dialects.table import Table
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from tests.support import ROOT, run
+from tests.support import ROOT, mlir_include, run
 
 HERE = Path(__file__).parent
 VERSION_1 = HERE / "toy-version-1.json"  # never regenerate it: saved tables are read for ever
@@ -149,6 +150,14 @@ def test_bundled_includes_need_no_llvm(no_llvm):
     base = load_include("mlir/IR/OpBase.td", None, [], SPAN)
     assert base.tables == () and "I64Attr" in base.constraints
     assert "Arith_FastMathAttr" not in base.constraints
+
+
+@pytest.mark.mlir
+@pytest.mark.parametrize("path", ["mlir/IR/OpBase.td", "mlir/Dialect/Tensor/IR/TensorOps.td"])
+def test_a_bundled_include_gives_the_constraints_that_mlir_pdll_imports(path):
+    tree = run("mlir-pdll-22", "-I", mlir_include(), "-", stdin=f'#include "{path}"').stdout
+    imported = set(re.findall(r"UserConstraintDecl \S+ Name<(\w+)>", tree))
+    assert set(load_include(path, None, [], SPAN).constraints) == imported
 
 
 def test_a_saved_table_is_included_without_llvm(no_llvm):

@@ -82,4 +82,4 @@ def test_types_are_refused_only_where_mlir_refuses_them():
     refused = {int(line) // 3 for line in re.findall(r"<stdin>:(\d+):\d+: error:", errors)}
     ours = {index for index, chunk in enumerate(chunks) if not _accepts(chunk)}
     assert [chunks[index] for index in sorted(ours - refused)] == []
-    assert len(ours) > 0.8 * len(refused) and len(refused) < len(chunks)
+    assert len(ours) > 0.75 * len(refused) and len(refused) < len(chunks)

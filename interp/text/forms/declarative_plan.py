@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.dialects.relations import COUNTING_RULES, derivations, operand_keys, result_keys
+from interp.dialects.relations import COUNTING_RULES, derivations
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, OpInfo
 from interp.text.forms.assembly import (
     ALL,
@@ -39,9 +39,12 @@ class Plan:
         self.info = info
         self.pieces = parse_format(info)
         self.attributes = {entry.name: entry for entry in info.attributes}
-        self.operand_keys, self.result_keys = operand_keys(info), result_keys(info)
         self.groups = dict(
-            zip(self.operand_keys + self.result_keys, info.operands + info.results, strict=True)
+            zip(
+                self.info.operand_keys + self.info.result_keys,
+                info.operands + info.results,
+                strict=True,
+            )
         )
         found = [leaf for piece in self.pieces for leaf in leaves(piece)]
         variables = [leaf for leaf in found if isinstance(leaf, Variable)]
@@ -50,7 +53,7 @@ class Plan:
         self.directives: dict[str, Directive] = {}
         self._check(self.pieces)
         for kind, names, everything in (
-            (OPERAND, self.operand_keys, ALL_OPERANDS),
+            (OPERAND, self.info.operand_keys, ALL_OPERANDS),
             (REGION, [group.name for group in info.regions], ALL),
             (SUCCESSOR, [group.name for group in info.successors], ALL),
         ):
@@ -68,17 +71,17 @@ class Plan:
 
     def _plan_types(self) -> None:
         typed = {name for kind, name in self.slots if kind == TYPE}
-        typed |= set(self.operand_keys if ALL_OPERANDS in typed else ())
-        typed |= set(self.result_keys if ALL_RESULTS in typed else ())
+        typed |= set(self.info.operand_keys if ALL_OPERANDS in typed else ())
+        typed |= set(self.info.result_keys if ALL_RESULTS in typed else ())
         self.steps = derivations(self.info, typed | set(self.attributes))
         # These steps give one type for each value of a group, and so not the number of values.
         self.repeated = {target for rule, _, target in self.steps if rule not in COUNTING_RULES}
         derived = typed | {target for _, _, target in self.steps}
-        if not derived.issuperset(self.operand_keys):
+        if not derived.issuperset(self.info.operand_keys):
             raise FormatError("the type of an operand follows from C++")
         self.infers = any(
             key not in derived or (key in self.repeated and self.groups[key].arity != SINGLE)
-            for key in self.result_keys
+            for key in self.info.result_keys
         )
         if self.infers and not self.info.infers_results:
             raise FormatError("the type of a result follows from C++")

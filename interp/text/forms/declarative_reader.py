@@ -211,7 +211,7 @@ class _Reading:
         elif plan.infers:
             state.result_types = list(self.inferred_types())
         else:
-            parts = [self.types_of(key, types, 1) for key in plan.result_keys]
+            parts = [self.types_of(key, types, 1) for key in info.result_keys]
             self.check_counts(info.results, parts, "result type")
             self.set_segments(RESULT_SEGMENTS, parts)
             state.result_types = [type_ for part in parts for type_ in part]
@@ -224,9 +224,9 @@ class _Reading:
 
     def operand_groups(self) -> dict[str, Sequence[Use]]:
         if (OPERAND, ALL_OPERANDS) not in self.plan.slots:
-            parts = [self.found.get((OPERAND, key), []) for key in self.plan.operand_keys]
+            parts = [self.found.get((OPERAND, key), []) for key in self.info.operand_keys]
             self.set_segments(OPERAND_SEGMENTS, parts)
-            return dict(zip(self.plan.operand_keys, parts, strict=True))
+            return dict(zip(self.info.operand_keys, parts, strict=True))
         uses = self.found.get((OPERAND, ALL_OPERANDS), [])
         groups = split_operands(self.info, uses, self.all_attributes())
         if groups is None:
