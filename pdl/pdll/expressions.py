@@ -185,7 +185,9 @@ class ExpressionResolver(ABC):
         if not constraints:
             variable.sort = value.sort
         elif refined := refine(variable.sort, value.sort):
-            if refined != value.sort and self.section != REWRITE:
+            # A helper that is declared to give any op may well have tested the name.
+            is_untested = refined != value.sort and not isinstance(value, terms.Call)
+            if is_untested and self.section != REWRITE:
                 message = f"nothing tests that '{variable.name}' is '{refined.op}'"
                 self.problems.warn(f"{message}; name the op where it is matched", variable.span)
             variable.sort = refined

@@ -1,7 +1,14 @@
 """What is refused, where, and in what words. In each example, `^` marks the place."""
 
-import pytest
+import re
+from random import Random
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from interp.diagnostics import PdlError
+from tests.pdll.programs import program, slip
 from tests.pdll.reading import ARITH, read, refusals
 
 SYNTAX = [
@@ -115,6 +122,21 @@ Pattern => erase gone;
         (12, "<line 12>"),
     ]
     assert str(problems[3].notes[0]).startswith("rules.pdll:7:32: note: a ';' may be missing")
+
+
+@given(st.integers(), st.integers(1, 4), st.floats(0.5, 1.2))
+def test_damaged_text_gives_rules_or_placed_errors(seed, slips, share_kept):
+    random = Random(seed)
+    text = program(random)
+    for _ in range(slips):
+        text = slip(random, text)
+    text = text[: int(len(text) * share_kept)]
+    try:
+        rules = read(text).rules
+    except PdlError as problem:
+        assert 1 <= problem.diagnostics[0].place.line <= text.count("\n") + 1
+    else:
+        assert len(rules) == len(re.findall(r"(?m)^\s*Pattern\b", text))
 
 
 def test_a_flood_of_mistakes_is_cut_off():
