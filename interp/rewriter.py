@@ -50,10 +50,11 @@ class Rewriter:
         self._block, self._before, self._start = op.block, op, op.start
         self._at_implied = op.origin == IMPLIED
         self.location = ()
-        for source in located_at:
-            if source.location:
-                fused = dict.fromkeys(self.location + source.location)
-                self.location = tuple(fused)[:_MOST_LOCATIONS]
+        if located := [source for source in located_at if source.location]:
+            # In an order of their own, since the matcher's depends on other rules and on profiles.
+            located.sort(key=lambda source: (source is not op, -source.start, -source.rank))
+            fused = {text: None for source in located for text in source.location}
+            self.location = tuple(fused)[:_MOST_LOCATIONS]
 
     # Creating
 
@@ -88,6 +89,12 @@ class Rewriter:
             return dialects.signature(name, EMPTY, attributes, types or ())
         from interp.dialects.build import with_segment_sizes
 
+        try:
+            if types is None:
+                result_sizes = [1] * len(info.results)
+            attributes = with_segment_sizes(info, attributes, operand_sizes, result_sizes)
+        except ValueError as problem:
+            raise RewriteError(str(problem)) from None
         if types is None:
             from interp.dialects.infer import infer_result_types
 
@@ -95,11 +102,6 @@ class Rewriter:
             types = infer_result_types(info, [value.type for value in operands], complete)
             if types is None and info.results:
                 raise RewriteError(f"cannot infer the result types of '{name}'; write them out")
-            result_sizes = [1] * len(types or ())
-        try:
-            attributes = with_segment_sizes(info, attributes, operand_sizes, result_sizes)
-        except ValueError as problem:
-            raise RewriteError(str(problem)) from None
         return dialects.signature(name, EMPTY, attributes, types or ())
 
     def build(

@@ -16,10 +16,23 @@ if TYPE_CHECKING:
     from interp.trace import TraceStep
     from pdl.api import Result, Stats, rewrite, rewrite_file
     from pdl.ruleset import RuleSet, load_rules, parse_rules
+    from pdl.tools.profile import Profile, profile_rules
 
 __all__ = [
-    "Diagnostic", "PdlError", "Place", "Result", "RuleSet", "Stats", "TraceStep", "__version__",
-    "load_rules", "parse_rules", "rewrite", "rewrite_file",
+    "Diagnostic",
+    "PdlError",
+    "Place",
+    "Profile",
+    "Result",
+    "RuleSet",
+    "Stats",
+    "TraceStep",
+    "__version__",
+    "load_rules",
+    "parse_rules",
+    "profile_rules",
+    "rewrite",
+    "rewrite_file",
 ]  # fmt: skip
 
 _HOMES = {
@@ -27,6 +40,7 @@ _HOMES = {
     "interp.trace": ("TraceStep",),
     "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
     "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
+    "pdl.tools.profile": ("Profile", "profile_rules"),
 }
 
 if not TYPE_CHECKING:

@@ -88,7 +88,7 @@ class Job:
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
         _check_options(rules, options)
         self._rules, self._options = rules, options
-        self._stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
+        self.stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
         self._natives = rules._checked_natives()
         with self._phase("read"):
             tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
@@ -99,7 +99,7 @@ class Job:
         began = time.perf_counter()
         with headroom:
             yield
-        seconds = self._stats.seconds
+        seconds = self.stats.seconds
         seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - began
 
     def driver(self, **extras: Any) -> Driver:
@@ -122,7 +122,7 @@ class Job:
             changed = self.transform(driver or self.driver())
             with self._phase("print"):
                 text = self.document.print(self._options.get("style", "keep"), changed)
-        return Result(text, changed, self._stats, self.document.notes())
+        return Result(text, changed, self.stats, self.document.notes())
 
     def transform(self, driver: Driver) -> bool:
         """Take the rules and the clean-ups in turn, until all in a row find nothing to do."""
@@ -138,7 +138,7 @@ class Job:
             turn, idle, changed = turn + 1, 1 if did_change else idle + 1, changed or did_change
         for machine, counts in driver.fired.items():
             for rule, count in zip(machine.program.rules, counts, strict=True):
-                self._stats.rules[rule.name] += count
+                self.stats.rules[rule.name] += count
         return changed
 
     def _apply_rules(self, driver: Driver) -> bool:
@@ -146,7 +146,7 @@ class Job:
             return driver.run()
 
     def _counted(self, name: str, run: Callable[[Module], dict[str, int]]) -> Callable[[], bool]:
-        totals = self._stats.cleanups[name] = {}
+        totals = self.stats.cleanups[name] = {}
 
         def step() -> bool:
             with self._phase(name):

@@ -123,4 +123,8 @@ def compile_read(read: Sequence[RuleFile | Program], profile: Profile | None = N
 def _compile(file: RuleFile, profile: Profile | None) -> Program:
     from pdl.compile import compile_rules
 
-    return compile_rules(file) if profile is None else profile.compile(file)
+    if profile is None:
+        return compile_rules(file)
+    from pdl.tools.profile.guide import compile_guided
+
+    return compile_guided(file, profile)

@@ -32,6 +32,11 @@ class Names:
         for index, value in enumerate(group):
             self._given[value] = stem if len(group) == 1 else f"{stem}#{index}"
 
+    def share(self, first: Value, second: Value) -> None:
+        """Give one name to two arguments of sibling regions, for a form that spells it once."""
+        if self.value(first) != self.value(second):
+            self._given[first] = self._given[second] = self._fresh()
+
     def _fresh(self) -> str:
         if self._taken is None:
             self._taken = set(re.findall(r"%v[0-9]+", self._source_text))

@@ -68,6 +68,8 @@ def run(args: argparse.Namespace) -> int:
 def _emit(args: argparse.Namespace, read: RuleFile | Program) -> str | bytes:
     profile = None
     if args.profile:
+        if isinstance(read, Program):
+            raise error("--profile needs rules from source; this matcher is already built")
         from pdl.tools.profile import Profile
 
         profile = Profile.load(args.profile)
@@ -79,7 +81,11 @@ def _emit(args: argparse.Namespace, read: RuleFile | Program) -> str | bytes:
         return stubs_for_missing(read, args.natives)
     from pdl.views import emit
 
-    priority = None if profile is None or isinstance(read, Program) else profile.priority
+    priority = None
+    if profile is not None and not isinstance(read, Program):
+        from pdl.tools.profile import guide
+
+        priority = guide.priority(read, profile)
     text, warnings = emit(args.emit, read, args.print == "generic", priority)
     for warning in warnings:
         common.report(warning)
