@@ -14,6 +14,8 @@ from interp.natives.declare import Native, native_of
 
 # The modules that hold the natives whose names start with each prefix.
 _MODULES = {
+    "Hlo": ("hlo_elements", "hlo_shapes", "hlo_slices", "hlo_dots"),
+    "Arith": ("arith",),
     "": ("ops", "constants", "arithmetic", "lists", "shapes"),
 }
 
