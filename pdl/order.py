@@ -63,18 +63,20 @@ def sort_key(ranked: Ranked) -> tuple[int, ...]:
 def order(predicates: Iterable[Ranked], priority: Priority | None = None) -> list[Ranked]:
     """Sort by the key, then put each predicate after the constraints whose results it uses."""
     ordered = sorted(predicates, key=sort_key)
-    layers = _layers(ordered)
-    ordered.sort(key=lambda ranked: layers[ranked.predicate])
+    if layers := _layers(ordered):
+        ordered.sort(key=lambda ranked: layers.get(ranked.predicate, 0))
     return ordered if priority is None else _promote(ordered, priority)
 
 
 def _layers(predicates: Iterable[Ranked]) -> dict[Predicate, int]:
-    """The length of the longest chain of constraints that each predicate waits for."""
-    # A constraint first appears before any other that uses its results, and plain tests feed none.
+    """For each predicate that waits for constraints, the length of the longest such chain."""
     layers: dict[Predicate, int] = {}
-    for ranked in sorted(predicates, key=lambda r: (not r.predicate.constraint, r.insertion)):
-        feeding = [p.detail[0] for p in ranked.predicate.reads if p.kind is Kind.CONSTRAINT_RESULT]
-        layers[ranked.predicate] = max((layers[call] + 1 for call in feeding), default=0)
+    with_args = [ranked for ranked in predicates if ranked.predicate.args]
+    # A constraint first appears before any other that uses its results, and equalities feed none.
+    for ranked in sorted(with_args, key=lambda r: (not r.predicate.constraint, r.insertion)):
+        feeding = [p.detail[0] for p in ranked.predicate.args if p.kind is Kind.CONSTRAINT_RESULT]
+        if feeding:
+            layers[ranked.predicate] = 1 + max(layers.get(call, 0) for call in feeding)
     return layers
 
 

@@ -76,8 +76,10 @@ def _misplaced(rule: Rule) -> Iterator[_Fault]:
             yield f"{describe(node)} is declared in the rewrite, where nothing binds it", node.span
         elif isinstance(node, AttributeNode) and node.constant is None:
             yield "an attribute in the rewrite needs a constant value", node.span
-        elif isinstance(node, OperationNode) and node.name is None:
+        elif isinstance(node, OperationNode) and not node.name:
             yield "an op that the rewrite builds needs a name", node.span
+        elif isinstance(node, OperationNode) and "" in dict(node.attributes):
+            yield "an attribute that the rewrite sets needs a name", node.span
         elif isinstance(node, CallNode) and not (node.args or node.result_kinds):
             yield f"the rewrite '{node.name}' needs at least one argument or result", node.span
 

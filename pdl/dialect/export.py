@@ -10,20 +10,25 @@ from pdl.dialect.functions import FUNCTION, MATCHER, REWRITERS
 from pdl.dialect.ops import DEFINITIONS, NEGATED
 from pdl.dialect.parse import Fields
 from pdl.dialect.patterns import check_benefit
-from pdl.dialect.spell import Name, Statement, spell, spell_module
+from pdl.dialect.spell import Label, Name, Statement, spell, spell_module
 from pdl.dialect.values import TYPE_OF
 
 
 def write_functions(lowered: Lowered, generic: bool = False) -> tuple[str, list[Diagnostic]]:
     """The text, and a warning for each thing that MLIR will not take as we do."""
     for rule in lowered.rules:
-        check_benefit(rule.benefit, rule.name)
+        check_benefit(rule.benefit, rule.name, _place(lowered, rule.origin))
     writer = _Writer(lowered, generic)
     lines = writer.function(lowered.matcher, MATCHER)
     rewriters = zip(lowered.rewriters, writer.symbols, strict=True)
     inner = [line for graph, name in rewriters for line in writer.function(graph, name)]
     lines += spell_module(REWRITERS, inner, generic)
     return "\n".join([*spell_module(None, lines, generic), ""]), list(writer.warnings)
+
+
+def _place(lowered: Lowered, number: int) -> Place:
+    origin = lowered.origins[number]
+    return Place(lowered.files[origin.file], origin.line, origin.column)
 
 
 class _Writer:
@@ -42,9 +47,9 @@ class _Writer:
 
         def region(loop: int | None) -> list[str]:
             lines: list[str] = []
-            for block in regions[loop]:
+            for block in regions.get(loop, ()):
                 if lines:
-                    lines.append(f"^bb{block}:")
+                    lines.append(Label(f"^bb{block}:"))
                 for instruction in graph.blocks[block]:
                     statement = self.statement(instruction, names)
                     if instruction.opcode == "foreach":
@@ -125,7 +130,6 @@ class _Writer:
     def warn(self, instruction: Instruction, message: str) -> None:
         place = rule = None
         if instruction.origin is not None:
-            origin = self.lowered.origins[instruction.origin]
-            place = Place(self.lowered.files[origin.file], origin.line, origin.column)
-            rule = self.lowered.rules[origin.rule].name
+            place = _place(self.lowered, instruction.origin)
+            rule = self.lowered.rules[self.lowered.origins[instruction.origin].rule].name
         self.warnings[warning(message, place, rule)] = None

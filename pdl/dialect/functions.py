@@ -109,6 +109,8 @@ class _Reader:
         if "caseValues" in fields and len(fields["caseValues"]) != len(op.successors) - 1:
             values, cases = len(fields["caseValues"]), len(op.successors) - 1
             return f"has {counted(values, 'value')} but {counted(cases, 'case')}"
+        if "%attributes" in fields and not all([fields["name"], *fields["inputAttributeNames"]]):
+            return "cannot make an op or an attribute with an empty name"
         if fields.get("inferredResultTypes"):
             if fields["%types"]:
                 return "cannot both have result types and infer them"

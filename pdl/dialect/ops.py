@@ -102,23 +102,15 @@ _ITEMS = "|".join(RANGE_OF)
 _NEW_OP = "(? ( %operands: ) ?) <named>"
 
 
-def _constraint(tail: str = "", **more: Any) -> Definition:
+def _constraint(tail: str = "", successors: int = 0) -> Definition:
     syntax = "$name ( %args: ) (? is_negated = <negated> ?) (? : types ?) {}" + tail
-    return Definition(syntax, _ARGS, {"name": STRING, NEGATED: BOOLEAN}, "*...", (NEGATED,), **more)
-
-
-def _rewrite(parent: str | None = None) -> Definition:
-    syntax = "$name (? ( %args: ) ?) (? : types ?) {}"
-    return Definition(syntax, _ARGS, {"name": STRING}, "*...", parent=parent)
-
-
-def _range(parent: str | None = None) -> Definition:
-    items = {"items": "value|values|type|types..."}
-    return Definition("(? %items: ?) <range> {}", items, {}, "values|types", parent=parent)
+    return Definition(
+        syntax, _ARGS, {"name": STRING, NEGATED: BOOLEAN}, "*...", (NEGATED,), successors
+    )
 
 
 def _operand(type_kind: str, kind: str) -> Definition:
-    return Definition("(? : %type ?) {}", {"type": f"{type_kind}?"}, {}, kind, parent="pdl.pattern")
+    return Definition("(? : %type ?) {}", {"type": f"{type_kind}?"}, {}, kind)
 
 
 def _type(key: str, codec: Codec, kind: str) -> Definition:
@@ -134,6 +126,10 @@ def _switch(subject: str, cases: Codec) -> Definition:
     return Definition(syntax, {"subject": subject}, {"caseValues": cases}, successors=-1)
 
 
+_REWRITE = Definition("$name (? ( %args: ) ?) (? : types ?) {}", _ARGS, {"name": STRING}, "*...")
+_RANGE = Definition(
+    "(? %items: ?) <range> {}", {"items": "value|values|type|types..."}, {}, "values|types"
+)
 _BY_INDEX = Definition("$index of %op {}", _OP, {"index": INDEX}, "value")
 _GROUP = Definition(
     "(? $index ?) of %op : types {}", _OP, {"index": INDEX}, "value|values", ("index",)
@@ -146,8 +142,8 @@ _COUNT = _test(
 )
 
 _PDL = {
-    "apply_native_constraint": _constraint(parent="pdl.pattern"),
-    "apply_native_rewrite": _rewrite("pdl.rewrite"),
+    "apply_native_constraint": _constraint(),
+    "apply_native_rewrite": _REWRITE,
     "attribute": Definition(
         "(? : %type ?) (? = $value ?) attributes",
         {"type": "type?"},
@@ -155,7 +151,7 @@ _PDL = {
         "attribute",
         optional=("value",),
     ),
-    "erase": Definition("%op {}", _OP, parent="pdl.rewrite"),
+    "erase": Definition("%op {}", _OP),
     "operand": _operand(TYPE, VALUE),
     "operands": _operand(TYPES, VALUES),
     "operation": Definition(
@@ -172,11 +168,10 @@ _PDL = {
         traits=("IsolatedFromAbove", "SingleBlock"),
         has_region=True,
     ),
-    "range": _range("pdl.rewrite"),
+    "range": _RANGE,
     "replace": Definition(
         "%op with (? ( %values: ) ?) (? %other ?) {}",
         {"op": "op", "other": "op?", "values": "value|values..."},
-        parent="pdl.rewrite",
     ),
     "result": _BY_INDEX,
     "results": Definition(
@@ -188,7 +183,6 @@ _PDL = {
         {"name": STRING},
         optional=("name",),
         traits=("Terminator", "NoTerminator", "SingleBlock"),
-        parent="pdl.pattern",
         has_region=True,
     ),
     "type": _type("constantType", A_TYPE, TYPE),
@@ -197,7 +191,7 @@ _PDL = {
 
 _PDL_INTERP = {
     "apply_constraint": _constraint(" -> ^", successors=2),
-    "apply_rewrite": _rewrite(),
+    "apply_rewrite": _REWRITE,
     "are_equal": Definition("<pair> {} -> ^", {"left": "*", "right": "*"}, successors=2),
     "branch": Definition("^ {}", successors=1),
     "check_attribute": _test("%subject is $constantValue", "attribute", {"constantValue": ANY}),
@@ -215,7 +209,7 @@ _PDL_INTERP = {
         "op",
         optional=("inferredResultTypes",),
     ),
-    "create_range": _range(),
+    "create_range": _RANGE,
     "create_type": Definition("$value {}", {}, {"value": A_TYPE}, TYPE),
     "create_types": Definition("$value {}", {}, {"value": TYPE_ARRAY}, TYPES),
     "erase": Definition("%op {}", _OP),

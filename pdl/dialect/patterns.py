@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from interp.bytecode import VALUES
-from interp.diagnostics import Source, Span, error, shorten
+from interp.diagnostics import Place, Source, Span, error, shorten
 from interp.ir.core import Op, Region, Value
 from pdl.blocks import Names
 from pdl.dialect.ops import NEGATED
@@ -31,6 +31,7 @@ from pdl.rules import (
     TypesNode,
 )
 
+_CALLS = {"pdl.apply_native_constraint": "match", "pdl.apply_native_rewrite": "rewrite"}
 _LABEL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
 
@@ -41,7 +42,7 @@ def read_pattern(pattern: Op, source: Source) -> Rule:
     if last.name != "pdl.rewrite":
         raise InvalidOpError(pattern, "a pattern must end with 'pdl.rewrite'")
     reader = _PatternReader(source)
-    match = reader.nodes(match_ops)
+    match = reader.nodes(match_ops, "match")
     rewrite, external = reader.fields(last), None
     if bool(last.regions[0].blocks) == (rewrite["name"] is not None):
         raise InvalidOpError(last, "a rewrite must have either a body or the name of a native one")
@@ -49,7 +50,7 @@ def read_pattern(pattern: Op, source: Source) -> Rule:
         external = CallNode(rewrite["name"], rewrite["%args"], span=reader.span(last))
     elif rewrite["%args"]:
         raise InvalidOpError(last, "a rewrite with a body takes no arguments")
-    body = reader.nodes(_ops(last, last.regions[0]))
+    body = reader.nodes(_ops(last, last.regions[0]), "rewrite")
     root, span = _only(rewrite["%root"]), reader.span(pattern)
     return Rule(fields["sym_name"], fields["benefit"], match, root, body, span, external)
 
@@ -87,11 +88,15 @@ class _PatternReader:
             for key, found in unpack(op).items()
         }
 
-    def nodes(self, ops: Iterable[Op]) -> tuple[Node, ...]:
+    def nodes(self, ops: Iterable[Op], part: str) -> tuple[Node, ...]:
         nodes: list[Node] = []
         for op in ops:
             fields, span = self.fields(op), self.span(op)
-            if op.name.startswith("pdl.apply_"):
+            if op.name in _CALLS:
+                if _CALLS[op.name] != part:
+                    raise InvalidOpError(
+                        op, f"'{op.name}' can be used only in the {_CALLS[op.name]}"
+                    )
                 kinds, negated = tuple(map(kind, op.results)), bool(fields.get(NEGATED))
                 call = CallNode(fields["name"], fields["%args"], kinds, negated, span=span)
                 nodes.append(call)
@@ -148,9 +153,11 @@ def write_patterns(rules: Iterable[Rule], generic: bool = False) -> str:
     return "\n".join([*spell_module(None, lines, generic), ""])
 
 
-def check_benefit(benefit: int, rule: str, span: Span | None = None) -> None:
+def check_benefit(benefit: int, rule: str, where: Place | Span) -> None:
     if not 0 <= benefit <= MAX_BENEFIT:
-        raise error(f"MLIR's dialects hold benefits up to {MAX_BENEFIT}, not {benefit}", span, rule)
+        raise error(
+            f"MLIR's dialects hold benefits up to {MAX_BENEFIT}, not {benefit}", where, rule
+        )
 
 
 class _PatternWriter:

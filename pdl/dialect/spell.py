@@ -15,6 +15,10 @@ from pdl.dialect.values import TYPE_OF
 _REGION = "{"  # stands for the region among an op's words
 
 
+class Label(str):
+    """The line that starts a block. It stays level with the op that holds the block."""
+
+
 class Name(NamedTuple):
     """A value in the text."""
 
@@ -50,9 +54,9 @@ def spell(statement: Statement, generic: bool) -> list[str]:
     cut = words.index(_REGION) + 1
     body = statement.body or ()
     if generic and statement.arguments:
-        body = [f"^bb0({_arguments(statement.arguments)}):", *body]
+        body = [Label(f"^bb0({_arguments(statement.arguments)}):"), *body]
     elif statement.body is not None and not body:
-        body = ["^bb0:"]
+        body = [Label("^bb0:")]
     return [_join(words[:cut]), *_indent(body), _join(["}", *words[cut:]])]
 
 
@@ -60,12 +64,15 @@ def spell_module(name: str | None, body: Sequence[str], generic: bool) -> list[s
     if not generic:
         return [f"module {f'@{bare_or_quoted(name)} ' if name else ''}{{", *_indent(body), "}"]
     properties = f" <{{sym_name = {quote(name)}}}>" if name else ""
-    return [f'"builtin.module"(){properties} ({{', *_indent(body or ["^bb0:"]), "}) : () -> ()"]
+    return [
+        f'"builtin.module"(){properties} ({{',
+        *_indent(body or [Label("^bb0:")]),
+        "}) : () -> ()",
+    ]
 
 
 def _indent(lines: Iterable[str]) -> list[str]:
-    """Labels stay level with the op that holds their block."""
-    return [line if line[0] == "^" else f"  {line}" for line in lines]
+    return [str(line) if isinstance(line, Label) else f"  {line}" for line in lines]
 
 
 def _join(words: Sequence[str]) -> str:
