@@ -10,7 +10,7 @@ call natives, a full sweep that finds nothing confirms the end.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from interp.bytecode import Program
@@ -67,7 +67,8 @@ class Driver:
         self._recent: deque[tuple[Machine, int]] = deque(maxlen=_RECENT)
         self._reach = max((_reach(program) for program in programs), default=0)
         self._looks_around = any(_looks_around(program) for program in programs)
-        self._changed: dict[Op, None] = {}  # in this round
+        self._changed: dict[Op, None] = {}  # in this round; their users may now match
+        self._revisit: dict[Op, None] = {}  # in the next round
         self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last touched each
 
     def run(self) -> bool:
@@ -95,24 +96,24 @@ class Driver:
     def _round(self, ops: list[Op]) -> None:
         work = dict.fromkeys(ops)  # a stack that holds each op once
         ops.clear()
-        only = self.machines[0] if len(self.machines) == 1 else None
-        while work:
-            op = work.popitem()[0]
-            if op.block is None:
-                continue
-            if only is None:
-                candidates = self.candidates(op)
-            elif (found := only.matches(op)) is None:
-                continue
-            else:
-                candidates = [(only, one) for one in found]
-                if len(found) > 1:
-                    candidates.sort(key=self._precedence)
+        for op, candidates in self._matching(work):
             # A rewrite that changes nothing, as a native may, leaves the op to the next match.
             for machine, match in candidates:
                 if self._apply(machine, match, op):
                     self._follow_up(op, (machine, match.rule), work)
                     break
+
+    def _matching(self, work: dict[Op, None]) -> Iterator[tuple[Op, list[tuple[Machine, Found]]]]:
+        if len(self.machines) == 1:
+            (machine,) = self.machines
+            for op, found in machine.search(work):
+                if len(found) == 1:
+                    yield op, [(machine, found[0])]
+                else:
+                    yield op, sorted([(machine, one) for one in found], key=self._precedence)
+        while work:
+            op = work.popitem()[0]
+            yield op, self.candidates(op)
 
     def candidates(self, op: Op) -> list[tuple[Machine, Found]]:
         """The matches at an op, the winner first."""
@@ -143,7 +144,8 @@ class Driver:
 
     def _follow_up(self, root: Op, culprit: tuple[Machine, int], work: dict[Op, None]) -> None:
         touched, erased, changed = self.rewriter.touched, self.rewriter.erased, self._changed
-        changed[root] = None
+        if root.block is not None:
+            self._revisit[root] = None
         for op in touched:
             work[op] = changed[op] = None
             if op.signature.info is not None:
@@ -157,22 +159,25 @@ class Driver:
             for op in (*touched, *erased):
                 for operand in op.operands:
                     if len(operand.uses) <= _FEW_USERS:
-                        changed |= dict.fromkeys(operand.uses)
-                        if operand.op is not None:
-                            changed[operand.op] = None
+                        neighbours = dict.fromkeys([*operand.uses, operand.op or op])
+                        self._revisit |= neighbours
+                        changed |= neighbours
         touched.clear()
         erased.clear()
 
     def _within_reach(self) -> list[Op]:
         """The ops whose match could include one that changed, in the order of a sweep."""
-        reached, self._changed = self._changed, {}
-        frontier = [op for op in reached if op.block is not None]
+        frontier, reached = self._changed, self._revisit
+        self._changed, self._revisit = {}, {}
+        seen: set[Op] = set()
         for _ in range(self._reach):
-            users = {user: None for op in frontier for value in op.results for user in value.uses}
-            frontier = [user for user in users if user not in reached]
+            inspected = [op for m in self.machines for op in frontier if op in m.inspected]
+            seen.update(inspected)
+            users = {user: None for op in inspected for value in op.results for user in value.uses}
+            reached |= users
+            frontier = {user: None for user in users if user not in seen}
             if not frontier:
                 break
-            reached |= users
         alive = [op for op in reached if op.block is not None]
         return sorted(alive, key=lambda op: (op.end, op.rank))
 

@@ -55,6 +55,9 @@ class IntegerAttr(Attribute):
     def __new__(cls, value: int, type: IntegerType | IndexType = I64) -> Self:
         return cls._intern(type.wrap(value), type)
 
+    def _fill(self, *values: Any) -> None:
+        self.value, self.type = values
+
     @property
     def short_text(self) -> str:
         return str(self.value) if self.type is I64 else self.text
@@ -182,6 +185,9 @@ class DictAttr(Attribute):
         if _any_deferred(values):
             return _DeferredDict.make(layout, values)
         return DictAttr._intern(layout, values)
+
+    def _fill(self, *values: Any) -> None:
+        self.layout, self.values = values
 
     def get(self, key: str) -> Attribute | None:
         slot = self.layout.slots.get(key)

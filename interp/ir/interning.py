@@ -1,16 +1,19 @@
 """One object for each value, so that equality is identity and equal things share memory.
 
-The table holds its objects weakly. It drops dead entries whenever it has doubled, which bounds it
-by the live objects without the cost of a callback for each.
+The table holds its objects weakly. It drops dead entries whenever it has grown fourfold, which
+bounds it by the live objects without the cost of a callback for each.
 """
 
 from __future__ import annotations
 
 from _thread import RLock
 from _weakref import ReferenceType, ref
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
+
+_T = TypeVar("_T")
 
 _SMALLEST_SWEEP = 1 << 14
+_GROWTH = 4
 
 _table: dict[tuple[Any, ...], ReferenceType[Any]] = {}
 _lock = RLock()
@@ -25,21 +28,18 @@ class Interned:
 
     @classmethod
     def _intern(cls, *values: object) -> Self:
-        key = (cls, *values)
+        key = (cls, values)
         entry = _table.get(key)
         found: Self | None = entry() if entry else None
         if found is not None:
             return found
         made = object.__new__(cls)
         made._fill(*values)
-        with _lock:
-            entry = _table.get(key)  # another thread may have been quicker
-            rival: Self | None = entry() if entry else None
-            if rival is not None:
-                return rival
-            _table[key] = ref(made)
-            if len(_table) > _sweep_at:
-                sweep()
+        fresh = ref(made)
+        if _table.setdefault(key, fresh) is not fresh:
+            return _settle(key, made)
+        if len(_table) > _sweep_at:
+            sweep()
         return made
 
     def _fill(self, *values: Any) -> None:
@@ -50,18 +50,32 @@ class Interned:
         return type(self), tuple(getattr(self, field) for field in self._fields)
 
 
+def _settle(key: tuple[Any, ...], made: _T) -> _T:
+    """The key has an entry: that of a dead object, or of one from a quicker thread."""
+    with _lock:
+        rival: _T | None = _table.setdefault(key, ref(made))()
+        if rival is not None:
+            return rival
+        _table[key] = ref(made)
+        return made
+
+
 def sweep() -> int:
     """Drop the entries of dead objects, and return how many entries are left."""
     global _sweep_at
     with _lock:
-        # Newest first: a dropped key releases its parts, which are older.
-        keys = list(_table)
-        while keys:
-            key = keys.pop()
-            if _table[key]() is None:
-                del _table[key]
-        _sweep_at = max(_SMALLEST_SWEEP, 2 * len(_table))
+        # A dropped key releases its parts, whose entries may then be dead too.
+        while _drop_dead() * 16 > len(_table):
+            pass
+        _sweep_at = max(_SMALLEST_SWEEP, _GROWTH * len(_table))
         return len(_table)
+
+
+def _drop_dead() -> int:
+    dead = [key for key, entry in _table.copy().items() if entry() is None]
+    for key in dead:
+        del _table[key]
+    return len(dead)
 
 
 class Spelled(Interned):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import islice
+from operator import itemgetter
 
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Module, Op, Region, Signature, Value
 from interp.text.forms import Form
@@ -16,6 +18,7 @@ _OP_NAME = re.compile(r'(?:%(?:[^=/]|//.*)*+=(?:\s|//.*)*+)?(")?([\w.$]*)')
 _VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|//.*")
 _REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
 _LONGEST_INDENT = 4096
+_NEIGHBOURS = 20  # ops of a block that are asked for its style
 
 # The kinds of edit, in the order in which those at one place are made.
 _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(5)
@@ -47,9 +50,9 @@ class _KeepingPrinter(Printer):
         self._custom_in: dict[Op | None, bool] = {}
 
     def file(self) -> str:
-        changes = {op: old for op, old in self.module.modified.items() if self._is_alive(op)}
-        respelled = self._rename_where_needed(changes)
         root = self.module.root
+        changes = {op: old for op, old in self.module.modified.items() if op.block or op is root}
+        respelled = self._rename_where_needed(changes)
         if root.origin == IMPLIED and root in changes:
             return super().file()
         self._edits = [(start, _ERASE, 0, end, "") for start, end in self.module.erased]
@@ -60,7 +63,7 @@ class _KeepingPrinter(Printer):
                 self._edits.append((op.start, _REPRINT, 0, op.end, op))
             elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):
                 self._edits.append((op.start, _RESPELL, 0, op.end, op))
-        self._edits.sort(key=lambda edit: edit[:3])
+        self._edits.sort(key=itemgetter(0, 1, 2))
         text = self._splice(0, len(self._text) + 1)
         if self._new_locations and not text.endswith("\n"):
             text += self.line_end
@@ -68,9 +71,6 @@ class _KeepingPrinter(Printer):
             f"{name} = {loc}{self.line_end}" for loc, name in self._new_locations.items()
         ]
         return text + "".join(definitions)
-
-    def _is_alive(self, op: Op) -> bool:
-        return op.block is not None or op is self.module.root
 
     def _rename_where_needed(
         self, changes: dict[Op, tuple[Signature, tuple[Value, ...]] | None]
@@ -86,7 +86,7 @@ class _KeepingPrinter(Printer):
                 if not value.name:
                     if source is not None and source.origin == WRITTEN:
                         renamed[value] = None
-                elif value.block is not op.block and self._is_hidden(value, op):
+                elif (source is None or source.start >= op.start) and self._is_hidden(value, op):
                     renamed[value] = None
         respelled = set()
         for value in renamed:
@@ -108,7 +108,7 @@ class _KeepingPrinter(Printer):
     def _is_hidden(self, value: Value, user: Op) -> bool:
         """Whether a region around the user, ahead of the definition, has the same name."""
         block = value.block
-        if block is None or (value.op is not None and value.op.start < user.start):
+        if block is None or block is user.block:
             return False
         if value.op is None and block is block.region.blocks[0]:
             return False
@@ -127,12 +127,13 @@ class _KeepingPrinter(Printer):
         if len(old_operands) != len(op.operands):
             return False
         names: dict[str, str] = {}
-        changed = False
+        changed, name_of = False, self.names.value
         for old, new in zip(old_operands, op.operands, strict=True):
-            name = self.value(new)
+            name = name_of(new)
             if old.type is not new.type or names.setdefault(old.name, name) != name:
                 return False
-            changed = changed or name != old.name
+            if name != old.name:
+                changed = True
         if not changed:
             return True
         names = {old.removesuffix("#0"): new for old, new in names.items() if old != new}
@@ -197,7 +198,8 @@ class _KeepingPrinter(Printer):
         self.indent = self._indentation(op.start)[0]
         self.step = "\t" if "\t" in self.indent else "  "
         self.position = op.start
-        self.custom = self._is_custom_at(op)
+        has_choice = op.signature.info is not None or op.regions or self._extra_forms
+        self.custom = bool(has_choice) and self._is_custom_at(op)
         form = self.form(op) if self.custom else None
         # Regions keep their text only if the op keeps its form, which may spell their arguments.
         keeps_regions = kind == _RESPELL and self._is_generic(op.start) == (form is None)
@@ -225,7 +227,7 @@ class _KeepingPrinter(Printer):
             return not written[1]
         parent = op.parent
         if parent not in self._custom_in:
-            around = [] if parent is None else [parent, *(op.block or ())]
+            around = [parent, *islice(op.block or (), _NEIGHBOURS)] if parent else []
             self._custom_in[parent] = any(
                 other.origin == WRITTEN and not self._is_generic(other.start) for other in around
             )
@@ -233,9 +235,11 @@ class _KeepingPrinter(Printer):
 
     def location(self, location: tuple[str, ...]) -> str:
         """MLIR allows an alias ahead of its definition only as a whole location, so define one."""
+        if not location:
+            return ""
         text = super().location(location)
         positions = self.alias_positions
-        if len(location) < 2 or all(positions.get(part, -1) < self.position for part in location):
+        if len(location) == 1 or all(positions.get(part, -1) < self.position for part in location):
             return text
         fused = text.lstrip()
         if fused not in self._new_locations:

@@ -47,7 +47,7 @@ from interp.ir.types import (
     VectorType,
 )
 from interp.limits import headroom
-from interp.text.scanner import SPACE, STRING, SUFFIX_ID, Scanner
+from interp.text.scanner import ALIAS, SPACE, STRING, Scanner
 
 if TYPE_CHECKING:
     from interp.dialects.registry import Dialects
@@ -56,7 +56,6 @@ _T = TypeVar("_T")
 
 NUMBER = r"0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?"
 _NUMBER = re.compile(NUMBER)
-_SIGIL_NAME = re.compile(f"[#!]{SUFFIX_ID}")
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,9})")
 _DIMENSION = re.compile(rf"(?:([0-9]++|\?)|\[ *+([0-9]++) *+\]){SPACE}x")
 _TYPE_WORDS = ("index", "none", "complex", "tuple", "tensor", "memref", "vector")
@@ -69,7 +68,9 @@ _PLAIN_TYPE = re.compile(_PLAIN + r"(?![$.])")
 _PLAIN_FUNCTION = re.compile(rf"\([^()\n]{{0,400}}+\) -> (?:{_PLAIN}|\([^()\n]{{0,400}}+\))")
 _PLAIN_DICTIONARY = re.compile(r"\{[^{}\n]{0,400}+\}")
 _PLAIN_ENTRY = re.compile(
-    r'[\w$.]++ = (?:[\w .:#@+\-]++|<[^<>\n]{0,200}+>|"[^"\n]{0,200}+")++(?=[,}])'
+    r"(([A-Za-z_][\w$.]*+) = (?:([0-9]{1,18}+) : (\w++)"
+    r'|(?:[\w .:#@+\-]++|<[^<>\n]{0,200}+>|"[^"\n]{0,200}+")++))(?:, (?=\w)|(?=}))',
+    re.ASCII,
 )
 
 
@@ -241,7 +242,7 @@ class LiteralParser(Scanner):
     # Aliases, and the types and attributes of dialects
 
     def _alias_or_dialect_symbol(self) -> Attribute | Type | str:
-        start, name = self.pos, self.take(_SIGIL_NAME)
+        start, name = self.pos, self.take(ALIAS)
         if name is None:
             raise self.expected("a name")
         if self.last == self.pos and self.at("<"):
@@ -342,18 +343,35 @@ class LiteralParser(Scanner):
 
     def _dictionary(self) -> DictAttr:
         entries: dict[str, Attribute] = {}
-
-        def add_entry() -> None:
-            start = self.pos
-            key, value = self.remembered(_PLAIN_ENTRY, self._entries, self._entry)
-            if key in entries:
-                raise self.error(f"duplicate attribute '{shorten(key)}'", start)
-            entries[key] = value
-
         self.descend()
-        self.delimited("{}", add_entry)
+        self.expect("{")
+        more = not self.at("}")
+        while more:
+            start = self.pos
+            # The usual entry is known by its text, and one match takes it with what follows it.
+            plain = _PLAIN_ENTRY.match(self.text, start)
+            entry = (self._entries.get(plain[1]) or self._integer_entry(plain)) if plain else None
+            if plain and entry:
+                self.pos, more = plain.end(), plain.end() > plain.end(1)
+            else:
+                entry = self._entry()
+                if plain and self.last == plain.end(1):
+                    self._entries[plain[1]] = entry
+                more = self.accept(",")
+            if entry[0] in entries:
+                raise self.error(f"duplicate attribute '{shorten(entry[0])}'", start)
+            entries[entry[0]] = entry[1]
+        if not self.accept("}"):
+            raise self.expected("',' or '}'")
         self.depth -= 1
         return DictAttr(entries)
+
+    def _integer_entry(self, plain: re.Match[str]) -> tuple[str, Attribute] | None:
+        """A small integer, which is what most often differs from op to op."""
+        type_ = self._types.get(plain[4]) if plain[3] else None
+        if isinstance(type_, IntegerType) and (number := int(plain[3])).bit_length() < type_.width:
+            return plain[2], IntegerAttr(number, type_)
+        return None
 
     def _entry(self) -> tuple[str, Attribute]:
         start, key = self.pos, self.word_or_string("an attribute's name")

@@ -84,6 +84,7 @@ class Parser(LiteralParser):
         self.default_dialect = "builtin"
         self.location_aliases: dict[str, int] = {}  # these alone may be defined after their use
         self.forward_uses: list[tuple[Op, Value, int]] = []
+        self.attributes_read: tuple[int, int, DictAttr] | None = None  # by the last generic op
         self._owner: OpInfo | None = None  # of the op being read
 
     # Values
@@ -319,7 +320,10 @@ class Parser(LiteralParser):
             self.expect(">")
         self._owner = self.dialects.op(name)
         regions = self.delimited("()", self.region) if self.at("(") else ()
-        attributes = self.dictionary() if self.at("{") else EMPTY
+        attributes, begin = EMPTY, self.pos
+        if self.at("{"):
+            attributes = self.dictionary()
+            self.attributes_read = begin, self.last, attributes
         self.expect(":")
         type_ = self.function_type()
         signature = self.dialects.signature(name, properties, attributes, type_.results)

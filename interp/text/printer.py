@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from copy import copy
 
 from interp.diagnostics import PdlError, Source
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
@@ -14,7 +13,7 @@ from interp.limits import headroom
 from interp.text.forms import Form, Forms, UnprintableError
 from interp.text.names import Names
 from interp.text.parser import Parser
-from interp.text.reader import ALIAS
+from interp.text.scanner import ALIAS
 
 STYLES = ("keep", "generic", "custom")
 
@@ -50,6 +49,7 @@ class Printer:
         self._extra_forms = forms
         self._forms = Forms(module.dialects, forms)
         self._reads_back: dict[object, bool] = {}
+        self._generic_texts: dict[object, tuple[str, str]] = {}
         self._probing = False
         self.alias_positions: dict[str, int] = {}
         self._aliases: dict[object, str] = {}
@@ -178,8 +178,17 @@ class Printer:
         return results + body + self.location(op.location)
 
     def _generic(self, op: Op) -> str:
-        signature = op.signature
-        text = f"{quote(signature.name)}({self.values(op.operands)})"
+        operands = self.values(op.operands)
+        if op.regions or op.successors or self._aliases:
+            return f"{quote(op.name)}({operands}){self._generic_tail(op)}"
+        key = (op.signature, *[operand.type for operand in op.operands])
+        if key not in self._generic_texts:
+            self._generic_texts[key] = quote(op.name), self._generic_tail(op)
+        name, tail = self._generic_texts[key]
+        return f"{name}({operands}){tail}"
+
+    def _generic_tail(self, op: Op) -> str:
+        signature, text = op.signature, ""
         if op.successors:
             text += f"[{', '.join([self.successor(block) for block in op.successors])}]"
         if signature.properties is not EMPTY:
@@ -204,19 +213,17 @@ class Printer:
 
     def _probe(self, op: Op, form: Form) -> bool:
         """Print the op with its regions' bodies left out, and see if it reads back the same."""
-        printer = copy(self)
-        printer._probing = True
+        was_probing, self._probing = self._probing, True
         try:
-            text = op.name + form.write(printer, op)
+            text = op.name + form.write(self, op)
             parser = Parser(Source("", text), self.module.dialects, self._extra_forms)
             parser.aliases = self.module.aliases
             again = parser.operation()
         except (UnprintableError, PdlError):
             return False
-        return parser.at_end() and self._outline(op) == _outline(again, lambda v: v.name)
-
-    def _outline(self, op: Op) -> object:
-        return _outline(op, self.value)
+        finally:
+            self._probing = was_probing
+        return parser.at_end() and _outline(op, self.value) == _outline(again, lambda v: v.name)
 
 
 def _outline(op: Op, name_of: Callable[[Value], str]) -> object:

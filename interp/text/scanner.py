@@ -17,6 +17,8 @@ SPACE = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
 STRING = r'"(?:[^"\\\n]++|\\(?:["\\nt]|[0-9a-fA-F]{2}))*+"'
 SUFFIX_ID = r"(?:[0-9]++|[A-Za-z_$.\-][A-Za-z0-9_$.\-]*+)"
 
+ALIAS = re.compile(f"[#!]{SUFFIX_ID}")
+
 _skip_space = re.compile(SPACE).match
 _STRING = re.compile(STRING)
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*+")

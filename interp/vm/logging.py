@@ -12,7 +12,6 @@ from interp.ir.layouts import Layout
 from interp.rewriter import Rewriter
 from interp.vm.machine import Machine
 from interp.vm.matching import Registers, Step, Steps
-from interp.vm.rewriting import Found
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
@@ -36,9 +35,9 @@ class LoggingMachine(Machine):
         self.general = Steps(self._logged)
         self._nested: dict[int, tuple[Attribute, list[Layout]]] = {}
 
-    def matches(self, op: Op) -> list[Found] | None:
+    def _steps_for(self, op: Op) -> Steps:
         self.roots[op.name, op.attributes.layout] += 1
-        return super().matches(op)
+        return self.general
 
     def _logged(self, at: int) -> Step:
         step, instruction = self.plain.decode(at), self.plain.code[at]

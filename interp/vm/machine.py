@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from interp.bytecode import Function, Instruction, Program
@@ -38,19 +39,20 @@ class Machine:
         self.rewriter = rewriter
         self._natives = natives
         self._found: list[Found] = []
+        self.inspected: set[Op] = set()  # see `Decoder`
         self._registers: list[Any] = [None] * len(program.matcher.registers)
         decoder = self.decoder(program.matcher)
         self.general = Steps(decoder.decode)
         self._specialiser = Specialiser(self.general, decoder, self._registers)
         self._hot_after = hot_after
         self._hot_layouts = set(program.hot_layouts)
-        self._by_signature: dict[tuple[Signature, int], Steps | None] = {}
+        self._by_signature: defaultdict[int, dict[Signature, Steps | None]] = defaultdict(dict)
         self._by_layout: dict[object, Steps | None] = {}
         self._seen: dict[object, int] = {}
         self._rewriters: dict[int, Steps] = {}
 
     def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
-        return FullDecoder(function, self._bind, self.rewriter, self._found, fuse)
+        return FullDecoder(function, self._bind, self.rewriter, self._found, self.inspected, fuse)
 
     def _bind(self, function: Function, instruction: Instruction) -> Any:
         assert self._natives is not None, "a program that calls natives needs them"
@@ -58,32 +60,40 @@ class Machine:
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""
-        steps = self._by_signature.get((op.signature, len(op.operands)), _COLD)
-        if steps is None:
-            return None
-        registers = self._registers
-        registers[0] = op
-        if steps is _COLD and (steps := self._steps_for(op)) is None:
-            return None
-        at = 0
-        try:
-            while at >= 0:
-                at = steps[at](registers)
-        except RewriteError as problem:
-            self._found.clear()
-            raise self._failure(problem, problem.origin, None, op) from problem.__cause__
-        if not self._found:
-            return None
-        found = self._found.copy()
-        self._found.clear()
-        return found
+        return next(self.search({op: None}), (op, None))[1]
+
+    def search(self, work: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
+        """Pop ops off a stack, which may grow meanwhile, and give those that match.
+
+        This is the hot loop of rewriting. Most ops cost it one look-up of their signature.
+        """
+        registers, found, by_signature = self._registers, self._found, self._by_signature
+        while work:
+            op = work.popitem()[0]
+            steps = by_signature[len(op.operands)].get(op.signature, _COLD)
+            if steps is None or op.block is None:
+                continue
+            registers[0] = op
+            if steps is _COLD and (steps := self._steps_for(op)) is None:
+                continue
+            at = 0
+            try:
+                while at >= 0:
+                    at = steps[at](registers)
+            except RewriteError as problem:
+                found.clear()
+                raise self._failure(problem, problem.origin, None, op) from problem.__cause__
+            if found:
+                matches = found.copy()
+                found.clear()
+                yield op, matches
 
     def _steps_for(self, op: Op) -> Steps | None:
         if self._hot_after is None:
             return self.general
         signature, count = op.signature, len(op.operands)
         if self._is_hot((signature, count)):
-            steps = self._by_signature[signature, count] = self._specialiser.specialise(True)
+            steps = self._by_signature[count][signature] = self._specialiser.specialise(True)
             return steps
         name, layout = signature.name, signature.attributes.layout
         shape = name, layout, count, len(op.results)

@@ -34,9 +34,14 @@ class Steps(dict[int, Step]):
 
 
 class Decoder:
-    """Without `fuse`, a step is exactly one instruction."""
+    """Without `fuse`, a step is exactly one instruction.
 
-    def __init__(self, function: Function, fuse: bool = True) -> None:
+    The steps add to `inspected` each op but the root whose operands they read: only there can a
+    change of operands alter the verdict on another op.
+    """
+
+    def __init__(self, function: Function, inspected: set[Op], fuse: bool = True) -> None:
+        self.inspected = inspected
         self.function = function
         self.code = function.code
         self._fuse = fuse
@@ -92,13 +97,15 @@ class Decoder:
 
     def _get_operand(self, instruction: Instruction, at: int) -> Step:
         (source,), (result, present, absent) = instruction.args, self._after_load(instruction, at)
-        index = instruction.data
+        index, inspect = instruction.data, self.inspected.add
 
         def step(registers: Registers) -> int:
             op = registers[source]
             if op is None or index >= len(op.operands):
                 registers[result] = None
                 return absent
+            if source:
+                inspect(op)
             registers[result] = op.operands[index]
             return present
 
@@ -151,6 +158,7 @@ class Decoder:
         (source,), index = operand.args, operand.data
         result, present, absent = self._after_load(instruction, at)
         by_name: dict[object, int] = {}
+        inspect = self.inspected.add
         test = self.code[present]
         if present != END and test.opcode.endswith("_operation_name") and test.args == (result,):
             by_name, present = self._cases(test)
@@ -160,6 +168,8 @@ class Decoder:
             if op is None or index >= len(op.operands):
                 registers[result] = None
                 return absent
+            if source:
+                inspect(op)
             producer = registers[result] = op.operands[index].op
             return absent if producer is None else by_name.get(producer.signature.name, present)
 
@@ -185,7 +195,11 @@ class Decoder:
         index, shape = group.index, group.shape
         single = self.function.registers[instruction.results[0]] == VALUE
 
+        inspects = instruction.opcode == "get_operands" and instruction.args[0]
+
         def fetch(op: Op) -> object:
+            if inspects:
+                self.inspected.add(op)
             values = whole(op) if index is None else part(op, index, shape)
             if not single or values is None:
                 return values

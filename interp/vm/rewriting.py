@@ -30,9 +30,10 @@ class FullDecoder(Decoder):
         bind: Bind,
         rewriter: Rewriter,
         found: list[Found],
+        inspected: set[Op],
         fuse: bool = True,
     ) -> None:
-        super().__init__(function, fuse)
+        super().__init__(function, inspected, fuse)
         self._bind = bind
         self._rewriter = rewriter
         self._found = found

@@ -20,7 +20,9 @@ _ROOT_LOADS = (
     *_CONSTANTS, "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
     "get_attribute_type", "get_value_type",
 )  # fmt: skip
+_TESTS = ("check_", "switch_", "is_not_null", "are_equal")
 _ROOT = 0
+_LOOKAHEAD = 4
 
 
 class Specialiser:
@@ -30,16 +32,29 @@ class Specialiser:
         self._fused = fused
         self._decoder = decoder
         self._code = decoder.code
-        self._plain = Steps(Decoder(decoder.function, fuse=False).decode)
+        self._plain = Steps(Decoder(decoder.function, decoder.inspected, fuse=False).decode)
         self._registers = registers
         self._chains: dict[int, tuple[int, ...] | None] = {_ROOT: ()}
+        self._stops: dict[tuple[int, bool], tuple[int, list[Step] | None]] = {}
+        self._steps: dict[tuple[int, Layout], Step] = {}
 
     def specialise(self, by_signature: bool) -> Steps | None:
         """The matcher for ops like the one in the root register; None if no rule can match them."""
         layout = self._registers[_ROOT].signature.attributes.layout
-        if self._skip(0, by_signature) == END:
+        if self._is_hopeless(0, by_signature, _LOOKAHEAD):
             return None
         return Steps(lambda at: self._step(self._skip(at, by_signature), layout))
+
+    def _is_hopeless(self, at: int, by_signature: bool, lookahead: int) -> bool:
+        """Whether every way on from a place ends without a match, whatever the open tests say."""
+        at = self._skip(at, by_signature)
+        if at == END or not lookahead:
+            return at == END
+        instruction = self._code[at]
+        if not instruction.opcode.startswith((*_TESTS, "get_")) or len(instruction.targets) > 2:
+            return False
+        following = instruction.targets or (at + 1,)
+        return all(self._is_hopeless(place, by_signature, lookahead - 1) for place in following)
 
     def _chain(self, register: int) -> tuple[int, ...] | None:
         """The loads that get a register from the root alone, or None if it takes more."""
@@ -74,7 +89,7 @@ class Specialiser:
         opcode = instruction.opcode
         if opcode == "branch":
             return True
-        if not opcode.startswith(("check_", "switch_", "is_not_null", "are_equal")):
+        if not opcode.startswith(_TESTS):
             return False
         if instruction.args == (_ROOT,):
             return True
@@ -86,19 +101,33 @@ class Specialiser:
 
     def _skip(self, at: int, by_signature: bool) -> int:
         """The first place from `at` on whose step depends on more than the shape."""
+        while True:
+            if (at, by_signature) not in self._stops:
+                self._stops[at, by_signature] = self._next_stop(at, by_signature)
+            at, decide = self._stops[at, by_signature]
+            if decide is None:
+                return at
+            for step in decide:
+                at = step(self._registers)
+
+    def _next_stop(self, at: int, by_signature: bool) -> tuple[int, list[Step] | None]:
+        """The next place that is no load from the root, and if a shape decides it, how."""
         while at != END:
             instruction = self._code[at]
             if instruction.opcode in _ROOT_LOADS and self._chain(instruction.results[0]):
-                at = self._decoder.target(at + 1)
+                at += 1
             elif self._is_decided(instruction, by_signature):
-                for load in self._loads(instruction.args):
-                    self._plain[load](self._registers)
-                at = self._plain[at](self._registers)
+                return at, [self._plain[place] for place in (*self._loads(instruction.args), at)]
             else:
-                return self._decoder.target(at)
-        return END
+                return self._decoder.target(at), None
+        return END, None
 
     def _step(self, at: int, layout: Layout) -> Step:
+        if (at, layout) not in self._steps:
+            self._steps[at, layout] = self._new_step(at, layout)
+        return self._steps[at, layout]
+
+    def _new_step(self, at: int, layout: Layout) -> Step:
         if at == END:
             return lambda registers: END
         step = self._fused[at]
