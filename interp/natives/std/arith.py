@@ -1,4 +1,4 @@
-"""For the arith library: the predicates of `cmpi` and `cmpf`."""
+"""For the arith library: the predicates of `cmpi` and `cmpf`, and which casts lose nothing."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import operator
 
 from interp.ir.attributes import Attribute, IntegerAttr
-from interp.ir.types import Type
+from interp.ir.types import Type, element_type
 from interp.natives.declare import constraint
 from interp.natives.std import arithmetic, numbers
 from interp.natives.std.numbers import Number
@@ -59,3 +59,14 @@ def opposite_float_predicate(predicate: IntegerAttr) -> Attribute | None:
         return None
     others = set("?<=>") - set(_FLOAT_OUTCOMES[predicate.value])
     return IntegerAttr(list(map(set, _FLOAT_OUTCOMES)).index(others))
+
+
+@constraint(name="ArithUnsignedPredicate")
+def unsigned_predicate(predicate: IntegerAttr) -> Attribute:
+    is_signed_order = _FIRST_UNSIGNED - len(_ORDERS) <= predicate.value < _FIRST_UNSIGNED
+    return IntegerAttr(predicate.value + len(_ORDERS) * is_signed_order)
+
+
+@constraint(name="ArithHoldsAll")
+def holds_all(wide: Type, narrow: Type) -> bool:
+    return numbers.holds_all(element_type(wide), element_type(narrow))

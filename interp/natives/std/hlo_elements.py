@@ -120,32 +120,14 @@ def opposite_direction(compare: Op) -> Attribute | None:
 # Conversions
 
 
-def _holds_all(wide: Type, narrow: Type) -> bool:
-    """Whether each value of `narrow` is one of `wide`."""
-    if isinstance(wide, IntegerType) and isinstance(narrow, IntegerType):
-        (low, high), (least, most) = numbers.bounds(wide), numbers.bounds(narrow)
-        return low <= least and most <= high
-    if not isinstance(wide, FloatType) or wide.format.specials != "ieee":
-        return False
-    form = wide.format
-    if isinstance(narrow, IntegerType):
-        return narrow.width <= min(form.fraction_bits + 1, form.bias)
-    return (
-        isinstance(narrow, FloatType)
-        and narrow.format.specials == "ieee"
-        and narrow.format.fraction_bits <= form.fraction_bits
-        and narrow.format.exponent_bits <= form.exponent_bits
-    )
-
-
 @constraint(name="HloCanSkipConversion")
 def can_skip_conversion(source: Type, middle: Type, result: Type) -> bool:
     source, middle, result = map(element_type, (source, middle, result))
-    if not _holds_all(middle, source):
+    if not numbers.holds_all(middle, source):
         return False
     # Out of an integer type's range, an integer wraps but a float does not.
     via_float = isinstance(source, IntegerType) and isinstance(middle, FloatType)
-    return not via_float or isinstance(result, FloatType) or _holds_all(result, source)
+    return not via_float or isinstance(result, FloatType) or numbers.holds_all(result, source)
 
 
 # Reductions

@@ -110,6 +110,24 @@ def bounds(scalar: ScalarType) -> tuple[int, int]:
     return -half, half - 1
 
 
+def holds_all(wide: Type, narrow: Type) -> bool:
+    """Whether each value of `narrow` is one of `wide`."""
+    if isinstance(wide, IntegerType) and isinstance(narrow, IntegerType):
+        (low, high), (least, most) = bounds(wide), bounds(narrow)
+        return low <= least and most <= high
+    if not isinstance(wide, FloatType) or wide.format.specials != "ieee":
+        return False
+    form = wide.format
+    if isinstance(narrow, IntegerType):
+        return narrow.width <= min(form.fraction_bits + 1, form.bias)
+    return (
+        isinstance(narrow, FloatType)
+        and narrow.format.specials == "ieee"
+        and narrow.format.fraction_bits <= form.fraction_bits
+        and narrow.format.exponent_bits <= form.exponent_bits
+    )
+
+
 def rounded(number: Number | None, scalar: ScalarType) -> int | None:
     """An integer wraps and a float rounds to nearest. None where the type has no such value."""
     if number is None:
@@ -174,7 +192,7 @@ def read_pair(lhs: Attribute, rhs: Attribute) -> tuple[Numbers, Numbers] | None:
         return None
     if left.type is right.type:
         return left, right
-    if right.type in (left.scalar, I64, F64):
+    if right.type in (left.scalar, I64, F64) and left.type is not I64:
         raw = exactly(rhs, left.scalar)
         return None if raw is None else (left, left._replace(raw=[raw]))
     if left.type in (right.scalar, I64, F64):
