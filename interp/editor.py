@@ -6,12 +6,12 @@ the block printed afresh.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from interp.dialects.table import OPERAND_SEGMENTS
 from interp.ir.attributes import Attribute, DenseArrayAttr
-from interp.ir.core import Argument, Block, Op, Value
-from interp.ir.types import I32
+from interp.ir.core import CREATED, WRITTEN, Argument, Block, Op, Value
+from interp.ir.types import I32, Type
 from interp.rewriter import RewriteError, Rewriter
 
 # The branches whose operands end with one for each argument of each successor, and how many
@@ -30,6 +30,17 @@ def passed_values(branch: Op) -> list[tuple[Argument, Value]] | None:
 
 class Editor(Rewriter):
     """A rewriter that also changes blocks. The IR is valid again once all parts agree."""
+
+    def erase_all(self, ops: Sequence[Op]) -> None:
+        """In generic form an empty block needs a label, or it reads back as no block at all."""
+        blocks = dict.fromkeys(op.block for op in ops)
+        super().erase_all(ops)
+        for block in blocks:
+            owner = block.region.op if block and not block.first and not block.label else None
+            if owner is None or owner.origin != WRITTEN:
+                continue
+            if owner.signature.info is None or self.module.source.text.startswith('"', owner.start):
+                self.forget_text(owner)
 
     def stop_passing(self, branch: Op, arguments: Collection[Value]) -> None:
         """Drop the operands that one of the `BRANCHES` passes to these arguments."""
@@ -56,3 +67,35 @@ class Editor(Rewriter):
         for index, argument in enumerate(kept):
             argument.index = index
         self.forget_text(block.region.op)
+
+    def add_argument(self, block: Block, type_: Type) -> Argument:
+        argument = Argument(type_, block, len(block.arguments))
+        self.set_arguments(block, (*block.arguments, argument))
+        return argument
+
+    def move(self, op: Op) -> None:
+        """Put an op where new ops go. Its results lose their names, which may be taken there."""
+        assert self._block is not None
+        self._unlink(op)
+        op.origin, op.start, op.end = CREATED, self._start, self._start
+        self._link(op, self._block)
+        self.forget_text(op)
+        for result in op.results:
+            result.name = ""
+
+    def erase_blocks(self, blocks: Sequence[Block]) -> None:
+        """Erase blocks of one region, which no other may branch to or use the values of."""
+        if blocks:
+            region, doomed = blocks[0].region, set(blocks)
+            self.erase_all([op for block in blocks for op in block])
+            region.blocks = [block for block in region.blocks if block not in doomed]
+            self.dominance.forget(region)
+            self.forget_text(region.op)
+
+    def forget_locations(self) -> None:
+        for op in self.module.root.walk():
+            arguments = [a for r in op.regions for block in r.blocks for a in block.arguments]
+            located: list[Op | Argument] = [op, *arguments]
+            for one in filter(lambda one: one.location, located):
+                one.location = ()
+                self.forget_text(op)

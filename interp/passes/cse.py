@@ -9,16 +9,12 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from interp.ir.core import Block, Module, Op, Region, Value
 from interp.ir.dominance import is_graph
+from interp.ir.regions import ANYTHING, NOTHING, openness
 from interp.ir.symbols import Symbols, symbol_name
 from interp.limits import headroom
 from interp.passes.equality import Keys, outline
 from interp.passes.summary import summarise
 from interp.rewriter import Rewriter
-
-# What an op's regions may be made to use from outside.
-_NOTHING, _CONSTANTS, _ANYTHING = range(3)
-
-_OPEN = ("stablehlo.while", "stablehlo.if", "stablehlo.case", "tensor.generate", "tensor.pad")
 
 _Table = dict[Hashable, Op]
 
@@ -36,22 +32,6 @@ def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
         "ops merged": merger.merged,
         "constants shared": shared,
     }
-
-
-def _openness(op: Op) -> int:
-    """An unknown op may be isolated, and a known one may give its body another meaning, as a mask
-    does. XLA copies constants into the body of a reduce, sort or scatter, but refuses all other
-    outer values there; and `linalg.index` depends on the op around it.
-    """
-    if op.signature.info is None or op.has_trait("IsolatedFromAbove"):
-        return _NOTHING
-    if op.name in _OPEN or op.has_trait("RegionBranchOpInterface"):
-        return _ANYTHING
-    takes_constants = op.name.startswith("stablehlo.") or op.name in (
-        "linalg.generic",
-        "scf.reduce",
-    )
-    return _CONSTANTS if takes_constants else _NOTHING
 
 
 def _is_constant(op: Op) -> bool:
@@ -112,12 +92,12 @@ class _Merger:
         self._update_operands(op)
         before = self._kept
         if op.regions:
-            openness = _openness(op)
+            allowed = openness(op)
             for region in op.regions:
                 self._visit_region(
                     region,
-                    values if openness == _ANYTHING else {},
-                    constants if openness != _NOTHING else {},
+                    values if allowed == ANYTHING else {},
+                    constants if allowed != NOTHING else {},
                 )
         self._kept += 1
         if not self._is_mergeable(op):
@@ -209,7 +189,7 @@ def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
         op = stack.pop()
         if _is_constant(op):
             yield op
-        elif op.regions and _openness(op) == _NOTHING:
+        elif op.regions and openness(op) == NOTHING:
             closed += op.regions
         elif op.regions:
             stack += reversed(

@@ -6,27 +6,13 @@ at most once for each kind of effect. As in XLA and MLIR, running for ever is no
 
 from __future__ import annotations
 
-import re
-
 from interp.dialects.effects import NONE, READS, UNKNOWN, effects_of
-from interp.ir.attributes import DialectAttr
+from interp.dialects.hooks import ask_dialect
 from interp.ir.core import Op, Region
 from interp.ir.symbols import Symbols, has_body, is_function
 
 # Ops that do just what the function that they name does.
 _CALLS = ("func.call", "stablehlo.composite")
-_COLLECTIVES = frozenset(
-    f"stablehlo.{name}"
-    for name in (
-        "all_gather",
-        "all_reduce",
-        "all_to_all",
-        "collective_broadcast",
-        "collective_permute",
-        "reduce_scatter",
-    )
-)
-_HAS_CHANNEL = re.compile(r"\bhandle\s*=\s*0*[1-9]")
 
 
 def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, int]:
@@ -45,7 +31,8 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
             continue
         key = (signature, *[operand.type for operand in op.operands])
         if key not in known:
-            known[key] = READS if collectives and _crosses_partitions(op) else effects_of(op).kind
+            may_go = collectives and ask_dialect(op.name, "is_cross_partition", op)
+            known[key] = READS if may_go else effects_of(op).kind
         kind = known[key]
         if symbols.references(op).parsed and not op.has_trait("ConstantLike"):
             callees = _callees(op, symbols)
@@ -84,9 +71,3 @@ def _callees(op: Op, symbols: Symbols) -> list[Op | None]:
 def _runs_regions(op: Op) -> bool:
     """A terminator such as `scf.forall.in_parallel` only lists how results are put together."""
     return not op.has_trait("Terminator") or effects_of(op).recursive
-
-
-def _crosses_partitions(op: Op) -> bool:
-    """A collective without a channel runs across replicas alone."""
-    channel = op.attributes.get("channel_handle") if op.name in _COLLECTIVES else None
-    return isinstance(channel, DialectAttr) and bool(_HAS_CHANNEL.search(channel.spelling))

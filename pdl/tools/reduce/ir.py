@@ -1,0 +1,150 @@
+"""Reducing a file of IR: which steps are taken in what order, and how a candidate is measured."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+from interp.diagnostics import PdlError, Source, error
+from interp.driver import Driver
+from interp.ir.core import CREATED, IMPLIED, Module, Op
+from interp.limits import headroom
+from interp.passes.cse import eliminate_common_subexpressions
+from interp.passes.dce import eliminate_dead_code
+from interp.passes.dedup import deduplicate
+from interp.rewriter import RewriteError
+from interp.text.document import Binary, Document
+from interp.text.outside import ToolError, find_tools
+from interp.text.printer import print_module
+from interp.text.reader import read_module
+from interp.vm.machine import Machine
+from interp.vm.rewriting import Found
+from pdl.ruleset import RuleSet
+from pdl.tools.reduce import spans, steps
+from pdl.tools.reduce.search import Candidate, Search
+from pdl.tools.reduce.steps import Step
+from pdl.tools.reduce.surgery import Surgery
+from pdl.tools.reduce.tree import reduce_list
+
+_CLEANUPS: tuple[Callable[[Module], object], ...] = (
+    eliminate_dead_code,
+    deduplicate,
+    eliminate_common_subexpressions,
+)
+_BASE_REWRITES = 1000  # rules that go on for longer are taken to loop, and reduce nothing
+
+
+class IrText:
+    """A file of IR. If an outside tool had to read it, or is named, that checks each candidate."""
+
+    def __init__(self, given: Source | Binary, rules: RuleSet, opt_tool: str | None) -> None:
+        self._rules = rules
+        self._natives = rules._checked_natives()
+        self._document = Document.read(given, rules._dialects, opt_tool)
+        self._checkers = find_tools(opt_tool) if opt_tool and not self._document.tool else []
+        module = self._document.module
+        text = module.source.text
+        self._check(text, f"cannot check {given.name}")
+        self.start = Candidate(_size(module), text, self._document.print("keep", False))
+
+    def steps(self, search: Search) -> None:
+        """What drops most for fewest runs goes first."""
+        for cleanup in _CLEANUPS:
+            self._take(search, steps.whole(partial(_on_module, cleanup)))
+        self._reduce_regions(search)
+        if self._rules.names:
+            self._take(search, Step(self._roots, self._rewrite))
+        for step in steps.WITHIN_OPS:
+            self._take(search, step)
+        self._take(search, steps.whole(Surgery.forget_locations))
+        text = search.best.text
+        unused = spans.unused_sections(self._read(text))
+        if unused:
+            search.improve([(self._measure(spans.cut(text, unused)), None)])
+        spans.reduce_extents(search, spans.comments(search.best.text), self._measure)
+
+    def _reduce_regions(self, search: Search) -> None:
+        number = 0
+        while number < len(steps.editable_regions(self._read(search.best.text))):
+            self._take(search, steps.ops_of_region(number))
+            number += 1
+
+    def _take(self, search: Search, step: Step) -> None:
+        text = search.best.text
+
+        def build(positions: list[int]) -> Candidate | None:
+            with headroom:
+                edit = Surgery(self._read(text))
+                things = step.things(edit)
+                try:
+                    step.drop(edit, [things[position] for position in positions])
+                except (
+                    RewriteError,
+                    PdlError,
+                    RecursionError,
+                ):  # the last, by a long chain of calls
+                    return None
+                edited = print_module(edit.module)
+            return None if edited == text else self._measure(edited)
+
+        with headroom:
+            count = len(step.things(Surgery(self._read(text))))
+        reduce_list(search, count, build)
+
+    def _read(self, text: str) -> Module:
+        return read_module(Source(self._document.given.name, text), self._rules._dialects)
+
+    def _measure(self, text: str) -> Candidate | None:
+        """Reading it back checks all that our tables know."""
+        try:
+            module = self._read(text)
+            self._check(text, "invalid")
+            shown = text
+            if self._document.tool is not None:
+                shown = self._document._replace(module=module).print("keep", True)
+        except PdlError:
+            return None
+        return Candidate(_size(module), text, shown)
+
+    def _check(self, text: str, failure: str) -> None:
+        for tool in self._checkers:
+            try:
+                tool.convert(text.removeprefix("\ufeff").encode())
+            except ToolError as problem:
+                raise error(f"{failure}: {problem}") from None
+
+    # The user's rules
+
+    def _roots(self, edit: Surgery) -> list[Op]:
+        driver = Driver(edit.module, self._rules._programs, self._natives)
+        return [op for op in edit.module.ops() if driver.candidates(op)]
+
+    def _rewrite(self, edit: Surgery, roots: list[Op]) -> None:
+        budget = _BASE_REWRITES + 10 * len(roots)
+        driver = _ChoosyDriver(edit.module, self._rules._programs, self._natives, budget=budget)
+        driver.roots = set(roots)
+        driver.run()
+
+
+class _ChoosyDriver(Driver):
+    """Rewrites only at the given roots, and at the ops that this creates."""
+
+    roots: Collection[Op] = ()
+
+    def _apply(self, machine: Machine, found: Found, root: Op) -> bool:
+        is_chosen = root in self.roots or root.origin == CREATED
+        return is_chosen and super()._apply(machine, found, root)
+
+
+def _on_module(cleanup: Callable[[Module], object], edit: Surgery) -> None:
+    cleanup(edit.module)
+
+
+def _size(module: Module) -> tuple[int, int, int]:
+    """Ops, then their parts, then characters."""
+    ops = module.root.walk()
+    parts = 0
+    for op in ops:
+        parts += len(op.operands) + len(op.results) + len(op.successors) + len(op.attributes.keys())
+        parts += sum(len(block.arguments) for region in op.regions for block in region.blocks)
+    return len(ops) - (module.root.origin == IMPLIED), parts, len(module.source.text)
