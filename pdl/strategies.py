@@ -1,0 +1,43 @@
+"""Hypothesis strategies: random rules, and IR for any rules. Both give text."""
+
+from __future__ import annotations
+
+from hypothesis import strategies as st
+
+from pdl.api import Rules, as_rule_set
+from pdl.generate.dice import SEEDS, Dice
+from pdl.generate.ir import MOST_MOVES, IrGenerator
+from pdl.generate.rules import random_rules
+
+__all__ = ["ir", "rules"]
+
+
+def rules(
+    *, max_rules: int = 6, natives: bool = True, departures: bool = True
+) -> st.SearchStrategy[str]:
+    """Valid PDLL over made-up `toy` ops, with patterns named R0, R1 and so on. They never loop.
+
+    The patterns share prefixes, tie, and have ranges and several roots. With `natives` they call
+    built-in constraints, some with results. Without `departures` they mean the same in MLIR.
+    """
+    if max_rules < 1:
+        raise ValueError("max_rules must be at least 1")
+
+    @st.composite
+    def pdll(draw: st.DrawFn) -> str:
+        dice = Dice(lambda limit: draw(st.integers(0, limit - 1)))
+        return random_rules(dice, max_rules, natives, departures)
+
+    return pdll()
+
+
+def ir(rules: Rules, *, odd: bool = False) -> st.SearchStrategy[str]:
+    """A valid function in which the rules match, nearly match, overlap and feed each other.
+
+    `rules` is a `RuleSet`, or what `load_rules` takes. With `odd`, ops that have no table also get
+    counts, types and attributes that the rules do not suggest.
+    """
+    generator = IrGenerator(as_rule_set(rules), odd)
+    first = st.integers(0, max(len(generator.demands) - 1, 0))
+    seeds = st.lists(st.integers(0, SEEDS), min_size=1, max_size=MOST_MOVES)
+    return st.builds(generator.generate, first, seeds)
