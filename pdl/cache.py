@@ -1,6 +1,6 @@
 """The cache of compiled rules, with which a second run skips the compiler and pyparsing.
 
-An entry is named by a hash of this installation, the rule files and the include folders. It lists
+An entry is named by a hash of this installation, the rule files and the settings. It lists
 each included file with a hash of its content, and each place where an include was looked for in
 vain, and counts only while all of that still holds. Entries are written atomically and carry a
 checksum. Whatever goes wrong here costs only time.
@@ -37,11 +37,12 @@ def folder() -> str:
 
 
 def cached(
-    sources: Sequence[Source], include_dirs: Sequence[str], compile_now: Callable[[], Compiled]
+    sources: Sequence[Source], settings: object, compile_now: Callable[[], Compiled]
 ) -> Compiled:
+    """`settings` is whatever else the result depends on, as JSON data."""
     path = None
     with suppress(*_FAULTS):
-        path = os.path.join(folder(), _key(sources, include_dirs) + _SUFFIX)
+        path = os.path.join(folder(), _key(sources, settings) + _SUFFIX)
         if (found := _load(read_bytes(path))) is not None:
             return found
     began = time.time_ns()
@@ -56,9 +57,9 @@ def _digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-def _key(sources: Sequence[Source], include_dirs: Sequence[str]) -> str:
+def _key(sources: Sequence[Source], settings: object) -> str:
     files = [(source.name, _digest(source.text.encode())) for source in sources]
-    return _digest(json.dumps([_installation(), os.getcwd(), files, [*include_dirs]]).encode())
+    return _digest(json.dumps([_installation(), os.getcwd(), files, settings]).encode())
 
 
 def _installation() -> list[object]:

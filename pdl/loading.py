@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from interp import pdlc
 from interp.bytecode import Program
 from interp.diagnostics import Diagnostic, PdlError, Source, file_error, read_bytes, suggestion
+from interp.dialects.table import Table
 from interp.limits import headroom
 from pdl import library
 
@@ -55,7 +56,9 @@ def _open(path: str, data: bytes) -> Source | Program:
 
 
 def read_rules(
-    inputs: Iterable[Source | Program], include_dirs: Sequence[str] = ()
+    inputs: Iterable[Source | Program],
+    include_dirs: Sequence[str] = (),
+    tables: Sequence[Table] = (),
 ) -> list[RuleFile | Program]:
     """Read each input. Rules that follow each other are merged, to share one matcher."""
     read: list[RuleFile | Program] = []
@@ -63,7 +66,7 @@ def read_rules(
     for one in inputs:
         try:
             with headroom:
-                read.append(one if isinstance(one, Program) else _read(one, include_dirs))
+                read.append(one if isinstance(one, Program) else _read(one, include_dirs, tables))
         except PdlError as problem:
             faults += problem.diagnostics
     if faults:
@@ -75,14 +78,19 @@ def read_rules(
     return merged
 
 
-def _read(source: Source, include_dirs: Sequence[str]) -> RuleFile | Program:
+def _read(
+    source: Source, include_dirs: Sequence[str], tables: Sequence[Table]
+) -> RuleFile | Program:
     if source.name.endswith(".mlir"):
         from pdl.dialect import read_dialect
 
-        return read_dialect(source)
+        return read_dialect(source, tuple(tables))
+    from attrs import evolve
+
     from pdl.pdll import read_pdll
 
-    return read_pdll(source, include_dirs)
+    file = read_pdll(source, include_dirs)
+    return evolve(file, tables=(*tables, *file.tables)) if tables else file
 
 
 def _merge(files: Sequence[RuleFile]) -> RuleFile:

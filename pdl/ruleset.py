@@ -197,15 +197,21 @@ def _build(
 ) -> RuleSet:
     folders = list(map(os.fspath, listed(include_dirs)))
     sources = [one for one in inputs if isinstance(one, Source)]
+    loaded = [Table.load(os.fspath(path)) for path in listed(tables)]
+    guide = None
     if profile is not None:
         from pdl.tools.profile import Profile
 
-        compiled = compile_read(read_rules(inputs, folders), Profile.load(profile))
-    elif cache and sources and len(sources) == len(inputs):
+        guide = Profile.load(profile)
+
+    def compile_now() -> Compiled:
+        return compile_read(read_rules(inputs, folders, loaded), guide)
+
+    if cache and sources and len(sources) == len(inputs):
         from pdl.cache import cached
 
-        compiled = cached(sources, folders, lambda: compile_read(read_rules(inputs, folders)))
+        settings = [folders, [table.data for table in loaded], guide]
+        compiled = cached(sources, settings, compile_now)
     else:
-        compiled = compile_read(read_rules(inputs, folders))
-    loaded = [Table.load(os.fspath(path)) for path in listed(tables)]
+        compiled = compile_now()
     return RuleSet(compiled, listed(natives), loaded, sources, folders)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from interp.diagnostics import Place, Source
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
+from interp.ir.layouts import Outline
 from interp.ir.types import Type
 
 if TYPE_CHECKING:
@@ -33,7 +34,15 @@ class Signature(Interned):
     what rules see: the properties and the discardable attributes together.
     """
 
-    __slots__ = ("attributes", "discardable", "info", "name", "properties", "result_types")
+    __slots__ = (
+        "attributes",
+        "discardable",
+        "info",
+        "name",
+        "outline",
+        "properties",
+        "result_types",
+    )
     _fields = ("name", "info", "properties", "discardable", "result_types")
     name: str
     info: OpInfo | None
@@ -41,6 +50,7 @@ class Signature(Interned):
     discardable: DictAttr
     result_types: tuple[Type, ...]
     attributes: DictAttr
+    outline: Outline
 
     def __new__(
         cls,
@@ -65,6 +75,7 @@ class Signature(Interned):
             self.attributes = properties
         else:
             self.attributes = DictAttr(dict(discardable.items()) | dict(properties.items()))
+        self.outline = Outline(self.name, self.attributes.layout, len(self.result_types))
 
     def key(self) -> object:
         """Equal for equal signatures, also those that hold a deferred constant."""
@@ -125,7 +136,8 @@ class Value:
     @property
     def users(self) -> list[Op]:
         """Each op that uses it, once, newest use first as in MLIR."""
-        return list(dict.fromkeys(reversed(list(self.uses))))
+        users = [*self.uses]
+        return users if len(users) < 2 else [*dict.fromkeys(users[::-1])]
 
     def _drop_use(self, user: Op) -> None:
         if len(self.uses) > _FEW_USES and isinstance(self.uses, list):

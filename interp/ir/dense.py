@@ -162,5 +162,5 @@ def _compact(type_: ShapedType, data: bytes) -> bytes:
     if count is None or len(data) not in (size, size * count):
         raise ValueError(f"{len(data)} bytes do not fill {type_}")
     if count == 0:
-        return b""
+        return data  # to MLIR, a splat of no elements is not `dense<>`
     return data[:size] if data.startswith(memoryview(data)[size:]) else data

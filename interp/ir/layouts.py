@@ -21,3 +21,15 @@ class Layout(Interned):
     def _fill(self, *values: Any) -> None:
         (self.keys,) = values
         self.slots = {key: slot for slot, key in enumerate(self.keys)}
+
+
+class Outline(Interned):
+    """What signatures share if they differ only in their attributes' values and their types."""
+
+    __slots__ = _fields = ("name", "layout", "result_count")
+    name: str
+    layout: Layout
+    result_count: int
+
+    def __new__(cls, name: str, layout: Layout, result_count: int) -> Self:
+        return cls._intern(name, layout, result_count)

@@ -2,5 +2,5 @@
 
 An instruction is decoded when it is first reached into a *step*: a closure that takes the
 registers and returns the place of the next step. `matching` and `rewriting` make the steps,
-`specialise` leaves out those that an op's shape already decides, and `machine` runs them.
+`specialise` leaves out those that `shapes` already decide, and `machine` runs them.
 """

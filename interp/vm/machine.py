@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from interp.bytecode import Function, Instruction, Program
 from interp.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
 from interp.ir.core import Op, Signature
+from interp.ir.layouts import Outline
 from interp.rewriter import RewriteError, Rewriter
 from interp.vm.matching import Steps
 from interp.vm.rewriting import Found, FullDecoder
@@ -47,7 +48,7 @@ class Machine:
         self._hot_after = hot_after
         self._hot_layouts = set(program.hot_layouts)
         self._by_signature: defaultdict[int, dict[Signature, Steps | None]] = defaultdict(dict)
-        self._by_layout: dict[object, Steps | None] = {}
+        self._by_outline: dict[tuple[Outline, int], Steps | None] = {}
         self._seen: dict[object, int] = {}
         self._rewriters: dict[int, Steps] = {}
 
@@ -92,22 +93,21 @@ class Machine:
         if self._hot_after is None:
             return self.general
         signature, count = op.signature, len(op.operands)
-        if self._is_hot((signature, count)):
+        seen, outline = self._seen, signature.outline
+        if len(seen) > _MOST_COUNTED:
+            seen.clear()
+        seen[signature] = times = seen.get(signature, 0) + 1
+        if times > self._hot_after:
             steps = self._by_signature[count][signature] = self._specialiser.specialise(True)
             return steps
-        name, layout = signature.name, signature.attributes.layout
-        shape = name, layout, count, len(op.results)
-        if shape not in self._by_layout:
-            if (name, layout.keys) not in self._hot_layouts and not self._is_hot(shape):
+        steps = self._by_outline.get((outline, count), _COLD)
+        if steps is _COLD:
+            seen[outline] = times = seen.get(outline, 0) + 1
+            is_profiled = (outline.name, outline.layout.keys) in self._hot_layouts
+            if times <= self._hot_after and not is_profiled:
                 return self.general
-            self._by_layout[shape] = self._specialiser.specialise(False)
-        return self._by_layout[shape]
-
-    def _is_hot(self, shape: object) -> bool:
-        if len(self._seen) > _MOST_COUNTED:
-            self._seen.clear()
-        seen = self._seen[shape] = self._seen.get(shape, 0) + 1
-        return seen > (self._hot_after or 0)
+            steps = self._by_outline[outline, count] = self._specialiser.specialise(False)
+        return steps
 
     def apply(self, found: Found, root: Op) -> None:
         """Run the rewriter of a match."""

@@ -60,18 +60,13 @@ class Decoder:
         step: Step = getattr(self, f"_{opcode}")(instruction, at)
         return step
 
-    def reads(self, at: int) -> tuple[int, ...]:
-        """The registers that the step at a place reads."""
-        source = self._operand_load(self.code[at])
-        return (source or self.code[at]).args
-
     def target(self, place: int) -> int:
         return END if self.code[place].opcode == "finalize" else place
 
     def _targets(self, instruction: Instruction) -> list[int]:
         return [self.target(place) for place in instruction.targets]
 
-    def _after_load(self, instruction: Instruction, at: int) -> tuple[int, int, int]:
+    def after_load(self, instruction: Instruction, at: int) -> tuple[int, int, int]:
         """The register that a load writes, where to go next, and where to go if it gave None."""
         following = self.code[at + 1]
         if (
@@ -84,7 +79,7 @@ class Decoder:
         return instruction.results[0], self.target(at + 1), self.target(at + 1)
 
     def _load(self, instruction: Instruction, at: int, fetch: Callable[[Any], object]) -> Step:
-        (source,), (result, present, absent) = instruction.args, self._after_load(instruction, at)
+        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
 
         def step(registers: Registers) -> int:
             subject = registers[source]
@@ -96,7 +91,7 @@ class Decoder:
     # The commonest loads are written out, which saves a call each.
 
     def _get_operand(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self._after_load(instruction, at)
+        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
         index, inspect = instruction.data, self.inspected.add
 
         def step(registers: Registers) -> int:
@@ -112,7 +107,7 @@ class Decoder:
         return step
 
     def _get_result(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self._after_load(instruction, at)
+        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
         index = instruction.data
 
         def step(registers: Registers) -> int:
@@ -126,7 +121,7 @@ class Decoder:
         return step
 
     def _get_attribute(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self._after_load(instruction, at)
+        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
         key = instruction.data
 
         def step(registers: Registers) -> int:
@@ -142,7 +137,7 @@ class Decoder:
 
         return step
 
-    def _operand_load(self, instruction: Instruction) -> Instruction | None:
+    def operand_load(self, instruction: Instruction) -> Instruction | None:
         """The `get_operand` that this instruction repeats in place of reading its register."""
         if not self._fuse or instruction.opcode != "get_defining_op":
             return None
@@ -150,18 +145,18 @@ class Decoder:
         return self.code[at] if at is not None and self.code[at].opcode == "get_operand" else None
 
     def _get_defining_op(self, instruction: Instruction, at: int) -> Step:
-        operand = self._operand_load(instruction)
+        operand = self.operand_load(instruction)
         if operand is None:
             if self._is_range(instruction.args[0]):
                 return self._load(instruction, at, lambda values: values[0].op if values else None)
             return self._load(instruction, at, lambda value: value.op)
         (source,), index = operand.args, operand.data
-        result, present, absent = self._after_load(instruction, at)
+        result, present, absent = self.after_load(instruction, at)
         by_name: dict[object, int] = {}
         inspect = self.inspected.add
         test = self.code[present]
         if present != END and test.opcode.endswith("_operation_name") and test.args == (result,):
-            by_name, present = self._cases(test)
+            by_name, present = self.cases(test)
 
         def step(registers: Registers) -> int:
             op = registers[source]
@@ -218,7 +213,7 @@ class Decoder:
     def _get_users(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):
             return self._load(instruction, at, _users_of_all)
-        return self._load(instruction, at, lambda value: tuple(value.users))
+        return self._load(instruction, at, lambda value: _users_of_all([value]))
 
     def _extract(self, instruction: Instruction, at: int) -> Step:
         index = instruction.data
@@ -227,7 +222,7 @@ class Decoder:
         )
 
     def _constant(self, instruction: Instruction, at: int) -> Step:
-        (result, following, _), value = self._after_load(instruction, at), instruction.data
+        (result, following, _), value = self.after_load(instruction, at), instruction.data
 
         def step(registers: Registers) -> int:
             registers[result] = value
@@ -238,7 +233,7 @@ class Decoder:
     _create_attribute = _create_type = _create_types = _constant
 
     def _create_range(self, instruction: Instruction, at: int) -> Step:
-        result, present, absent = self._after_load(instruction, at)
+        result, present, absent = self.after_load(instruction, at)
 
         def step(registers: Registers) -> int:
             parts = [registers[source] for source in instruction.args]
@@ -255,7 +250,7 @@ class Decoder:
         (left, right), (yes, no) = instruction.args, self._targets(instruction)
         return lambda registers: yes if registers[left] == registers[right] else no
 
-    def _cases(self, instruction: Instruction) -> tuple[dict[object, int], int]:
+    def cases(self, instruction: Instruction) -> tuple[dict[object, int], int]:
         """A test is a switch with one case. Of equal cases, the first counts."""
         targets = self._targets(instruction)
         if instruction.opcode.startswith("check_"):
@@ -263,7 +258,7 @@ class Decoder:
         return dict(zip(instruction.data[::-1], targets[:0:-1], strict=True)), targets[0]
 
     def _dispatch(self, instruction: Instruction) -> Step:
-        (source,), (cases, default) = instruction.args, self._cases(instruction)
+        (source,), (cases, default) = instruction.args, self.cases(instruction)
         if not instruction.opcode.endswith("_operation_name"):
             return lambda registers: cases.get(registers[source], default)
 
@@ -277,7 +272,7 @@ class Decoder:
         (source,), of_operands = instruction.args, "operand" in instruction.opcode
         at_least = None
         if instruction.opcode.startswith("switch_"):
-            cases, default = self._cases(instruction)
+            cases, default = self.cases(instruction)
             enough = default
         else:
             count: Count = instruction.data
@@ -334,7 +329,8 @@ class Decoder:
 
 
 def _users_of_all(values: Sequence[Value]) -> tuple[Op, ...]:
-    return tuple({user: None for value in values for user in value.users})
+    """As in MLIR: an op once for each use, the newest use first."""
+    return tuple([user for value in values for user in reversed(list(value.uses))])
 
 
 def flatten(parts: Sequence[Any]) -> tuple[Any, ...]:

@@ -1,137 +1,103 @@
 """Matchers specialised for one shape of root op.
 
-All ops with one name, one layout of attributes and the same numbers of operands and results get
-the same answers to many tests, and all with one signature to more. A specialised matcher takes each
-such test once, on the op that first reaches it, and from then on goes straight to the next test
-that it cannot decide. It loads from the root only what those tests read.
+A specialised matcher takes each test that the root's shape decides once, on the op that first
+reaches it, and from then on goes straight to the next open test. A run of tests on the shape of
+another op, such as a producer, becomes one look-up of that op's signature. Loads wait for the step
+that needs them, so a test that is left out takes its loads with it.
 """
 
 from __future__ import annotations
 
 from interp.bytecode import Instruction
-from interp.ir.layouts import Layout
+from interp.ir.core import Signature
+from interp.ir.layouts import Layout, Outline
 from interp.vm.matching import END, Decoder, Registers, Step, Steps
+from interp.vm.shapes import TESTS, Shapes
 
-# How much a shape tells of a register: nothing, whether it is None, or its value.
-_NOTHING, _PRESENCE, _VALUE = range(3)
-
-_CONSTANTS = ("create_attribute", "create_type", "create_types")
-_ROOT_LOADS = (
-    *_CONSTANTS, "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
-    "get_attribute_type", "get_value_type",
-)  # fmt: skip
-_TESTS = ("check_", "switch_", "is_not_null", "are_equal")
 _ROOT = 0
 _LOOKAHEAD = 4
+_MOST_JUMPS = 1024  # remembered at one place; beyond this, the signatures there are unique
+
+
+# Where a run of tests leads for an outline or a signature, and for how many operands that holds.
+_Jumps = dict[Outline | Signature, tuple[int, int]]
 
 
 class Specialiser:
     """Makes the specialised matchers of one function, which all run on `registers`."""
 
-    def __init__(self, fused: Steps, decoder: Decoder, registers: Registers) -> None:
-        self._fused = fused
+    def __init__(self, general: Steps, decoder: Decoder, registers: Registers) -> None:
+        self._general = general
         self._decoder = decoder
         self._code = decoder.code
-        self._plain = Steps(Decoder(decoder.function, decoder.inspected, fuse=False).decode)
+        self._shapes = Shapes(decoder)
         self._registers = registers
-        self._chains: dict[int, tuple[int, ...] | None] = {_ROOT: ()}
-        self._stops: dict[tuple[int, bool], tuple[int, list[Step] | None]] = {}
-        self._steps: dict[tuple[int, Layout], Step] = {}
+        self._shared = Steps(self._new_step)  # the steps that are the same for every layout
+        self._slot_tests: dict[tuple[int, Layout], Step | None] = {}
+        self._producers: dict[tuple[int, int], Step] = {}
+        self._runs: dict[tuple[int, int], _Jumps] = {}
 
     def specialise(self, by_signature: bool) -> Steps | None:
         """The matcher for ops like the one in the root register; None if no rule can match them."""
         layout = self._registers[_ROOT].signature.attributes.layout
         if self._is_hopeless(0, by_signature, _LOOKAHEAD):
             return None
-        return Steps(lambda at: self._step(self._skip(at, by_signature), layout))
+        return Steps(lambda at: self._step(at, by_signature, layout))
 
     def _is_hopeless(self, at: int, by_signature: bool, lookahead: int) -> bool:
         """Whether every way on from a place ends without a match, whatever the open tests say."""
-        at = self._skip(at, by_signature)
+        at = self._shapes.skip(at, _ROOT, by_signature, self._registers)
         if at == END or not lookahead:
             return at == END
         instruction = self._code[at]
-        if not instruction.opcode.startswith((*_TESTS, "get_")) or len(instruction.targets) > 2:
+        if not instruction.opcode.startswith((*TESTS, "get_")) or len(instruction.targets) > 2:
             return False
         following = instruction.targets or (at + 1,)
         return all(self._is_hopeless(place, by_signature, lookahead - 1) for place in following)
 
-    def _chain(self, register: int) -> tuple[int, ...] | None:
-        """The loads that get a register from the root alone, or None if it takes more."""
-        if register not in self._chains:
-            at = self._decoder.definitions.get(register)
-            chain = None
-            if at is not None and self._code[at].opcode in _ROOT_LOADS:
-                args = self._code[at].args
-                before = self._chain(args[0]) if args else ()
-                chain = None if before is None else (*before, at)
-            self._chains[register] = chain
-        return self._chains[register]
-
-    def _knowledge(self, register: int, by_signature: bool) -> int:
-        chain = self._chain(register)
-        if not chain:
-            return _NOTHING
-        first, last = self._code[chain[0]], self._code[chain[-1]]
-        if first.opcode in _CONSTANTS:
-            return _VALUE
-        if first.opcode == "get_attribute":
-            return _VALUE if by_signature else _PRESENCE if first is last else _NOTHING
-        if first.opcode in ("get_operands", "get_results") and first.data.index is not None:
-            if not by_signature:
-                return _NOTHING  # the values of segment sizes decide a group
-        elif not by_signature:
-            return _PRESENCE
-        is_result_type = first is not last and first.opcode.startswith("get_result")
-        return _VALUE if is_result_type else _PRESENCE
-
-    def _is_decided(self, instruction: Instruction, by_signature: bool) -> bool:
-        opcode = instruction.opcode
-        if opcode == "branch":
-            return True
-        if not opcode.startswith(_TESTS):
-            return False
-        if instruction.args == (_ROOT,):
-            return True
-        needed = _PRESENCE if opcode == "is_not_null" else _VALUE
-        return all(self._knowledge(source, by_signature) >= needed for source in instruction.args)
-
-    def _loads(self, sources: tuple[int, ...]) -> list[int]:
-        return list({at: None for source in sources for at in self._chain(source) or ()})
-
-    def _skip(self, at: int, by_signature: bool) -> int:
-        """The first place from `at` on whose step depends on more than the shape."""
-        while True:
-            if (at, by_signature) not in self._stops:
-                self._stops[at, by_signature] = self._next_stop(at, by_signature)
-            at, decide = self._stops[at, by_signature]
-            if decide is None:
-                return at
-            for step in decide:
-                at = step(self._registers)
-
-    def _next_stop(self, at: int, by_signature: bool) -> tuple[int, list[Step] | None]:
-        """The next place that is no load from the root, and if a shape decides it, how."""
-        while at != END:
-            instruction = self._code[at]
-            if instruction.opcode in _ROOT_LOADS and self._chain(instruction.results[0]):
-                at += 1
-            elif self._is_decided(instruction, by_signature):
-                return at, [self._plain[place] for place in (*self._loads(instruction.args), at)]
-            else:
-                return self._decoder.target(at), None
-        return END, None
-
-    def _step(self, at: int, layout: Layout) -> Step:
-        if (at, layout) not in self._steps:
-            self._steps[at, layout] = self._new_step(at, layout)
-        return self._steps[at, layout]
-
-    def _new_step(self, at: int, layout: Layout) -> Step:
+    def _step(self, at: int, by_signature: bool, layout: Layout) -> Step:
+        skip, registers = self._shapes.skip, self._registers
+        at = skip(at, _ROOT, by_signature, registers)
         if at == END:
-            return lambda registers: END
-        step = self._fused[at]
-        loads = [self._load(load, layout) for load in self._loads(self._decoder.reads(at))]
+            return _finish
+        if operand := self._decoder.operand_load(self._code[at]):
+            _, present, absent = self._decoder.after_load(self._code[at], at)
+            key = at, skip(present, _ROOT, by_signature, registers)
+            if key not in self._producers:
+                self._producers[key] = self._producer(at, operand, key[1], absent)
+            return self._producers[key]
+        if by_signature:
+            return self._shared[at]
+        if (at, layout) not in self._slot_tests:
+            self._slot_tests[at, layout] = self._slot_test(at, layout)
+        return self._slot_tests[at, layout] or self._shared[at]
+
+    def _slot_test(self, at: int, layout: Layout) -> Step | None:
+        """A test of one of the root's attributes, whose slot the layout gives."""
+        test = self._code[at]
+        if test.opcode not in ("check_attribute", "switch_attribute"):
+            return None
+        load = self._shapes.only_load(test.args[0], "get_attribute")
+        if load is None or load.args != (_ROOT,) or load.data not in layout.slots:
+            return None
+        slot, (cases, default) = layout.slots[load.data], self._decoder.cases(test)
+        return lambda registers: cases.get(
+            registers[_ROOT].signature.attributes.values[slot], default
+        )
+
+    def _new_step(self, at: int) -> Step:
+        instruction, shapes = self._code[at], self._shapes
+        path = shapes.path(instruction.args[0]) if instruction.args else None
+        if path and path.owner and shapes.is_decided(at, path.owner, True):
+            return self._shape_tests(at, path.owner)
+        if instruction.opcode == "are_equal":
+            left, right = (shapes.only_load(source, "get_operand") for source in instruction.args)
+            if left and right:
+                return self._same_operands(at, left, right)
+        return self._after_loads(self._general[at], instruction.args)
+
+    def _after_loads(self, step: Step, sources: tuple[int, ...]) -> Step:
+        loads = [self._shapes.plain[load] for load in self._shapes.loads(sources)]
         if not loads:
             return step
 
@@ -142,14 +108,75 @@ class Specialiser:
 
         return with_loads
 
-    def _load(self, at: int, layout: Layout) -> Step:
-        instruction = self._code[at]
-        if instruction.opcode != "get_attribute" or instruction.data not in layout.slots:
-            return self._plain[at]
-        (result,), slot = instruction.results, layout.slots[instruction.data]
+    def _learn(self, start: int, owner: int, by_signature: bool) -> int:
+        """Take the tests from `start` on that the op in `owner` decides, and remember the end."""
+        shapes, op = self._shapes, self._registers[owner]
+        at = shapes.skip(start, owner, by_signature, self._registers)
+        if op is None:
+            return at
+        while len(op.results) == 1 and (at, owner) in shapes.own_results:
+            at = shapes.skip(shapes.own_results[at, owner], owner, by_signature, self._registers)
+        jumps = self._runs[start, owner]
+        if len(jumps) < _MOST_JUMPS:
+            jumps[op.signature if by_signature else op.signature.outline] = at, len(op.operands)
+        return at
 
-        def from_slot(registers: Registers) -> int:
-            registers[result] = registers[_ROOT].signature.attributes.values[slot]
-            return END
+    def _shape_tests(self, at: int, owner: int) -> Step:
+        jumps = self._runs.setdefault((at, owner), {})
+        by_signature = not self._shapes.is_decided(at, owner, False)
 
-        return from_slot
+        def step(registers: Registers) -> int:
+            op = registers[owner]
+            if op is not None:
+                jump = jumps.get(op.signature if by_signature else op.signature.outline)
+                if jump is not None and jump[1] == len(op.operands):
+                    return jump[0]
+            return self._learn(at, owner, by_signature)
+
+        return step
+
+    def _producer(self, at: int, operand: Instruction, present: int, absent: int) -> Step:
+        """Load an operand's producer, and take the tests of its outline from `present` on."""
+        (source,), index, (result,) = operand.args, operand.data, self._code[at].results
+        jumps, inspect = self._runs.setdefault((present, result), {}), self._decoder.inspected.add
+
+        def step(registers: Registers) -> int:
+            user = registers[source]
+            try:
+                op = registers[result] = user.operands[index].op
+            except (AttributeError, IndexError):
+                op = registers[result] = None
+            if source and user is not None:
+                inspect(user)
+            if op is None:
+                return absent
+            jump = jumps.get(op.signature.outline)
+            if jump is not None and jump[1] == len(op.operands):
+                return jump[0]
+            return self._learn(present, result, False)
+
+        return step
+
+    def _same_operands(self, at: int, left: Instruction, right: Instruction) -> Step:
+        (first,), (second,), i, j = left.args, right.args, left.data, right.data
+        yes, no = map(self._decoder.target, self._code[at].targets)
+        inspect = self._decoder.inspected.add
+        with_nulls = self._after_loads(self._general[at], self._code[at].args)
+
+        def step(registers: Registers) -> int:
+            one, other = registers[first], registers[second]
+            try:
+                same = one.operands[i] is other.operands[j]
+            except (AttributeError, IndexError):
+                return with_nulls(registers)
+            if first:
+                inspect(one)
+            if second:
+                inspect(other)
+            return yes if same else no
+
+        return step
+
+
+def _finish(registers: Registers) -> int:
+    return END
