@@ -5,8 +5,10 @@ Each hook imports its module when first asked, as most runs need few of them.
 
 from __future__ import annotations
 
-from interp.dialects.effects import NONE, UNKNOWN, WRITES, Effects
-from interp.ir.attributes import FALSE, ArrayAttr
+from interp.dialects.effects import NONE, WRITES, Effects
+from interp.dialects.relations import split_operands
+from interp.dialects.table import OpInfo
+from interp.ir.attributes import FALSE, DictAttr
 from interp.ir.core import Op
 from interp.ir.types import MemRefType, TensorType, TupleType, Type
 
@@ -20,10 +22,31 @@ def canonical_attribute(text: str) -> str | None:
     return canonical_spelling(text)
 
 
+def infer_result_types(
+    info: OpInfo, operand_types: tuple[Type, ...], attributes: DictAttr
+) -> tuple[Type, ...] | None:
+    from interp.dialects.stablehlo_shapes import IllFormedError, result_types
+
+    if split_operands(info, operand_types, attributes) is None:
+        return None
+    try:
+        return result_types(info, operand_types, attributes)
+    except IllFormedError:
+        return None
+
+
+def check_types(op: Op) -> str | None:
+    from interp.dialects import stablehlo_checks
+
+    return stablehlo_checks.check_types(op)
+
+
 def effects_of(op: Op) -> Effects | None:
     types = (*[operand.type for operand in op.operands], *op.signature.result_types)
     if op.name == "stablehlo.custom_call":
-        return Effects(_custom_call_effect(op, types))
+        # As in XLA and the specification, it has no side effect unless it says so.
+        says_so = op.attributes.get("has_side_effect") not in (None, FALSE)
+        return Effects(WRITES if says_so or any(map(_is_buffer, types)) else NONE)
     info = op.signature.info
     if info is None or info.effects != [] or info.regions or op.name.startswith(_NOT_SPECULATABLE):
         return None
@@ -33,27 +56,15 @@ def effects_of(op: Op) -> Effects | None:
     return Effects(NONE, speculatable=is_static and not promises)
 
 
-def _custom_call_effect(op: Op, types: tuple[Type, ...]) -> int:
-    """As in XLA and the specification, it has no side effect unless it says so."""
-    if op.attributes.get("has_side_effect") not in (None, FALSE) or any(map(_is_buffer, types)):
-        return WRITES
-    return NONE if op.attributes.get("called_computations") in (None, ArrayAttr(())) else UNKNOWN
-
-
 def _is_buffer(type_: Type) -> bool:
     if isinstance(type_, TupleType):
         return any(map(_is_buffer, type_.types))
     return isinstance(type_, MemRefType)
 
 
-def is_collective(op: Op) -> bool:
-    """Whether the op exchanges data between processes, and so waits for them. Its kind is WRITES."""
-    return op.has_trait("Collective")
-
-
 def is_cross_partition(op: Op) -> bool:
     """Whether it is a collective among partitions, which a positive channel handle says."""
-    if not is_collective(op):
+    if not op.has_trait("Collective"):
         return False
     from interp.dialects.stablehlo_attributes import fields_of
 

@@ -3,6 +3,8 @@
 Run `python -m interp.dialects.stablehlo_tables` after changing one. A file holds:
 
     [enums]      name = "CASE CASE", for attributes written #dialect<name CASE>
+    [numbered]   the same, for enums held as an i32
+    [types]      Name = TEST, a constraint that rules can use; it may name an earlier one
     [phrases]    WORD = "text", which stands for that text in what follows
     [[ops]]      names       ops that share the rest
                  signature   "operand list* -> result"
@@ -20,7 +22,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from interp.dialects.table import FORMAT, VARIADIC, VERSION, Table
+from interp.dialects.table import FORMAT, VARIADIC, VERSION, Table, Test
 
 FOLDER = Path(__file__).parent / "tables"
 
@@ -66,24 +68,30 @@ def expand(path: Path) -> Table:
 
     for word, text in source.get("phrases", {}).items():
         phrases[word] = spell_out(text)
-    ops = {}
+    ops: dict[str, Any] = {}
     for entry in source["ops"]:
         record = _record({key: spell_out(text) for key, text in entry.items()})
         ops |= {f"{dialect}.{name}": record for name in entry["names"].split()}
     enums = {
-        name: {
-            "cases": {case: number for number, case in enumerate(cases.split())},
-            "mnemonic": f"{dialect}.{name}",
-        }
-        for name, cases in source.get("enums", {}).items()
+        name: {"cases": {case: number for number, case in enumerate(cases.split())}}
+        | ({"mnemonic": f"{dialect}.{name}"} if section == "enums" else {"type": "i32"})
+        for section in ("enums", "numbered")
+        for name, cases in source.get(section, {}).items()
     }
     data = {"format": FORMAT, "version": VERSION}
     data |= {"source": source["source"], "licence": source["licence"]}
     data |= {"ops": dict(sorted(ops.items())), "enums": enums}
-    data["constraints"] = {
-        name: {"on": "type", "test": test} for name, test in source.get("types", {}).items()
-    }
+    tests: dict[str, Test] = {}
+    for name, test in source.get("types", {}).items():
+        tests[name] = _inline(test, tests)
+    data["constraints"] = {name: {"on": "type", "test": test} for name, test in tests.items()}
     return Table.from_data(data, path.name)
+
+
+def _inline(test: Any, earlier: dict[str, Test]) -> Any:
+    if isinstance(test, list):
+        return [_inline(part, earlier) for part in test]
+    return earlier.get(test, test)
 
 
 def _record(entry: dict[str, str]) -> dict[str, Any]:

@@ -182,10 +182,7 @@ def _write_while(printer: Printer, op: Op) -> str:
     bindings = []
     arguments = condition.blocks[0].arguments, body.blocks[0].arguments
     for first, second, operand in zip(*arguments, op.operands, strict=True):
-        if printer.value(first) != printer.value(second):
-            # The form has one name for both, and either's may mean another in the other region.
-            printer.names.rename([first])
-            printer.names._given[second] = printer.value(first)
+        printer.names.share(first, second)
         bindings.append(f"{printer.value(first)} = {printer.value(operand)}")
     text = f"({', '.join(bindings)})"
     text += f" : {printer.types(op.signature.result_types)}" if bindings else ""

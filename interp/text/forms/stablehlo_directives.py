@@ -111,6 +111,8 @@ def _read_leading_operands(parser: Parser) -> list[list[Use]]:
     while parser.at_value():
         uses.append(parser.use())
         parser.expect(",")
+    if not uses:
+        parser.accept(",")  # jaxlib prints it for a slice of a scalar, though it cannot read it
     return [uses]
 
 
