@@ -129,6 +129,8 @@ def constant_window(slice_: Op) -> _Bounds | None:
         start = constants.splat_value(held) if held else None
         if not isinstance(start, IntegerAttr) or length > size:
             return None
+        if start.value.bit_length() == start.type.width and start.value > 0:
+            return None  # some implementations read the top bit of an unsigned index as a sign
         clamped = min(max(start.value, 0), size - length)
         window.append(range(clamped, clamped + length))
     return _bounds(window)
