@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from interp.dialects.table import OPERAND_SEGMENTS
 from interp.ir.attributes import Attribute, DenseArrayAttr
-from interp.ir.core import CREATED, WRITTEN, Argument, Block, Op, Value
+from interp.ir.core import CREATED, Argument, Block, Op, Value
 from interp.ir.types import I32, Type
 from interp.rewriter import RewriteError, Rewriter
 
@@ -30,17 +30,6 @@ def passed_values(branch: Op) -> list[tuple[Argument, Value]] | None:
 
 class Editor(Rewriter):
     """A rewriter that also changes blocks. The IR is valid again once all parts agree."""
-
-    def erase_all(self, ops: Sequence[Op]) -> None:
-        """In generic form an empty block needs a label, or it reads back as no block at all."""
-        blocks = dict.fromkeys(op.block for op in ops)
-        super().erase_all(ops)
-        for block in blocks:
-            owner = block.region.op if block and not block.first and not block.label else None
-            if owner is None or owner.origin != WRITTEN:
-                continue
-            if owner.signature.info is None or self.module.source.text.startswith('"', owner.start):
-                self.forget_text(owner)
 
     def stop_passing(self, branch: Op, arguments: Collection[Value]) -> None:
         """Drop the operands that one of the `BRANCHES` passes to these arguments."""

@@ -270,6 +270,8 @@ class Rewriter:
         else:
             following.prev = previous
         op.block = op.prev = op.next = None
+        if block.first is None:
+            self.module.emptied[block] = None
         if self._before is op:
             self._before = following
         if following is None and op.has_trait("Terminator"):

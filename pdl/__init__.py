@@ -1,7 +1,7 @@
 """Compile PDLL and PDL rewrite rules, and apply them to MLIR text.
 
-The public API is what this module, `pdl.natives` and `pdl.strategies` export. Each name is
-imported when it is first used, so that the command starts quickly.
+The public API is what this module, `pdl.natives` and `pdl.strategies` list in `__all__`. Each name
+is imported when it is first used, so that the command starts quickly.
 """
 
 from __future__ import annotations
@@ -17,21 +17,11 @@ if TYPE_CHECKING:
     from pdl.api import Result, Stats, rewrite, rewrite_file
     from pdl.ruleset import RuleSet, load_rules, parse_rules
     from pdl.tools.profile import Profile, profile_rules
+    from pdl.tools.reduce import Reduction, reduce
 
 __all__ = [
-    "Diagnostic",
-    "PdlError",
-    "Place",
-    "Profile",
-    "Result",
-    "RuleSet",
-    "Stats",
-    "TraceStep",
-    "__version__",
-    "load_rules",
-    "parse_rules",
-    "profile_rules",
-    "rewrite",
+    "Diagnostic", "PdlError", "Place", "Profile", "Reduction", "Result", "RuleSet", "Stats",
+    "TraceStep", "__version__", "load_rules", "parse_rules", "profile_rules", "reduce", "rewrite",
     "rewrite_file",
 ]  # fmt: skip
 
@@ -41,6 +31,7 @@ _HOMES = {
     "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
     "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
     "pdl.tools.profile": ("Profile", "profile_rules"),
+    "pdl.tools.reduce": ("Reduction", "reduce"),
 }
 
 if not TYPE_CHECKING:

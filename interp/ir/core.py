@@ -307,7 +307,16 @@ class Module:
     `root` is the file's one `builtin.module`, or an implied one around its ops.
     """
 
-    __slots__ = ("aliases", "dialects", "erased", "modified", "root", "sections", "source")
+    __slots__ = (
+        "aliases",
+        "dialects",
+        "emptied",
+        "erased",
+        "modified",
+        "root",
+        "sections",
+        "source",
+    )
 
     def __init__(self, source: Source, dialects: Dialects, root: Op) -> None:
         self.source = source
@@ -316,6 +325,7 @@ class Module:
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
         self.erased: list[tuple[int, int]] = []  # spans of written ops that are gone
+        self.emptied: dict[Block, None] = {}  # blocks that have lost their last op at some time
         # Ops changed in place, with the signature and operands that they had when read. None
         # means that the op's text is of no further use.
         self.modified: dict[Op, tuple[Signature, tuple[Value, ...]] | None] = {}

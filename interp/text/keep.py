@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from itertools import islice
 from operator import itemgetter
 
-from interp.ir.core import CREATED, IMPLIED, WRITTEN, Module, Op, Region, Signature, Value
+from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
 from interp.text.forms import Form
 from interp.text.parser import VALUE, use_name
 from interp.text.printer import Printer
@@ -21,14 +21,14 @@ _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
 # The kinds of edit, in the order in which those at one place are made.
-_INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(5)
+_LABEL, _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(6)
 
 # Start, kind, a number that orders edits of one kind, end, and the op or the new text.
 _Edit = tuple[int, int, int, int, Op | str]
 
 
 def print_kept(module: Module, forms: Mapping[str, Form] | None = None) -> str:
-    if not module.modified and not module.erased:
+    if not (module.modified or module.erased):
         return module.source.text
     return _KeepingPrinter(module, forms).file()
 
@@ -63,6 +63,8 @@ class _KeepingPrinter(Printer):
                 self._edits.append((op.start, _REPRINT, 0, op.end, op))
             elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):
                 self._edits.append((op.start, _RESPELL, 0, op.end, op))
+        for block in self.module.emptied:
+            self._label_if_empty(block)
         self._edits.sort(key=itemgetter(0, 1, 2))
         text = self._splice(0, len(self._text) + 1)
         if self._new_locations and not text.endswith("\n"):
@@ -71,6 +73,16 @@ class _KeepingPrinter(Printer):
             f"{name} = {loc}{self.line_end}" for loc, name in self._new_locations.items()
         ]
         return text + "".join(definitions)
+
+    def _label_if_empty(self, block: Block) -> None:
+        """In generic form an empty block needs a label, or it reads back as no block at all."""
+        region, owner = block.region, block.region.op
+        if block.first or block.label or owner is None or region.start == region.end:
+            return
+        if self._is_generic(owner.start) and region.blocks[:1] == [block]:
+            at, indent = region.start + 1, self._indentation(owner.start)[0]
+            label = f"{self.line_end}{indent}{self.successor(block)}:"
+            self._edits.append((at, _LABEL, 0, at, label))
 
     def _rename_where_needed(
         self, changes: dict[Op, tuple[Signature, tuple[Value, ...]] | None]

@@ -19,6 +19,11 @@ STYLES = ("keep", "generic", "custom")
 
 _ALIASED_ABOVE = 16  # a shorter attribute or type is clearer than a name that happens to equal it
 
+# A large region's text is set aside, and its number stands in for it between two marks. Otherwise
+# it would be copied once for each level of nesting. The mark is no character of any UTF-8 text.
+_SET_ASIDE_ABOVE = 4096
+_MARK = "\ud800"
+
 
 def print_module(
     module: Module, style: str = "keep", forms: Mapping[str, Form] | None = None
@@ -51,6 +56,7 @@ class Printer:
         self._reads_back: dict[object, bool] = {}
         self._generic_texts: dict[object, tuple[str, str]] = {}
         self._probing = False
+        self._set_aside: list[str] | None = None
         self.alias_positions: dict[str, int] = {}
         self._aliases: dict[object, str] = {}
         for start, end in module.sections:
@@ -65,9 +71,13 @@ class Printer:
         sections = [text[start:end].replace("\r\n", "\n") for start, end in self.module.sections]
         ops = list(root.regions[0].blocks[0]) if root.origin == IMPLIED else [root]
         lines = [section for section in sections if section[0] != "{"]
+        self._set_aside = []
         lines += [self.op(op) for op in ops]
         lines += [section for section in sections if section[0] == "{"]
-        return "".join([line + "\n" for line in lines])
+        pieces: list[str] = []
+        for line in lines:
+            _expand(line + "\n", self._set_aside, pieces)
+        return "".join(pieces)
 
     # Values, types and attributes
 
@@ -164,7 +174,11 @@ class Printer:
             lines += [self.step + self.op(op) for op in ops]
             self.indent = outer
         newline = self.newline()
-        return "{" + "".join([newline + line for line in lines]) + newline + "}"
+        text = "{" + "".join([newline + line for line in lines]) + newline + "}"
+        if self._set_aside is None or self._probing or len(text) < _SET_ASIDE_ABOVE:
+            return text
+        self._set_aside.append(text)
+        return f"{_MARK}{len(self._set_aside) - 1}{_MARK}"
 
     # Ops
 
@@ -224,6 +238,14 @@ class Printer:
         finally:
             self._probing = was_probing
         return parser.at_end() and _outline(op, self.value) == _outline(again, lambda v: v.name)
+
+
+def _expand(text: str, set_aside: list[str], pieces: list[str]) -> None:
+    for index, piece in enumerate(text.split(_MARK)):
+        if index % 2:
+            _expand(set_aside[int(piece)], set_aside, pieces)
+        else:
+            pieces.append(piece)
 
 
 def _outline(op: Op, name_of: Callable[[Value], str]) -> object:

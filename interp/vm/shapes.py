@@ -1,8 +1,8 @@
 """What an op's shape tells the matcher without looking further.
 
-An op's shape is its signature and number of operands; or more coarsely its outline (name, layout of
-attributes, number of results) and number of operands. Most tests ask only about the shape of one op.
-Most loads lead from one op to a part of it, and can wait until something reads their result.
+An op's shape is its number of operands with its signature, or more coarsely with its outline. Most
+tests ask only about the shape of one op. Most loads lead from one op to a part of it, and can wait
+until something reads their result.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ class Shapes:
                 at = step(registers)
 
     def _next_stop(self, at: int, owner: int, by_signature: bool) -> tuple[int, list[Step] | None]:
-        """The next place that is no waiting load, and if the shape decides it, the steps that do."""
+        """The next place that is no waiting load, and any steps that decide it by the shape."""
         while at != END:
             instruction = self._code[at]
             if instruction.opcode in _PART_LOADS and self.path(instruction.results[0]):

@@ -1,0 +1,59 @@
+"""Layouts: sharing, specialised matchers, and bounded tables."""
+
+import gc
+
+import pytest
+
+import pdl
+from interp.diagnostics import Source
+from interp.ir import interning
+from interp.text.reader import read_module
+from interp.vm.machine import Machine
+from pdl.natives import IntegerAttr, Op, Rewriter, parse_attribute, rewrite
+from tests.benchmarks import workload
+
+
+def test_equal_keys_share_a_layout_and_equal_values_are_shared():
+    first = parse_attribute("{a = 1, b = [{c = 2}]}")
+    second = parse_attribute("{b = [{c = 2}], a = 9}")
+    assert first.layout is second.layout
+    assert first["b"] is second["b"]
+
+
+@pytest.mark.parametrize("hot_after", [0, 1, 6])
+def test_specialised_matchers_find_what_the_general_one_does(tmp_path, hot_after):
+    workload.write(tmp_path, 120, 3000, seed=hot_after)
+    (program,) = pdl.load_rules(tmp_path / "rules.pdll")._programs
+    module = read_module(Source.read(tmp_path / "input.mlir"))
+    general, special = (Machine(program, Rewriter(module), None, n) for n in (None, hot_after))
+    expected = [general.matches(op) for op in module.ops()]
+    assert sum(map(bool, expected)) > 100
+    assert [special.matches(op) for op in module.ops()] == expected
+
+
+def test_an_op_that_is_changed_moves_to_its_new_layouts_matcher():
+    @rewrite
+    def Move(rewriter: Rewriter, op: Op) -> None:
+        rewriter.set_attributes(op, {"a": None, "b": IntegerAttr(1), "z": op.attributes["a"]})
+
+    rules = """
+        Rewrite Move(op: Op);
+        Pattern First { let r = op<toy.t> {a = _: Attr}; rewrite r with { Move(r); }; }
+        Pattern Second => erase op<toy.t> {z = attr<"7">};
+    """
+    text = "".join(f'"toy.t"() {{a = {n}, id = {n}}} : () -> ()\n' for n in [*range(30), 7])
+    result = pdl.rewrite(text, pdl.parse_rules(rules, natives=Move))
+    assert result.stats.rules == {"First": 31, "Second": 2}
+
+
+def test_tables_do_not_grow_in_a_long_lived_process():
+    rules = pdl.parse_rules('Pattern => erase op<toy.t> {a = attr<"0">};')
+    gc.collect()
+    live = interning.sweep()
+    for run in range(30):
+        ops = (f'"toy.t"() {{a = {run * 500 + n}, k{run}_{n}}} : () -> ()\n' for n in range(500))
+        pdl.rewrite("".join(ops), rules)
+        gc.collect()
+        # Without sweeping, there would be 2,500 more entries each time.
+        assert len(interning._table) < 4 * (live + 2500) + (1 << 14)
+    assert interning.sweep() < 1.2 * live + 500

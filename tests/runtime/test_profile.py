@@ -1,0 +1,80 @@
+"""Profiles change the order of tests, and never the result."""
+
+import json
+
+import pytest
+
+import pdl
+from tests.benchmarks import workload
+from tests.support import run_pdl
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("profile")
+    workload.write(folder, 100, 3000, seed=1)
+    pdl.profile_rules(folder / "rules.pdll", folder / "input.mlir").save(folder / "profile.json")
+    return folder
+
+
+def test_a_profile_saves_tests_and_changes_no_result(folder):
+    rules, sample = folder / "rules.pdll", folder / "input.mlir"
+    guided = pdl.load_rules(rules, profile=folder / "profile.json")
+    assert pdl.profile_rules(guided, sample).tests < 0.8 * pdl.profile_rules(rules, sample).tests
+    assert pdl.rewrite_file(sample, guided).text == pdl.rewrite_file(sample, rules).text
+    assert guided._programs[0].hot_layouts
+
+
+def test_the_same_profile_gives_the_same_bytecode(folder):
+    for seed in "12":
+        flags = "--profile", folder / "profile.json", "-o", folder / f"{seed}.pdlc"
+        assert (
+            run_pdl("compile", folder / "rules.pdll", *flags, PYTHONHASHSEED=seed).returncode == 0
+        )
+    assert (folder / "1.pdlc").read_bytes() == (folder / "2.pdlc").read_bytes()
+    refusal = run_pdl("rewrite", "--ties=mlir", "-r", folder / "1.pdlc", folder / "input.mlir")
+    assert refusal.returncode == 1
+    assert (
+        "--ties=mlir cannot be used with rules that were compiled with a profile" in refusal.stderr
+    )
+
+
+def test_a_stale_profile_is_harmless(folder, tmp_path):
+    workload.write(tmp_path, 60, 2000, seed=9)
+    stale = pdl.load_rules(tmp_path / "rules.pdll", profile=folder / "profile.json")
+    expected = pdl.rewrite_file(tmp_path / "input.mlir", tmp_path / "rules.pdll")
+    assert pdl.rewrite_file(tmp_path / "input.mlir", stale).text == expected.text
+
+
+def test_a_fetch_counts_against_every_dictionary_within_reach(tmp_path):
+    (tmp_path / "in.mlir").write_text('"toy.t"() {a = 1, b = [{c = {d}}]} : () -> ()\n' * 3)
+    rules = pdl.parse_rules('Pattern P => erase op<toy.t> {a = attr<"2">};')
+    profile = pdl.profile_rules(rules, [tmp_path / "in.mlir"])
+    assert profile.layouts == (
+        ("toy.t", ("a", "b"), 3, 3),
+        (None, ("c",), 0, 3),
+        (None, ("d",), 0, 3),
+    )
+    assert ("root.attribute[a]: attribute", 3, {"2 : i64": (3, 0)}) in profile.predicates
+    assert profile.rules == {"P": 0}
+
+
+def test_the_command_reports_what_is_hot(folder):
+    report = run_pdl("profile", "-r", folder / "rules.pdll", folder / "input.mlir").stdout
+    for expected in ("fetches  layout", "{kind}", "root: operation_name", "fired  rule", "Rule"):
+        assert expected in report
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 99}, "format version 99, and this pdl reads 1"),
+        ({"format": "other"}, "not a profile"),
+        ({"layouts": [{"op": 1}]}, "it is damaged"),
+    ],
+)
+def test_a_bad_profile_is_refused(folder, tmp_path, change, message):
+    path = tmp_path / "bad.json"
+    path.write_text(json.dumps(json.loads((folder / "profile.json").read_text()) | change))
+    with pytest.raises(pdl.PdlError, match=rf"bad\.json:1:1: error: .*{message}"):
+        pdl.load_rules(folder / "rules.pdll", profile=path)

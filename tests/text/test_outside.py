@@ -1,0 +1,94 @@
+"""Other dialects, and MLIR's binary format, go through the user's own MLIR."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import pdl
+from tests.support import mlir_opt, run_pdl
+
+LLVM = """\
+llvm.func @f(%a: i32) -> i32 {
+  %0 = llvm.add %a, %a : i32 // twice
+  llvm.return %0 : i32
+}
+"""
+LINALG = """\
+func.func @f(%a: tensor<4xf32>, %out: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%a : tensor<4xf32>) outs(%out : tensor<4xf32>) {
+  ^bb0(%x: f32, %o: f32):
+    %y = arith.addf %x, %x : f32
+    linalg.yield %y : f32
+  } -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+"""
+
+
+def swap(old, new):
+    return f"Pattern Swap => replace op<{old}>(a: Value, b: Value) with op<{new}>(a, b);"
+
+
+def python_tool(code):
+    return shlex.join([sys.executable, "-c", code])
+
+
+@pytest.mark.mlir
+@pytest.mark.parametrize(
+    ("text", "old", "new"), [(LLVM, "llvm.add", "llvm.mul"), (LINALG, "arith.addf", "arith.mulf")]
+)
+def test_a_file_is_rewritten_through_mlir_opt(text, old, new):
+    result = pdl.rewrite(text, pdl.parse_rules(swap(old, new)))
+    assert f" {new} %" in result.text
+    assert mlir_opt(result.text) == mlir_opt(text.replace(old, new))
+    assert "was read through mlir-opt" in result.notes[0].message
+    assert "names and comments are lost" in result.notes[0].message
+
+
+@pytest.mark.mlir
+def test_a_file_that_nothing_changes_comes_back_as_it_was():
+    assert pdl.rewrite(LLVM).text == LLVM
+
+
+@pytest.mark.mlir
+def test_the_tool_has_the_last_word_on_the_result():
+    with pytest.raises(pdl.PdlError, match=r"cannot print the rewritten IR: mlir-opt.*llvm\.fadd"):
+        pdl.rewrite(LLVM, pdl.parse_rules(swap("llvm.add", "llvm.fadd")))
+
+
+@pytest.mark.mlir
+def test_binary_input_gives_text_and_in_place_stays_binary(tmp_path):
+    path, rules = tmp_path / "in.mlirbc", tmp_path / "rules.pdll"
+    subprocess.run(["mlir-opt-22", "--emit-bytecode", "-o", path], input=LLVM.encode(), check=True)
+    rules.write_text(swap("llvm.add", "llvm.mul"))
+    assert run_pdl("rewrite", "-r", rules, "--in-place", path).returncode == 0
+    assert path.read_bytes().startswith(b"ML\xefR")
+    assert "llvm.mul %" in pdl.rewrite_file(path).text
+
+
+@pytest.mark.jax
+def test_jaxlib_is_the_last_resort(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    result = pdl.rewrite(LLVM, pdl.parse_rules(swap("llvm.add", "llvm.mul")))
+    assert "llvm.mul %" in result.text
+    assert "through jaxlib" in result.notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("tool", "message"),
+    [
+        ("none", "name a tool that knows the dialect with --opt-tool"),
+        ("no-such-opt", "cannot run no-such-opt"),
+        (python_tool("raise SystemExit('error: no idea')"), "failed with status 1: error: no idea"),
+        (python_tool("pass"), "gave no output"),
+        (python_tool("import time; time.sleep(600)"), "gave no answer in 3 s"),
+    ],
+)
+def test_without_a_working_tool_the_error_names_the_op(tool, message):
+    with pytest.raises(pdl.PdlError) as raised:
+        pdl.rewrite(LLVM, opt_tool=tool, opt_timeout=3)
+    assert "<input>:1:1: error: cannot read the custom form of 'llvm.func'" in str(raised.value)
+    assert message in str(raised.value)
