@@ -7,6 +7,7 @@ leave the matter to the table:
     check_types(op) -> str | None
     effects_of(op) -> Effects | None
     canonical_attribute(text) -> str | None
+    is_cross_partition(op) -> bool
 """
 
 from __future__ import annotations
