@@ -1,0 +1,76 @@
+"""Why a rule did or did not fire.
+
+The real driver runs, and is watched. What matched, won or was lost comes from the VM; only the
+reason for a miss comes from the reference matcher, which walks a rule as it is written.
+
+    run       watches the driver, and tells an observer what it does
+    by_rule   the observer that asks of each rule: how near did it come?
+    by_line   the observer that asks of one op: what was tried here?
+    nearness  tries a rule at an op, and ranks the misses
+    wording   words a miss, and `slips` recognises the usual ones
+    report    the results, and their text
+"""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+from attrs import evolve
+
+from interp.diagnostics import Source, error, note, shorten, suggestion
+from interp.limits import headroom
+from interp.text.document import Binary
+from pdl.api import Job, Options, Rules, as_rule_set
+from pdl.ruleset import RuleSet
+from pdl.tools.explain.by_line import LineObserver
+from pdl.tools.explain.by_rule import RuleObserver
+from pdl.tools.explain.report import Explanation, OpReport, RuleReport, Verdict
+from pdl.tools.explain.run import Run
+
+__all__ = ["Explanation", "OpReport", "RuleReport", "Verdict", "explain", "explain_input"]
+
+_NO_SOURCE = (
+    ".pdlc and pdl_interp files do not keep the conditions of their rules, so there are no misses "
+    "for those; give the .pdll or pdl source instead"
+)
+
+
+def explain(
+    text: str,
+    rules: Rules,
+    *,
+    rule: str | None = None,
+    line: int | None = None,
+    name: str = "<input>",
+    **options: Unpack[Options],
+) -> Explanation:
+    """Run rules as `rewrite` does with these options, and say why each did or did not fire.
+
+    `rule` asks about one rule, and `line` about the ops on one line. Bad input raises `PdlError`,
+    but a run that loops or fails is explained as far as it went: see `Explanation.errors`.
+    """
+    for key in sorted(options.keys() & {"style", "trace"}):
+        raise TypeError(f"unexpected keyword argument {key!r}")
+    return explain_input(Source(name, text), as_rule_set(rules), rule, line, options)
+
+
+def explain_input(
+    given: Source | Binary, rules: RuleSet, rule: str | None, line: int | None, options: Options
+) -> Explanation:
+    if rule is not None and rule not in rules.names:
+        raise error(f"there is no rule named '{shorten(rule)}'{suggestion(rule, rules.names)}")
+    job = Job(given, rules, options)
+    with headroom:
+        run = Run(job, rules)
+        asked = [entry for entry in run.entries if rule in (None, entry.name)]
+        observer = (
+            RuleObserver(run, asked, rule is not None)
+            if line is None
+            else LineObserver(run, asked, rule is not None, line)
+        )
+        run.follow(observer)
+        explanation = observer.explanation()
+    notes = [*job.document.notes()]
+    if any(entry.written is None for entry in asked):
+        notes.append(note(_NO_SOURCE))
+    return evolve(explanation, errors=run.errors, notes=(*explanation.notes, *notes))

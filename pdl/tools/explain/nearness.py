@@ -1,0 +1,140 @@
+"""Trying a rule at an op with the reference matcher, and measuring how near a miss came."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from attrs import evolve, fields
+
+from interp.diagnostics import PdlError
+from interp.ir.attributes import Attribute
+from interp.ir.core import Op, Value
+from interp.natives.binding import Natives
+from interp.natives.std.constants import constant_value
+from interp.rewriter import RewriteError
+from pdl.reference import CONSTRAINT, Match, Miss, attempts
+from pdl.roots import traversal
+from pdl.rules import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
+
+_SWAP_COST = 0.5
+
+
+class NearMiss(NamedTuple):
+    """The smaller `distance`, the nearer: how much is wrong, then how early the walk failed."""
+
+    distance: tuple[float, ...]
+    rule: Rule
+    root: Op
+    miss: Miss
+
+
+class Trials:
+    """`walks` counts the work done so far."""
+
+    def __init__(self, natives: Natives | None) -> None:
+        self.walks = 0
+        self._natives = natives
+        self._prepared: dict[Rule, tuple[OperationNode, dict[str, Callable[..., Any]]]] = {}
+
+    def _prepare(self, rule: Rule) -> tuple[OperationNode, dict[str, Callable[..., Any]]]:
+        if rule not in self._prepared:
+            calls = [node for node in rule.match if isinstance(node, CallNode)]
+            self._prepared[rule] = traversal(rule).root, {c.name: self._bound(c) for c in calls}
+        return self._prepared[rule]
+
+    def _bound(self, call: CallNode) -> Callable[..., Any]:
+        def constraint(*args: Any) -> Any:
+            assert self._natives is not None
+            kinds = tuple([str(arg.kind) for arg in call.args])
+            try:
+                return self._natives.bind(call.name, False, kinds, call.result_kinds)(*args)
+            except (RewriteError, PdlError):
+                return None  # the run reports this, if it makes the same call
+
+        return constraint
+
+    def matches(self, rule: Rule, op: Op) -> bool:
+        return any(isinstance(one, Match) for one in attempts(rule, op, self._prepare(rule)[1]))
+
+    def nearest(self, variants: Iterable[Rule], op: Op) -> NearMiss | None:
+        """None if the rule matches."""
+        best = None
+        for rule in variants:
+            root, natives = self._prepare(rule)
+            outcomes = attempts(rule, op, natives)
+            self.walks += len(outcomes)
+            wrong = _Comparison().op(root, op)
+            for outcome in outcomes:
+                if isinstance(outcome, Match):
+                    return None
+                distance = _distance(rule, outcome, wrong)
+                if best is None or distance < best.distance:
+                    best = NearMiss(distance, rule, op, outcome)
+        return best
+
+
+def _distance(rule: Rule, miss: Miss, wrong: float) -> tuple[float, ...]:
+    """A walk stops at its first failure, so each constraint that it did not pass counts a bit."""
+    calls: list[Node] = [node for node in rule.match if isinstance(node, CallNode)]
+    is_last_step = miss.check == CONSTRAINT
+    passed = calls.index(miss.node) if is_last_step else 0
+    untested = (len(calls) - passed) / (len(calls) + 1)
+    wrong = max(wrong, 0 if is_last_step else _SWAP_COST)
+    if is_last_step and miss.expected == "IsSplatOf" and tested_constant(miss) is None:
+        wrong += 1  # as a producer of another name would be
+    return wrong + untested, -len(miss.bindings)
+
+
+def tested_constant(miss: Miss) -> Attribute | None:
+    """The constant behind the value that `IsSplatOf` refused, if there is one."""
+    value = miss.found[0] if miss.expected == "IsSplatOf" else None
+    return constant_value(value) if isinstance(value, Value) else None
+
+
+class _Comparison:
+    """Counts all that is wrong below an op, where the reference matcher stops at the first."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Node, Op | None], float] = {}
+
+    def op(self, node: Node, op: Op | None) -> float:
+        """With None, how much the rule asks of that op."""
+        if (node, op) not in self._known:
+            assert isinstance(node, OperationNode)
+            self._known[node, op] = self._compare(node, op)
+        return self._known[node, op]
+
+    def _compare(self, node: OperationNode, op: Op | None) -> float:
+        wrong = 0.0 + (op is None or node.name not in (None, op.name))
+        for key, entry in node.attributes:
+            found = op.attributes.get(key) if op else None
+            wrong += found is None or getattr(entry, "constant", None) not in (None, found)
+        operands = op.operands if op else ()
+        cost = self._operands(node, operands)
+        if cost and len(operands) == len(node.operands) == 2:
+            cost = min(cost, self._operands(node, operands[::-1]) + _SWAP_COST)
+        return wrong + cost
+
+    def _operands(self, node: OperationNode, operands: tuple[Value, ...]) -> float:
+        return sum(
+            self.op(entry.parent, operands[index].op if index < len(operands) else None)
+            for index, entry in enumerate(node.operands)
+            if isinstance(entry, (ResultNode, ResultsNode))
+        )
+
+
+def edited(rule: Rule, target: Node, **changes: Any) -> Rule:
+    """The match of a rule, with other fields in one node."""
+    copies: dict[Node, Node] = {}
+
+    def copied(value: Any) -> Any:
+        if type(value) is tuple:
+            return tuple(map(copied, value))
+        return copies[value] if isinstance(value, Node) else value
+
+    for node in rule.match:
+        values = {field.name: getattr(node, field.name) for field in fields(type(node))}
+        values |= changes if node is target else {}
+        copies[node] = type(node)(**{name: copied(value) for name, value in values.items()})
+    return evolve(rule, match=copied(rule.match), root=copied(rule.root), rewrite=())

@@ -1,0 +1,108 @@
+"""The usual slips. Where a hint says that a rule would match, that was tried."""
+
+from __future__ import annotations
+
+from interp.diagnostics import Diagnostic, counted, shorten
+from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, FloatAttr, IntegerAttr
+from interp.ir.core import Op, Value
+from interp.ir.dense import DenseAttr
+from interp.ir.strings import quote
+from interp.ir.types import IntegerType
+from pdl import reference
+from pdl.rules import CallNode, OperationNode
+from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
+from pdl.tools.explain.scene import Scene
+from pdl.tools.written import closest, listing, spell
+
+Slip = tuple[str | None, list[Diagnostic]]
+"""A hint, and the places that it speaks of."""
+
+_MOST_SWAPS = 8
+
+
+def recognise(near: NearMiss, scene: Scene, trials: Trials) -> Slip:
+    miss = near.miss
+    if hint := _swapped(near, trials):
+        return hint, []
+    if miss.check == reference.CONSTRAINT:
+        if (constant := tested_constant(miss)) is not None:
+            return f"{scene.spell(miss.found[0])} is {spell(constant)}", []
+        return _second_use(near, scene) or (_extra_attributes(near), [])
+    if miss.check == reference.NAME and miss.expected not in scene.names:
+        is_known = scene.module.dialects.op(miss.expected) is not None
+        if not is_known and closest(miss.expected, [miss.found]):
+            return f"no op is named '{miss.expected}'; did you mean '{miss.found}'?", []
+    if miss.check == reference.MISSING_ATTRIBUTE:
+        key = closest(miss.expected, miss.op.attributes)
+        return key and f"did you mean '{shorten(key)}'?", []
+    if miss.check in (reference.CONSTANT, reference.SAME):
+        return _other_type(miss.expected, miss.found, miss.check == reference.CONSTANT), []
+    return None, []
+
+
+def _swapped(near: NearMiss, trials: Trials) -> str | None:
+    bindings = near.miss.bindings
+    ops = [node for node in bindings if isinstance(node, OperationNode) and len(node.operands) == 2]
+    for node in ops[:_MOST_SWAPS]:
+        if trials.matches(edited(near.rule, node, operands=node.operands[::-1]), near.root):
+            op: Op = bindings[node]
+            hint = f"the rule would match with the operands of '{shorten(op.name)}' swapped"
+            may_commute = op.signature.info is None or op.has_trait("Commutative")
+            is_pdll = not node.span.source.name.endswith(".mlir")
+            return hint + "; AnyOrder in std.pdll tries both orders" * (may_commute and is_pdll)
+    return None
+
+
+def _second_use(near: NearMiss, scene: Scene) -> Slip | None:
+    """For any constraint that speaks of uses, as the user's own may."""
+    call = near.miss.node
+    assert isinstance(call, CallNode)
+    if call.negated or not ("Use" in call.name or "use" in call.name.lower().split("_")):
+        return None
+    matched = {entity for entity in near.miss.bindings.values() if isinstance(entity, Op)}
+    for arg in near.miss.found:
+        for value in arg.results if isinstance(arg, Op) else [arg]:
+            if isinstance(value, Value) and len(value.uses) > 1:
+                hint = f"{scene.spell(value)} has {counted(len(value.uses), 'use')}"
+                other = next((user for user in value.uses if user not in matched), None)
+                if other is None:
+                    return f"{hint}, all within the match", []
+                if other.results and not any(result.uses for result in other.results):
+                    hint += "; nothing uses this user, so --dce may remove it"
+                return hint, [scene.note(f"{scene.spell(value)} is also used here", other)]
+    return None
+
+
+def _extra_attributes(near: NearMiss) -> str | None:
+    """The bundled libraries leave an op alone if a rewrite would lose these."""
+    for arg in near.miss.found:
+        if isinstance(arg, Op) and (info := arg.signature.info) is not None:
+            keys = [f"'{shorten(key)}'" for key in arg.attributes if key not in info.own_names]
+            if keys:
+                return f"'{shorten(arg.name)}' has attributes beside its own: {listing(keys)}"
+    return None
+
+
+def _other_type(expected: object, found: object, is_literal: bool) -> str | None:
+    if not (isinstance(expected, Attribute) and isinstance(found, Attribute)):
+        return None
+    numbers = _numbers(expected)
+    if numbers is None or numbers != _numbers(found):
+        return None
+    if type(expected) is type(found) is FloatAttr and expected.type is found.type:
+        return "floats are compared by their bits, so 0.0 is not -0.0"
+    hint = "the values are equal, but their types are not"
+    return hint + f"; the file's is attr<{quote(spell(found))}>" * is_literal
+
+
+def _numbers(attribute: Attribute | None) -> list[float] | None:
+    if isinstance(attribute, (IntegerAttr, FloatAttr)):
+        return [attribute.value]
+    if isinstance(attribute, DenseArrayAttr) and isinstance(attribute.element, IntegerType):
+        return list(attribute.values)
+    if isinstance(attribute, DenseAttr) and not attribute.deferred:
+        return _numbers(attribute.splat())
+    if isinstance(attribute, ArrayAttr):
+        items = [item.value for item in attribute.values if isinstance(item, IntegerAttr)]
+        return list(items) if len(items) == len(attribute.values) else None
+    return None

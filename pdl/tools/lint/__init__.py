@@ -1,0 +1,81 @@
+"""Finding faults in a set of rules, without any IR.
+
+A finding that says "never" or "always" is proved; natives are opaque, so the others say "may".
+
+    sketch      what a rule demands of the IR, as a graph that can be compared and merged
+    index       finds the few rules worth comparing with one
+    rivals      duplicates, rules that are always beaten, and ties
+    loops       rules that rematch their own output, or undo each other
+    single      faults of one rule: conflicts, unknown names
+    departures  rules that MLIR 22 reads otherwise
+    findings    the codes, and the comments that silence them
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+
+from interp.bytecode import Program
+from interp.diagnostics import Source, error
+from interp.dialects.registry import Dialects
+from interp.dialects.table import Table
+from interp.limits import headroom
+from pdl.loading import compile_read, open_rules, read_rules
+from pdl.rules import RuleFile
+from pdl.ruleset import Path, RuleSet, listed
+from pdl.tools.lint import departures, loops, rivals, single
+from pdl.tools.lint.findings import Finding, Findings
+from pdl.tools.lint.index import study
+from pdl.tools.written import as_written
+
+__all__ = ["Finding", "lint", "lint_file"]
+
+
+def lint(
+    *rules: RuleSet | Path,
+    include_dirs: Iterable[Path] = (),
+    tables: Iterable[Path] = (),
+    mlir: bool = False,
+) -> tuple[Finding, ...]:
+    """The faults of rules that are used together: files, libraries by name, or rule sets.
+
+    `mlir` adds the findings that matter only if the rules must also run in MLIR. Raises `PdlError`
+    for rules that do not compile, and for `.pdlc` and `pdl_interp` files, which hold no rules.
+    """
+    folders = list(map(os.fspath, listed(include_dirs)))
+    known = [Table.load(os.fspath(path)) for path in listed(tables)]
+    inputs: list[Source | Program] = []
+    for given in rules:
+        if isinstance(given, RuleSet):
+            inputs += given._sources.values()
+            folders += given._include_dirs
+            known += given._tables
+        else:
+            inputs += open_rules(listed(given))
+    read = read_rules(inputs, folders)
+    sets = [given for given in rules if isinstance(given, RuleSet)]
+    files = [one for one in read if isinstance(one, RuleFile)]
+    names = {rule.title for file in files for rule in file.rules}
+    if len(files) < len(read) or any(name not in names for one in sets for name in one.names):
+        raise error(
+            ".pdlc and pdl_interp files hold a matcher and no rules, so they cannot be linted; "
+            "give the .pdll or pdl source instead"
+        )
+    compile_read(files)
+    return tuple(finding for file in files for finding in lint_file(file, known, mlir))
+
+
+def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) -> list[Finding]:
+    """The rules must be valid. Findings come in the order of their rules."""
+    dialects = Dialects([*tables, *file.tables])
+    written = as_written(file.rules)
+    findings = Findings(written)
+    with headroom:
+        single.check_file(file, written, findings)
+        possible = [rule for rule in written if single.check(rule, dialects, findings)]
+        for rule in written:
+            departures.check(rule, dialects, findings, mlir)
+        firing = rivals.check(study(possible), findings)
+        loops.check(firing, dialects, findings)
+    return findings.in_order()

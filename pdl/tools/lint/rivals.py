@@ -1,0 +1,179 @@
+"""Rules that compete for one op: duplicates, rules that always lose, and ties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import groupby, islice, takewhile
+from typing import Any
+
+from attrs import fields
+
+from interp.diagnostics import shorten
+from pdl.roots import traversal
+from pdl.rules import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
+from pdl.tools.lint.findings import Findings
+from pdl.tools.lint.index import Index, Studied, call_marks
+from pdl.tools.lint.sketch import Sketch, fit, overlap
+from pdl.tools.written import Written, listing, why_first
+
+_MOST_TIES = 3  # that one finding lists
+_MOST_TRIES = 50  # for one rule, among the rules that the index could not tell from it
+
+
+def check(studied: Sequence[Studied], findings: Findings) -> list[Studied]:
+    """Gives the variants of the rules that can still fire. A rule gets at most one finding."""
+    variants: dict[Written, list[Studied]] = {}
+    for one in studied:
+        variants.setdefault(one.written, []).append(one)
+    _drop_duplicates(variants, findings)
+    covers = _Covers([one for its in variants.values() for one in its])
+    firing = [
+        one
+        for rule, its in variants.items()
+        if not covers.report(rule, its, findings)
+        for one in its
+    ]
+    for _, tied in groupby(firing, lambda one: one.rule.benefit):
+        _report_ties(list(tied), findings)
+    return firing
+
+
+def _form(rule: Rule, with_rewrite: bool) -> object:
+    """Equal for rules that differ only in names, and in where they declare their variables."""
+    numbers: dict[Node, int] = {}
+    forms: list[object] = []
+
+    def form(value: Any) -> object:
+        if not isinstance(value, Node):
+            return tuple(map(form, value)) if type(value) is tuple else value
+        if value not in numbers:
+            held = {f.name: getattr(value, f.name) for f in fields(type(value)) if not f.kw_only}
+            if isinstance(value, OperationNode):
+                held["attributes"] = tuple(sorted(value.attributes, key=lambda entry: entry[0]))
+            forms.append((type(value), *map(form, held.values())))
+            numbers[value] = len(numbers)
+        return numbers[value]
+
+    def effects(nodes: Iterable[Node]) -> object:
+        return tuple(form(node) for node in nodes if not _is_declaration(node))
+
+    parts = form(traversal(rule).root), effects(rule.match)
+    rewrite = (effects(rule.rewrite), form(rule.external)) if with_rewrite else None
+    return parts, rewrite, tuple(forms)
+
+
+def _is_declaration(node: Node) -> bool:
+    """It demands and does nothing unless another node uses it."""
+    return not node.inputs and not isinstance(node, (OperationNode, CallNode))
+
+
+def _drop_duplicates(variants: dict[Written, list[Studied]], findings: Findings) -> None:
+    firsts: dict[object, Written] = {}
+    for rule, its in list(variants.items()):
+        first = firsts.setdefault(frozenset(_form(one.rule, True) for one in its), rule)
+        if first is not rule:
+            message = (
+                f"{shorten(rule.name)} has the same match and rewrite as {shorten(first.name)}"
+            )
+            findings.add("duplicate", message, [rule, first])
+            del variants[rule]
+
+
+class _Covers:
+    """Finds, for a rule, an earlier one that matches wherever it does."""
+
+    def __init__(self, studied: Sequence[Studied]) -> None:
+        self._index = Index({one: one.marks | call_marks(one.typical) for one in studied})
+        self._match_form = cache(lambda one: _form(one.rule, False))
+
+    def report(self, rule: Written, variants: Sequence[Studied], findings: Findings) -> bool:
+        covers = []
+        for variant in variants:
+            if (cover := self._cover(variant)) is None:
+                return False
+            covers.append(cover)
+        winners = list({winner.written: None for winner, _ in covers})
+        doubt = next((doubt for _, doubt in covers if doubt), "")
+        names = listing([shorten(winner.name) for winner in winners])
+        if len(winners) == 1:
+            reason = f"{names} matches wherever it does, and {_why(covers[0][0], variants[0])}"
+        else:
+            reason = f"wherever it matches, so does one of {names}, which go first"
+        message = f"{shorten(rule.name)} {'may never fire' if doubt else 'never fires'}: {reason}"
+        findings.add("shadowed", message + doubt, [rule, *winners], certain=not doubt)
+        return True
+
+    def _cover(self, loser: Studied) -> tuple[Studied, str] | None:
+        """The winner, and the end of the message if that is not certain."""
+        candidates = self._index.within(loser.marks | call_marks(loser.typical))
+        rivals = [c for c in candidates if c.rank < loser.rank and c.written is not loser.written]
+        doubtful = None
+        for rival in rivals[: _MOST_TRIES * 4]:
+            if _holds(rival.exact, loser.exact) or (
+                not rival.exact.has_one_root and self._match_form(rival) == self._match_form(loser)
+            ):
+                if _always_changes(rival.rule):
+                    return rival, ""
+                doubtful = doubtful or (rival, " (unless its rewrite changes nothing)")
+            elif doubtful is None and _holds(rival.typical, loser.typical):
+                doubtful = rival, " (but for ops with several results or grouped operands)"
+        return doubtful
+
+
+def _holds(general: Sketch, specific: Sketch) -> bool:
+    found = fit(general, specific, specific.root)
+    is_guess = general.has_guessed or specific.has_guessed
+    return found is not None and not found.assumed and not is_guess
+
+
+def _always_changes(rule: Rule) -> bool:
+    """Or else the driver goes on to the next match."""
+    return any(isinstance(node, (OperationNode, EraseNode, ReplaceNode)) for node in rule.rewrite)
+
+
+def _why(winner: Studied, loser: Studied) -> str:
+    first, second = winner.rule, loser.rule
+    return why_first((first.benefit, second.benefit), (first.size, second.size))
+
+
+def _report_ties(tied: Sequence[Studied], findings: Findings) -> None:
+    index = Index({one: one.marks for one in tied})
+    for rule, group in groupby(tied, lambda one: one.written):
+        variants = list(group)
+        winners = _winners_of_ties(variants, index, findings)
+        if not winners:
+            continue
+        names = listing([shorten(winner.written.name) for winner in winners])
+        sketches = [one.exact for one in (*variants, *winners)]
+        is_certain = all(sketch.has_one_root and not sketch.calls for sketch in sketches)
+        is_larger = [winner.rule.size > variants[0].rule.size for winner in winners]
+        grounds = ["matching more ops"] * any(is_larger) + ["coming first"] * (not all(is_larger))
+        message = (
+            f"{shorten(rule.name)} {'can' if is_certain else 'may'} match the same op as {names} "
+            f"with the same benefit, and loses only by the other's {' or '.join(grounds)}; "
+            "give them different benefits"
+        )
+        rules = [rule, *[winner.written for winner in winners]]
+        findings.add("overlap", message, rules, certain=is_certain)
+
+
+def _winners_of_ties(
+    variants: Sequence[Studied], index: Index, findings: Findings
+) -> list[Studied]:
+    winners: dict[Written, Studied] = {}
+    rule, rank = variants[0].written, variants[0].rank
+    if findings.allows("overlap", [rule]):
+        return []
+    pairs = (
+        (rival, variant)
+        for variant in variants
+        for rival in takewhile(lambda one: one.rank < rank, index.agreeing(variant.marks))
+        if rival.written not in winners and not findings.allows("overlap", [rival.written])
+    )
+    for rival, variant in islice(pairs, _MOST_TRIES):
+        if overlap(rival.rule, variant.rule):
+            winners[rival.written] = rival
+            if len(winners) == _MOST_TIES:
+                break
+    return sorted(winners.values(), key=lambda one: one.rank)
