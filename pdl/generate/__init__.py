@@ -1,6 +1,8 @@
 """Random rules and IR, for `pdl.strategies` and `pdl fuzz`.
 
     rules        PDLL text over a few made-up ops
+    modules      functions with work for the clean-ups
+    mutate       damaged text and bytecode
     demands      compiled rules ─► what each asks of the IR
     ir           demands ─► a function that matches them or nearly does, through:
       plant      one rule's match, grown downwards from its root in a `sketch`

@@ -5,6 +5,7 @@ A recipe takes a result type, and gives operand types and attributes that lead t
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,9 +15,9 @@ from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.types import (
     I1,
     I32,
-    INDEX,
     ComplexType,
     FloatType,
+    IndexType,
     IntegerType,
     TensorType,
     TupleType,
@@ -256,7 +257,7 @@ def follow_recipe(
     return recipe(Task(dice, list(result.shape), result.element, given))
 
 
-# The element types that an op takes: boolean, signed, unsigned, float, complex.
+# The element types that an op takes: boolean, signed, unsigned, float, complex, index (x).
 _ELEMENTS = {
     f"stablehlo.{name}": classes
     for classes, names in {
@@ -273,17 +274,19 @@ _ELEMENTS = {
     for name in names.split()
 }
 
-_CASTS: dict[str, Callable[[Type, Type], bool]] = {
-    **dict.fromkeys(
-        ("arith.extsi", "arith.extui", "arith.extf"), lambda a, b: _width(a) < _width(b)
-    ),
-    **dict.fromkeys(("arith.trunci", "arith.truncf"), lambda a, b: _width(a) > _width(b)),
+# Casts whose tables leave their types open: the classes of both, and how their widths compare.
+_CASTS: dict[str, tuple[str, Callable[[int, int], bool]]] = {
+    **dict.fromkeys(("arith.extsi", "arith.extui"), ("bs", operator.lt)),
+    "arith.extf": ("f", operator.lt),
+    "arith.trunci": ("bs", operator.gt),
+    "arith.truncf": ("f", operator.gt),
+    "arith.bitcast": ("bsf", operator.eq),
     **dict.fromkeys(
         ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu"),
-        lambda a, b: (a is INDEX) != (b is INDEX),
+        ("bsx", lambda source, result: (source == 0) != (result == 0)),
     ),
-    "arith.bitcast": lambda a, b: 0 < _width(a) == _width(b),
 }
+_INTEGER_SIDE = {"arith.sitofp": 0, "arith.uitofp": 0, "arith.fptosi": 1, "arith.fptoui": 1}
 
 
 def _width(element: Type) -> int:
@@ -293,19 +296,24 @@ def _width(element: Type) -> int:
 def _class_of(element: Type) -> str:
     if isinstance(element, IntegerType):
         return "b" if element is I1 else element.signedness or "s"
-    return {FloatType: "f", ComplexType: "c"}.get(type(element), "?")
+    return {FloatType: "f", ComplexType: "c", IndexType: "x"}.get(type(element), "?")
 
 
 def allows(info: OpInfo, operands: Sequence[Type], results: Sequence[Type]) -> bool:
     """Whether an op that its table allows is valid, as far as is known here."""
     types = [*operands, *results]
-    if info.name in _CASTS and not _CASTS[info.name](*map(element_type, types)):
+    elements = list(map(element_type, types))
+    if info.name in _CASTS:
+        classes, compare = _CASTS[info.name]
+        if not (set(map(_class_of, elements)) <= set(classes) and compare(*map(_width, elements))):
+            return False
+    if info.name in _INTEGER_SIDE and _class_of(elements[_INTEGER_SIDE[info.name]]) not in "bs":
         return False
     if info.name in _ELEMENTS:
         is_tensor = isinstance(types[0], TensorType) and len(set(types)) == 1
-        return is_tensor and _class_of(element_type(types[0])) in _ELEMENTS[info.name]
+        return is_tensor and _class_of(elements[0]) in _ELEMENTS[info.name]
     if info.name == "arith.constant":
-        return getattr(element_type(types[0]), "signedness", "") == ""
+        return getattr(elements[0], "signedness", "") == ""
     if info.name == "arith.select" and types[0] is I1:
         return True
     if "Elementwise" in info.traits and not has_recipe(info.name):
@@ -319,4 +327,5 @@ def is_understood(info: OpInfo | None) -> bool:
     if info is None:
         return False
     is_plain = info.name.partition(".")[0] in ("arith", "math", "index")
+    is_plain = is_plain and not info.name.startswith("arith.scaling_")
     return is_plain or has_recipe(info.name) or info.name in (*_ELEMENTS, "stablehlo.constant")

@@ -1,0 +1,132 @@
+"""Try rules on generated IR: find loops, invalid IR, and results that vary or depend on order.
+
+examples:
+  pdl fuzz -r rules.pdll --natives natives.py
+  pdl fuzz -r stablehlo --seed 7 --examples 5000 --skip order
+  pdl fuzz -r rules.pdll --replay fuzz-findings/order-5f0e21.mlir
+  pdl fuzz                # test the compiler itself
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import sys
+from hashlib import sha256
+
+from interp.diagnostics import Source, counted, file_error, read_bytes
+from interp.files import write_file
+from pdl.cli import common
+from pdl.cli.common import UsageError
+from pdl.tools.fuzz import default_examples, fuzz
+from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, Finding, FuzzReport
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_rule_arguments(parser)
+    add = parser.add_argument
+    add("--seed", metavar="N", type=int, default=0, help="the same seed gives the same findings")
+    add(
+        "--examples",
+        metavar="N",
+        type=common.positive,
+        help="inputs to try (default: 200, or 5 for each rule)",
+    )
+    add(
+        "--skip",
+        metavar="KIND",
+        choices=KINDS,
+        action="append",
+        default=[],
+        help=f"leave out one kind of finding: {', '.join(KINDS)}",
+    )
+    add(
+        "-o",
+        dest="folder",
+        metavar="DIR",
+        default="fuzz-findings",
+        help="save the findings' inputs here (default: fuzz-findings)",
+    )
+    add("--replay", metavar="FILE", help="examine this IR, and generate none")
+    add("--property", metavar="NAME", help="with --replay: check this property of the compiler")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.property is not None:
+        report = _replay_property(args)
+    elif args.replay is not None:
+        from pdl.tools.fuzz.campaign import replay
+
+        if not args.rules:
+            raise UsageError("--replay needs rules (-r)")
+        report = replay(common.rule_set(args), Source.read(args.replay), args.skip)
+    else:
+        if not args.rules and (args.natives or args.tables or args.include_dirs or args.skip):
+            raise UsageError("--natives, --table, -I and --skip need rules (-r)")
+        rules = common.rule_set(args) if args.rules else None
+        examples = args.examples or default_examples(rules)
+        with common.progress("fuzzing", examples) as advance:
+            report = fuzz(
+                rules or (), seed=args.seed, examples=examples, skip=args.skip, progress=advance
+            )
+    for finding in report.findings:
+        common.show(f"{finding}\n", sys.stdout)
+        if finding.input is not None and args.replay is None:
+            common.show(f"replay: {shlex.join(_save(finding, args))}\n\n", sys.stdout)
+    common.report(_summary(report))
+    return 0 if report.ok else 1
+
+
+def _replay_property(args: argparse.Namespace) -> FuzzReport:
+    from pdl.tools.fuzz.processes import Processes
+    from pdl.tools.fuzz.properties import Case
+    from pdl.tools.fuzz.selftest import PROPERTIES, check
+
+    if args.property not in PROPERTIES:
+        raise UsageError(f"--property must be one of {', '.join(PROPERTIES)}")
+    if args.replay is None or len(args.rules) != 1:
+        raise UsageError("--property needs --replay and one file of rules (-r)")
+    case = Case(Source.read(args.replay).text, read_bytes(args.rules[0]), args.rules[0])
+    with Processes() as processes:
+        finding = check(args.property, case, processes)
+    return FuzzReport((finding,) if finding else (), 1, {})
+
+
+def _save(finding: Finding, args: argparse.Namespace) -> list[str]:
+    """Write its files, and give the command that shows it again.
+
+    Files are named after their contents, so none of an earlier run is lost.
+    """
+    text, (name, rules) = finding.input or "", finding.rule_file or ("", b"")
+    digest = sha256(text.encode(errors="surrogateescape") + rules).hexdigest()[:6]
+    stem = os.path.join(args.folder, f"{finding.kind}-{digest}")
+    try:
+        os.makedirs(args.folder, exist_ok=True)
+    except OSError as problem:
+        raise file_error(args.folder, f"cannot make the folder: {problem.strerror}") from None
+    path = f"{stem}.mlir"
+    write_file(path, text)
+    if name:
+        write_file(f"{stem}-{name}", rules)
+        return ["pdl", "fuzz", "-r", f"{stem}-{name}", "--property", finding.kind, "--replay", path]
+    flags = {
+        "-r": args.rules,
+        "-I": args.include_dirs,
+        "--natives": args.natives,
+        "--table": args.tables,
+    }
+    words = [word for flag, values in flags.items() for value in values for word in (flag, value)]
+    if finding.kind in (LOOP, INVALID):
+        return ["pdl", "rewrite", *words, path]
+    words += [word for kind in args.skip for word in ("--skip", kind)]
+    return ["pdl", "fuzz", *words, "--replay", path]
+
+
+def _summary(report: FuzzReport) -> str:
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    parts = [counted(errors, "finding"), counted(len(report.findings) - errors, "warning")]
+    if report.fired:
+        fired = sum(map(bool, report.fired.values()))
+        parts.append(f"{fired} of {counted(len(report.fired), 'rule')} fired")
+    return f"{counted(report.examples, 'example')}: {', '.join(parts)}"

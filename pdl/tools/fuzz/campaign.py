@@ -1,0 +1,194 @@
+"""Fuzzing a user's rules: examples in turn, and for each new fault its least input."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+
+from interp.diagnostics import Source, counted
+from interp.text.printer import print_module
+from interp.text.reader import read_module
+from pdl.generate import recipes
+from pdl.generate.dice import SEEDS, Dice
+from pdl.generate.ir import MOST_MOVES, IrGenerator
+from pdl.loading import Compiled
+from pdl.ruleset import RuleSet
+from pdl.tools.fuzz.faults import Examiner, Fault
+from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, Finding, FuzzReport
+from pdl.tools.fuzz.processes import Processes
+from pdl.tools.fuzz.runs import Run, read
+from pdl.tools.reduce import reduce
+
+MOST_OF_A_KIND = 10
+
+_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return")
+_SECOND_CHANCES = 40
+# Breaking these is wrong whatever the ops may be.
+_STRUCTURAL = re.compile("cannot erase|not yet defined|erased")
+# What a native raises when an op is not as it expects.
+_SURPRISES = (TypeError, AttributeError, LookupError, ValueError, AssertionError)
+
+
+def fuzz_rules(
+    rules: RuleSet, seed: int, examples: int, skip: Collection[str], advance: Callable[[], object]
+) -> FuzzReport:
+    with Processes() as processes:
+        campaign = _Campaign(Examiner(rules, processes), seed, skip)
+        for number in range(examples):
+            campaign.try_example(number)
+            advance()
+        return campaign.report(examples)
+
+
+def replay(rules: RuleSet, source: Source, skip: Collection[str]) -> FuzzReport:
+    """Examine one input as it is."""
+    read_module(source, rules._dialects)  # so that an error in it names the file
+    with Processes() as processes:
+        run, fault = Examiner(rules, processes).examine(source.text, skip, hasty=False)
+    fired = {name: int(name in run.names) for name in rules.names}
+    return FuzzReport((fault.finding,) if fault else (), 1, fired)
+
+
+class _Campaign:
+    def __init__(self, examiner: Examiner, seed: int, skip: Collection[str]) -> None:
+        self._examiner = examiner
+        self._rules = examiner.rules
+        self._generator = IrGenerator(self._rules)
+        self._seed = seed
+        self._skip = set(skip)
+        self._findings: list[Finding] = []
+        self._fired = dict.fromkeys(self._rules.names, 0)
+        self._beaten: dict[str, str] = {}
+        self._can_succeed: dict[str, bool] = {}
+
+    def try_example(self, number: int) -> None:
+        run, fault = self._examiner.examine(self._example(number), self._skip, hasty=True)
+        self._beaten = run.beaten | self._beaten
+        failed = [run.error.diagnostics[0].rule] if run.error else []
+        for name in self._fired.keys() & {*failed, *[step.rule for step in run.steps]}:
+            self._fired[name] += 1
+        if fault is not None and self._is_new(fault):
+            self._pursue(fault)
+
+    def _example(self, number: int) -> str:
+        """First each rule alone. Then larger examples, and more tries for rules yet to fire."""
+        dice, demands = Dice.seeded(self._seed, number), self._generator.demands
+        first, moves = number, 1 if number < len(demands) else 2 + dice.below(MOST_MOVES - 1)
+        idle = [at for at, demand in enumerate(demands) if not self._fired[demand.name]]
+        if number >= len(demands) and idle and dice.chance(min(10 * len(idle), 40)):
+            first, moves = dice.pick(idle), 1 + dice.below(3)
+        return self._generator.generate(first, [dice.below(SEEDS) for _ in range(moves)])
+
+    def _is_new(self, fault: Fault) -> bool:
+        """A rule's warning does not hide an error in it."""
+        finding = self._judged(fault)
+        return not any(
+            known.kind == finding.kind
+            and known.severity in ("error", finding.severity)
+            and set(known.rules) <= set(finding.rules)
+            for known in self._findings
+        )
+
+    def _pursue(self, fault: Fault) -> None:
+        confirmed = self._again(fault, fault.finding.input or "", hasty=False)
+        if fault.finding.kind == VARIES:
+            confirmed = fault  # seen once is enough, and it may not show again
+        if confirmed is None:
+            return
+        fault = self._minimised(confirmed)
+        if self._is_new(fault):
+            self._findings.append(self._judged(fault))
+            if sum(known.kind == fault.finding.kind for known in self._findings) == MOST_OF_A_KIND:
+                self._skip.add(fault.finding.kind)
+
+    def _again(self, fault: Fault, text: str, hasty: bool) -> Fault | None:
+        """The same fault on another input, if it is there."""
+        wanted = fault.finding
+        found = self._examiner.examine(text, set(KINDS) - {wanted.kind}, hasty)[1]
+        if found is None or wanted.kind != INVALID:
+            return found
+        return found if _gist(found.finding) == _gist(wanted) else None
+
+    def _minimised(self, fault: Fault) -> Fault:
+        text = fault.finding.input or ""
+        seen = {text: fault}  # a result that varies may not do so twice
+
+        def shows(candidate: str) -> bool:
+            if candidate not in seen and (found := self._again(fault, candidate, hasty=True)):
+                seen[candidate] = found
+            return candidate in seen
+
+        least = reduce(text, shows, _tables_only(self._rules)).text
+        tidy = print_module(read(self._rules, least), "custom")
+        patient = self._again(fault, tidy, hasty=False)
+        return patient or (fault if fault.finding.kind == LOOP else seen[least])
+
+    def _judged(self, fault: Fault) -> Finding:
+        """A failure is only a warning if it may come from a wrong guess about an op."""
+        finding = fault.finding
+        if finding.kind != INVALID or fault.error is None:
+            return finding
+        ops = read(self._rules, finding.input or "").ops()
+        guessed = [
+            op.name
+            for op in ops
+            if op.name not in _SCAFFOLDING and not recipes.is_understood(op.signature.info)
+        ]
+        if not (guessed and self._may_be_guesswork(finding, fault.error.__cause__)):
+            return finding
+        names = " and ".join(map(repr, dict.fromkeys(guessed)))
+        doubt = f"; this matters only if {names} can be as in this input"
+        return finding._replace(severity="warning", message=finding.message + doubt)
+
+    def _may_be_guesswork(self, finding: Finding, cause: BaseException | None) -> bool:
+        if cause is not None:
+            return isinstance(cause, _SURPRISES)
+        if erased := re.match(r"cannot erase '(.*?)':", finding.message):
+            return self._generator.vocabulary.may_lack_results(erased[1])
+        return not _STRUCTURAL.search(finding.message) and all(map(self._succeeds, finding.rules))
+
+    def _succeeds(self, name: str) -> bool:
+        """Whether the rule leaves valid IR for some guess."""
+        if name not in self._can_succeed:
+            demands = self._generator.demands
+            own = [at for at, demand in enumerate(demands) if demand.name == name]
+            texts = (
+                self._generator.generate(at, [n]) for n in range(_SECOND_CHANCES) for at in own
+            )
+            tried = (Run(self._rules, text, hasty=True) for text in texts)
+            self._can_succeed[name] = any(not run.error and name in run.names for run in tried)
+        return self._can_succeed[name]
+
+    def report(self, examples: int) -> FuzzReport:
+        findings = sorted(self._findings, key=lambda f: (f.severity, KINDS.index(f.kind)))
+        return FuzzReport((*findings, *self._warnings(examples)), examples, self._fired)
+
+    def _warnings(self, examples: int) -> Iterator[Finding]:
+        for kind, count in Counter(finding.kind for finding in self._findings).items():
+            if count == MOST_OF_A_KIND:
+                yield Finding(kind, "warning", f"stopped looking after {count} of this kind")
+        if self._examiner.unchecked and VARIES not in self._skip:
+            reason = self._examiner.unchecked
+            yield Finding(
+                VARIES, "warning", f"the natives were not run in fresh processes: {reason}"
+            )
+        for name in self._fired if UNFIRED not in self._skip else ():
+            if not self._fired[name]:
+                why = (
+                    f"it matched, but {self._beaten[name]} won"
+                    if name in self._beaten
+                    else (f"none of {counted(examples, 'example')} gave it anything to change")
+                )
+                place = self._examiner.place(name)
+                yield Finding(UNFIRED, "warning", f"{name} never fired: {why}", (name,), place)
+
+
+def _tables_only(rules: RuleSet) -> RuleSet:
+    """No rules, but the same op tables: the reducer would apply any rules that it were given."""
+    return RuleSet(Compiled(()), tables=rules._dialects.tables)
+
+
+def _gist(finding: Finding) -> tuple[object, ...]:
+    """What stays of a failure when values are renamed."""
+    return finding.rules, re.sub(r"%[\w#]+|\(.*?\)", "", finding.message)

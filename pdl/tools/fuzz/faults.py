@@ -1,0 +1,126 @@
+"""What goes wrong when rules run on one input."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from interp.diagnostics import Diagnostic, PdlError, Place
+from interp.vm.machine import place_of
+from pdl.ruleset import RuleSet
+from pdl.tools.fuzz import runs
+from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, Finding
+from pdl.tools.fuzz.meaning import differ
+from pdl.tools.fuzz.processes import ProcessError, Processes
+from pdl.tools.fuzz.runs import Run, Step
+
+_REPEATS = 16  # before a difference is put down to order or a tie, and not to chance
+
+
+class Fault(NamedTuple):
+    """`error` is what `pdl rewrite` would raise."""
+
+    finding: Finding
+    error: PdlError | None = None
+
+
+class Examiner:
+    """`unchecked` says why fresh processes cannot run these rules, if they cannot."""
+
+    def __init__(self, rules: RuleSet, processes: Processes) -> None:
+        self.rules = rules
+        self.unchecked: str | None = None
+        self._processes = processes
+        self._has_natives = bool(rules._native_sources)
+        if self._has_natives:
+            try:
+                processes.call(runs.keep, rules)
+            except ProcessError as problem:
+                self.unchecked = str(problem)
+
+    def examine(self, text: str, skip: Collection[str], hasty: bool) -> tuple[Run, Fault | None]:
+        """The usual run, and the first fault. Each kind of fault would confuse the checks after."""
+        run = Run(self.rules, text, hasty)
+        fault = self._variation(text, hasty, run, 1) if VARIES not in skip else None
+        if fault is None and run.error:
+            fault = self._failure(text, run, run.error)
+        elif fault is None and (fault := next(self._differences(text, skip, hasty, run), None)):
+            fault = self._variation(text, hasty, run, _REPEATS) or fault
+        return run, None if fault is None or fault.finding.kind in skip else fault
+
+    def _fault(
+        self, kind: str, message: str, names: Collection[str], text: str, *outputs: str
+    ) -> Fault:
+        place = self.place(next(iter(names))) if names else None
+        return Fault(Finding(kind, "error", message, tuple(names), place, text, outputs))
+
+    def place(self, name: str) -> Place | None:
+        """Where a rule is written."""
+        for program in self.rules._programs:
+            for rule in program.rules:
+                if rule.name == name:
+                    return self.rules._excerpted(
+                        Diagnostic("", place_of(program, rule.origin))
+                    ).place
+        return None
+
+    def _in_order(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.rules.names if name in names]
+
+    def _failure(self, text: str, run: Run, error: PdlError) -> Fault:
+        if run.has_looped:
+            names = self._in_order(run.names)
+            message = f"no fixed point: {_listed(names)} never stop{'s' * (len(names) == 1)} firing"
+            return self._fault(LOOP, message, names, text)._replace(error=error)
+        first = error.diagnostics[0]
+        message = first.message + f" (in rule {first.rule})" * bool(first.rule)
+        names = [first.rule] if first.rule else []
+        return self._fault(INVALID, message, names, text)._replace(error=error)
+
+    def _variation(self, text: str, hasty: bool, run: Run, repeats: int) -> Fault | None:
+        if not self._has_natives:
+            return None
+        again = [run, *[Run(self.rules, text, hasty) for _ in range(repeats)]]
+        outcomes = [(one.output(), one.steps) for one in again]
+        if len({output for output, _ in outcomes}) == 1 and self.unchecked is None:
+            try:
+                outcomes = self._processes.call(runs.run_kept, text, hasty)
+            except ProcessError as problem:
+                self.unchecked = str(problem)
+        for output, steps in outcomes:
+            if output != outcomes[0][0]:
+                names = _first_to_differ(outcomes[0][1], steps)
+                message = "the same input gives different results from run to run"
+                message += f"; look at the natives of {_listed(names)}" * bool(names)
+                return self._fault(VARIES, message, names, text, outcomes[0][0], output)
+        return None
+
+    def _differences(
+        self, text: str, skip: Collection[str], hasty: bool, run: Run
+    ) -> Iterator[Fault]:
+        for loser, winner in run.ties.items() if TIE not in skip else ():
+            other = Run(self.rules, text, hasty, favoured=loser)
+            if differ(self.rules, run, other):
+                message = (
+                    f"{winner} and {loser} tie, and give different results; {winner} wins only "
+                    "because it comes first, so give one of them a higher benefit"
+                )
+                yield self._fault(TIE, message, (winner, loser), text, run.output(), other.output())
+        for order in range(1, runs.ORDERS) if run.steps and ORDER not in skip else ():
+            other = Run(self.rules, text, hasty, order)
+            if differ(self.rules, run, other):
+                names = self._in_order({*run.names, *other.names})
+                message = (
+                    f"the result of {_listed(names)} depends on the order in which ops are visited"
+                )
+                yield self._fault(ORDER, message, names, text, run.output(), other.output())
+
+
+def _first_to_differ(first: list[Step], second: list[Step]) -> list[str]:
+    pair = next((pair for pair in zip_longest(first, second) if pair[0] != pair[1]), first[-1:])
+    return list(dict.fromkeys([step.rule for step in pair if step]))
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
