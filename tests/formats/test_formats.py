@@ -1,0 +1,73 @@
+"""Stored files: those of every released version open, and damaged ones are refused."""
+
+import json
+import struct
+import zlib
+from pathlib import Path
+
+import pytest
+
+import pdl
+from interp import pdlc
+from interp.bytecode import OPCODES
+
+HERE = Path(__file__).parent
+SAMPLE = (HERE / "v1.pdlc").read_bytes()
+
+
+def test_version_1_bytecode():
+    result = pdl.rewrite_file(HERE / "v1.input.mlir", HERE / "v1.pdlc")
+    assert result.stats.rules == {"Fold": 1, "Rotate": 1, "Drop": 1, "Siblings": 1}
+    assert result.text == (HERE / "v1.output.mlir").read_text()
+
+
+def test_version_1_opcodes_keep_their_numbers():
+    released = (HERE / "v1.opcodes.txt").read_text().split()
+    assert list(OPCODES)[: len(released)] == released
+
+
+def test_version_1_profile():
+    path = HERE / "v1.profile.json"
+    assert json.loads(json.dumps(pdl.Profile.load(path).to_json())) == json.loads(path.read_text())
+    guided = pdl.load_rules(HERE / "v1.pdll", profile=path)
+    result = pdl.rewrite_file(HERE / "v1.input.mlir", guided)
+    assert result.text == (HERE / "v1.output.mlir").read_text()
+
+
+def test_saving_loses_nothing_but_the_folders():
+    (program,) = pdl.load_rules(HERE / "v1.pdll")._programs
+    data = pdlc.dumps(program)
+    assert pdlc.loads(data, "rules") == program._replace(files=("v1.pdll",))
+    assert str(HERE).encode() not in data
+
+
+def test_numbers_beyond_16_bits(tmp_path):
+    attributes = ", ".join(f'a{n} = attr<"{n}">' for n in range(23_000))
+    pdl.parse_rules(f"Pattern P => erase op<toy.a> {{{attributes}}};").save(tmp_path / "big.pdlc")
+    rules = pdl.load_rules(tmp_path / "big.pdlc")
+    assert len(rules._programs[0].matcher.code) > 1 << 16
+    entries = ", ".join(f"a{n} = {n}" for n in range(23_000))
+    assert pdl.rewrite(f'"toy.a"() {{{entries}}} : () -> ()', rules).text == ""
+
+
+def resealed(body):
+    return SAMPLE[:8] + struct.pack("<I", zlib.crc32(body)) + body
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "this is not a .pdlc file"),
+        (b"Pattern P => erase op<toy.a>;", "this is not a .pdlc file"),
+        (SAMPLE[:4] + b"\x07" + SAMPLE[5:], "format version 7, and this pdl reads 1; upgrade pdl"),
+        (SAMPLE[:-1], "its checksum is wrong"),
+        (SAMPLE.replace(b"toy.new", b"toy.now"), "its checksum is wrong"),
+        (resealed(SAMPLE[12:-24]), "its code is cut short"),
+        (resealed(SAMPLE[12:].replace(b'"type"', b'"tipe"')), "damaged"),
+    ],
+    ids=range(7),
+)
+def test_damage_is_refused(tmp_path, data, message):
+    (tmp_path / "rules.pdlc").write_bytes(data)
+    with pytest.raises(pdl.PdlError, match=rf"rules\.pdlc:1:1: error: .*{message}"):
+        pdl.load_rules(tmp_path / "rules.pdlc")

@@ -1,0 +1,47 @@
+"""The manual's examples are real, and its links lead somewhere."""
+
+import re
+
+import pytest
+
+import pdl
+import pdl.natives
+from tests.pages import sessions
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "natives.md", "api.md"])
+def test_examples(page, tmp_path):
+    ran = list(sessions(page, tmp_path))
+    assert ran
+    for command, shown, printed in ran:
+        assert printed == shown, command
+
+
+def test_the_readmes_rule_fires():
+    rule = re.search(r"(?s)```pdll\n(.*?)```", PAGES[0].read_text())[1]
+    text = "func.func @f(%a: f32) {\n%0 = arith.mulf %a, %a : f32\n%1 = arith.addf %0, %a : f32\nreturn\n}"
+    assert "%1 = math.fma %a, %a, %a : f32" in pdl.rewrite(text, pdl.parse_rules(rule)).text
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+@pytest.mark.parametrize(("module", "page"), [(pdl, "api.md"), (pdl.natives, "natives.md")])
+def test_every_public_name_is_documented(module, page):
+    text = (ROOT / "docs" / page).read_text()
+    assert [name for name in module.__all__ if name not in text and name[0] != "_"] == []
