@@ -180,6 +180,25 @@ SHAPES = [
     Example("ReverseTwice", h.reverse(h.reverse(_square, 0), 1)),
 ]
 
+_flat, _other = h.reshape(_square, 9), h.reshape(y.shaped(3, 3), 9)
+_turned = h.transpose(_square, 1, 0)
+
+ELEMENTWISE = [
+    Example("UnaryOfReshape", h.negate(_flat), _COUNTABLE),
+    Example("UnaryOfReshape", h.add(h.negate(_flat), h.multiply(_flat, _flat))),
+    Example("UnaryOfTranspose", h.convert(_turned, "f16"), REAL),
+    Example("UnaryOfBroadcast", h.exponential(h.broadcast(_column, [1, 0], [2, 3])), FLOATS),
+    Example("BinaryOfReshapes", h.compare("LT", _flat, _other), REAL),
+    Example("BinaryOfReshapes", h.add(_flat, h.reshape(tensor(9, 1), 9))),
+    Example("BinaryOfTransposes", h.multiply(_turned, h.transpose(y.shaped(3, 3), 1, 0)), ALL),
+    Example(
+        "BinaryOfTransposes",
+        h.add(h.transpose(x.shaped(2, 2, 2), 1, 2, 0), h.transpose(y.shaped(2, 2, 2), 2, 0, 1)),
+    ),
+    Example("BinaryOfReshapeAndSplat", h.subtract(_flat, c(3)), _COUNTABLE),
+    Example("BinaryOfReshapeAndSplat", h.subtract(_flat, counting(9))),
+]
+
 _row, _index = tensor(12), x.shaped().of("i32")
 _joined = h.concatenate(0, tensor(3), _row)
 
@@ -286,7 +305,18 @@ FOLDING = [
     Example("FoldDimensionSize", h.dimension_size(_cube, 2), ALL),
 ]
 
-EXACT = ARITHMETIC + LOGIC + SELECTS + CONVERTS + SHAPES + SLICES + DOTS + REDUCTIONS + FOLDING
+EXACT = [
+    *ARITHMETIC,
+    *LOGIC,
+    *SELECTS,
+    *CONVERTS,
+    *SHAPES,
+    *ELEMENTWISE,
+    *SLICES,
+    *DOTS,
+    *REDUCTIONS,
+    *FOLDING,
+]
 
 FAST = [
     Example("FastAddZero", h.add(x, c(0)), FLOATS),

@@ -77,6 +77,7 @@ _MOVES = [
     lambda rng, node, shape: h.reshape(node, *_shuffled(rng, shape)),
     lambda rng, node, shape: h.reverse(node, *_some_dims(rng, shape)),
     lambda rng, node, shape: h.reduce(h.add, node, c(0), *_some_dims(rng, shape)),
+    lambda rng, node, shape: rng.choice([h.negate(node), h.subtract(node, c(3))]),
     _broadcast,
     _broadcast,
     _slice,

@@ -95,6 +95,13 @@ CARRIED = {
         " : (tensor<f32>, tensor<1xi64>) -> tensor<?xf32>",
         "%r = stablehlo.multiply %x, %b : tensor<?xf32>",
     ),
+    "ulps = 2": (
+        MATRIX,
+        "tensor<4xf32>",
+        f"%f = stablehlo.reshape %x : ({MATRIX}) -> tensor<4xf32>",
+        "%r = stablehlo.exponential %f {result_accuracy = #stablehlo.result_accuracy<ulps = 2, "
+        "mode = #stablehlo.result_accuracy_mode<TOLERANCE>>} : tensor<4xf32>",
+    ),
     "overflow<nsw> : i8": _with_constant("i8", 4, "arith.muli %x, %c overflow<nsw> : i8"),
     "fastmath<nnan> : f32": _with_constant("f32", 4.0, "arith.divf %x, %c fastmath<nnan> : f32"),
 }

@@ -67,7 +67,7 @@ def test_random_arithmetic_keeps_its_results(seed):
         assert_same_results(Program(elementwise_program(rng, element), "stablehlo", element))
 
 
-@pytest.mark.parametrize("model", ["control", "gpt2"])
+@pytest.mark.parametrize("model", ["sloppy", "gpt2"])
 def test_a_simplified_model_gives_the_same_results_under_xla(model, tmp_path):
     source, output = MODELS / f"{model}.mlir", tmp_path / "simplified.mlir"
     pdl.rewrite_file(source, library("stablehlo"), output=output, dce=True, cse=True, dedup=True)

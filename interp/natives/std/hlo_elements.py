@@ -18,8 +18,9 @@ from interp.ir.types import (
     Type,
     element_type,
 )
-from interp.natives.declare import constraint
+from interp.natives.declare import constraint, rewrite
 from interp.natives.std import constants, numbers
+from interp.rewriter import Rewriter
 
 _DIRECTIONS = {
     "EQ": (operator.eq, "NE"),
@@ -72,6 +73,20 @@ def is_plain(op: Op) -> bool:
 def is_static(op: Op) -> bool:
     shapes = _shapes(op, _NUMERIC)
     return shapes is not None and not any(DYNAMIC in shape for shape in shapes)
+
+
+@constraint(name="HloIsElementwise")
+def is_elementwise(op: Op) -> bool:
+    if not op.has_trait("Elementwise") or not op.name.startswith(("stablehlo.", "chlo.")):
+        return False
+    shapes = _shapes(op, _NUMERIC)
+    return shapes is not None and len(set(shapes)) == 1 and DYNAMIC not in shapes[0]
+
+
+@rewrite(name="HloRebuilt")
+def rebuilt(rewriter: Rewriter, op: Op, operands: Sequence[Value]) -> Value:
+    type_ = numbers.with_element(operands[0].type, element_type(op.results[0].type))
+    return rewriter.create(op.name, operands, op.attributes, [type_]).results[0]
 
 
 @constraint(name="HloItem")

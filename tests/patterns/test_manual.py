@@ -1,0 +1,64 @@
+"""docs/libraries.md lists each rule with its reason, and the counts that the models give.
+
+`python -m tests.patterns.test_manual` prints the list.
+"""
+
+import re
+
+import pytest
+
+import pdl
+from tests.patterns.programs import library
+from tests.support import MODELS, ROOT
+
+PATTERNS = ROOT / "patterns"
+LIBRARIES = ("stablehlo", "arith", "fastmath")
+_RULE = re.compile(r"^// (.*)\nPattern (\w+) ", re.MULTILINE)
+
+
+def _topics(name):
+    included = re.findall(rf'#include "({name}/.*)"', (PATTERNS / f"{name}.pdll").read_text())
+    return {path: _RULE.findall((PATTERNS / path).read_text()) for path in included}
+
+
+def _rule_list(name):
+    lines = [f"## The rules of `{name}`", ""]
+    for path, rules in _topics(name).items():
+        if rules:
+            lines += [f"### {path}", "", "| Rule | Reason |", "|---|---|"]
+            escaped = [(re.sub(r"[|*~<_]", r"\\\g<0>", reason), rule) for reason, rule in rules]
+            lines += [*[f"| `{rule}` | {reason} |" for reason, rule in escaped], ""]
+    return "\n".join(lines)
+
+
+def _manual():
+    return (ROOT / "docs" / "libraries.md").read_text()
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_each_rule_has_a_reason_which_the_manual_gives(name):
+    reasoned = [rule for rules in _topics(name).values() for _, rule in rules]
+    assert set(reasoned) == set(library(name).names)
+    assert _rule_list(name) in _manual()
+
+
+def _count(text):
+    return len(re.findall(r'"\w+\.[\w.]+"\(', pdl.rewrite(text, style="generic").text))
+
+
+def test_the_models_shrink_as_the_manual_says():
+    rows = []
+    for line in (MODELS / "iree_op_counts.tsv").read_text().splitlines():
+        model, iree = line.split()
+        text = (MODELS / f"{model}.mlir").read_text()
+        simplified = pdl.rewrite(text, library("stablehlo"), dce=True, cse=True, dedup=True).text
+        rows.append((_count(text), int(iree), _count(simplified)))
+        assert "| {} | {} | {} | {} |".format(model, *rows[-1]) in _manual()
+    totals = [sum(column) for column in zip(*rows, strict=True)]
+    assert "| Total | {} | {} | {} |".format(*totals) in _manual()
+    assert all(ours <= iree for _, iree, ours in rows)
+    assert totals[2] <= 0.9 * totals[1]
+
+
+if __name__ == "__main__":
+    print("\n".join(map(_rule_list, LIBRARIES)), end="")
