@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Protocol
 
 from interp.bytecode import Program
@@ -94,25 +95,26 @@ class Driver:
         return ops
 
     def _round(self, ops: list[Op]) -> None:
-        work = dict.fromkeys(ops)  # a stack that holds each op once
-        ops.clear()
-        for op, candidates in self._matching(work):
+        urgent: dict[Op, None] = {}  # a stack that holds each op once
+        for op, candidates in self._matching(ops, urgent):
             # A rewrite that changes nothing, as a native may, leaves the op to the next match.
             for machine, match in candidates:
                 if self._apply(machine, match, op):
-                    self._follow_up(op, (machine, match.rule), work)
+                    self._follow_up(op, (machine, match.rule), urgent, ops[-1].end if ops else -1)
                     break
 
-    def _matching(self, work: dict[Op, None]) -> Iterator[tuple[Op, list[tuple[Machine, Found]]]]:
+    def _matching(
+        self, ops: list[Op], urgent: dict[Op, None]
+    ) -> Iterator[tuple[Op, list[tuple[Machine, Found]]]]:
         if len(self.machines) == 1:
             (machine,) = self.machines
-            for op, found in machine.search(work):
+            for op, found in machine.search(ops, urgent):
                 if len(found) == 1:
                     yield op, [(machine, found[0])]
                 else:
                     yield op, sorted([(machine, one) for one in found], key=self._precedence)
-        while work:
-            op = work.popitem()[0]
+        while ops or urgent:
+            op = urgent.popitem()[0] if urgent else ops.pop()
             yield op, self.candidates(op)
 
     def candidates(self, op: Op) -> list[tuple[Machine, Found]]:
@@ -142,18 +144,22 @@ class Driver:
             raise self._loop_error(root)
         return True
 
-    def _follow_up(self, root: Op, culprit: tuple[Machine, int], work: dict[Op, None]) -> None:
+    def _follow_up(
+        self, root: Op, culprit: tuple[Machine, int], urgent: dict[Op, None], swept_to: int
+    ) -> None:
+        """Queue what a rewrite touched. Ops that end by `swept_to` still have their turn ahead."""
         touched, erased, changed = self.rewriter.touched, self.rewriter.erased, self._changed
         if root.block is not None:
             self._revisit[root] = None
         for op in touched:
-            work[op] = changed[op] = None
+            urgent[op] = changed[op] = None
             if op.signature.info is not None:
                 self._to_verify[op] = culprit
         for op in erased:
             for operand in op.operands:
-                if operand.op is not None and len(operand.uses) <= 1:
-                    work[operand.op] = None
+                source = operand.op
+                if source is not None and source.end > swept_to and len(operand.uses) <= 1:
+                    urgent[source] = None
         if self._looks_around:
             # Spares sweeps: these ops have a neighbour or a count of uses that is new.
             for op in (*touched, *erased):
@@ -179,7 +185,7 @@ class Driver:
             if not frontier:
                 break
         alive = [op for op in reached if op.block is not None]
-        return sorted(alive, key=lambda op: (op.end, op.rank))
+        return sorted(alive, key=attrgetter("end", "rank"))
 
     def _verify(self) -> None:
         """Known ops must be valid at the end, though not after each step of a conversion."""

@@ -7,6 +7,7 @@ for the printer in the module and for the driver in its own lists.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from interp.diagnostics import Diagnostic, counted, shorten
 from interp.dialects import verify
@@ -16,6 +17,7 @@ from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 
 _RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
+_LOCATION, _USES = attrgetter("location"), attrgetter("uses")
 _MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
 
 
@@ -45,12 +47,13 @@ class Rewriter:
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
 
-    def insert_before(self, op: Op, located_at: Iterable[Op] = ()) -> None:
+    def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""
         self._block, self._before, self._start = op.block, op, op.start
         self._at_implied = op.origin == IMPLIED
         self.location = ()
-        if located := [source for source in located_at if source.location]:
+        if any(map(_LOCATION, located_at)):
+            located = [source for source in located_at if source.location]
             # In an order of their own, since the matcher's depends on other rules and on profiles.
             located.sort(key=lambda source: (source is not op, -source.start, -source.rank))
             fused = {text: None for source in located for text in source.location}
@@ -111,13 +114,23 @@ class Rewriter:
         block = self._block
         if block is None:
             raise RewriteError("there is no place to put a new op: the root's block was erased")
-        op = Op.build(signature, operands, (), successors, self._start)
-        op.location = self.location
+        start, types = self._start, signature.result_types
+        op = Op(signature, tuple(operands), start)
+        op.origin, op.location = CREATED, self.location
+        if len(types) == 1:
+            op.results = (Value(types[0], op, 0),)
+        elif types:
+            op.results = tuple([Value(type_, op, index) for index, type_ in enumerate(types)])
+        if successors:
+            op.successors = tuple(successors)
         self._link(op, block)
         for operand in op.operands:
-            if operand.block is None:
-                raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
-            self._unchecked.append((operand, op))
+            operand.uses.append(op)
+            source = operand.op
+            if source is None or source.block is not block or source.start >= start:
+                if operand.block is None:
+                    raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
+                self._unchecked.append((operand, op))
         if signature.info is not None and (problem := verify.check_form(op)):
             raise RewriteError(problem, op)
         if self._at_implied:
@@ -201,34 +214,60 @@ class Rewriter:
         """Make every user of `old` use `new`."""
         if old is new:
             return
+        source, former = new.op, old.op
+        reads_same, safe_after = False, None
+        if source is not None and former is not None and source.block is former.block:
+            # The users' text stands if the new value has the old one's name and type. And a value
+            # defined ahead of the old one dominates all that follows that.
+            reads_same = new.name == old.name != "" and new.type is old.type
+            safe_after = former.start if source.start <= former.start else None
+        modified, uses = self.module.modified, new.uses
         for user in old.users:
-            self._record(user)
-            for _ in range(user.operands.count(old)):
-                new.uses.append(user)
-            user.operands = tuple([new if value is old else value for value in user.operands])
-            self._unchecked.append((new, user))
+            operands = user.operands
+            if not reads_same and user not in modified:
+                modified[user] = user.signature, operands
+            changed = [*operands]
+            for _ in range(operands.count(old)):
+                changed[changed.index(old)] = new
+                uses.append(user)
+            user.operands = tuple(changed)
+            self.touched.append(user)
+            if safe_after is None or user.start <= safe_after:
+                self._unchecked.append((new, user))
         old.uses = []
 
     def replace(self, op: Op, values: Sequence[Value]) -> None:
         """Replace the results of `op` with `values`, and erase it."""
-        if len(values) != len(op.results):
+        results = op.results
+        if len(values) != len(results):
             raise RewriteError(
-                f"'{op.name}' has {counted(len(op.results), 'result')}, "
+                f"'{op.name}' has {counted(len(results), 'result')}, "
                 f"but is replaced with {counted(len(values), 'value')}",
                 op,
             )
-        for old, new in zip(op.results, values, strict=True):
-            if new.block is None:
+        if len(results) > 1:
+            _pass_shared_names(op, values)
+        for index, new in enumerate(values):
+            source, old = new.op, results[index]
+            if source is not None and source.block is None:
                 raise RewriteError(f"'{op.name}' is replaced with a result of an erased op", op)
-            self.replace_uses(old, new)
-        _pass_names(op, values)
+            if not new.name and "#" not in old.name and _may_take_name(source, op):
+                new.name = old.name
+            if old.uses:
+                self.replace_uses(old, new)
         self.erase(op)
 
     # Erasing
 
     def erase(self, op: Op) -> None:
         """Erase `op` and all inside it. Nothing else may use its results."""
-        self.erase_all((op,))
+        if op.regions or op.block is None or any(map(_USES, op.results)):
+            self.erase_all((op,))
+            return
+        self._unlink(op)
+        for operand in op.operands:
+            operand._drop_use(op)
+        self.erased.append(op)
 
     def erase_all(self, ops: Sequence[Op]) -> None:
         """Erase ops that only each other may use, such as a dead cycle. None may hold another."""
@@ -291,7 +330,8 @@ class Rewriter:
 
         This waits for the end of a rewrite, which may pass through states that are not valid.
         """
-        self.check_uses()
+        if self._unchecked:
+            self.check_uses()
         while self._unterminated:
             block, old = self._unterminated.pop()
             owner, last = block.region.op, block.last
@@ -303,10 +343,8 @@ class Rewriter:
     def check_uses(self) -> None:
         uses, self._unchecked = self._unchecked, []
         for value, user in uses:
-            source = value.op
-            if source is not None and source.block is user.block and source.start < user.start:
-                continue  # the usual case
             if user.block and not self.dominance.reaches(value, user) and value in user.operands:
+                source = value.op
                 what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
                 message = f"'{user.name}' would use {what} where that is not yet defined"
                 raise RewriteError(message, user)
@@ -321,17 +359,21 @@ def _spread_ranks(op: Op) -> None:
         op = op.prev
 
 
-def _pass_names(old: Op, values: Sequence[Value]) -> None:
+def _may_take_name(new: Op | None, old: Op) -> bool:
     """New values take the names of those they replace, so that the users' text can stay.
 
-    A name cannot move up past written text, where a region might have it too. One that several
-    results share moves only to all the results of one op.
+    A name cannot move up past written text, where a region might have it too.
     """
-    first = values[0].op if values else None
-    whole = first is not None and first.results == tuple(values) and not any(v.name for v in values)
-    for result, value in zip(old.results, values, strict=True):
-        new = value.op
-        if new is None or new.origin != CREATED or value.name:
-            continue
-        if new.block is old.block and new.start >= old.start and (whole or "#" not in result.name):
+    if new is None or new.origin != CREATED:
+        return False
+    return new.block is old.block and new.start >= old.start
+
+
+def _pass_shared_names(old: Op, values: Sequence[Value]) -> None:
+    """A name that several results share moves only to all the results of one op."""
+    new = values[0].op
+    if new is None or new.results != tuple(values) or any(value.name for value in values):
+        return
+    if _may_take_name(new, old):
+        for result, value in zip(old.results, values, strict=True):
             value.name = result.name

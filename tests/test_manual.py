@@ -22,7 +22,7 @@ def test_examples(page, tmp_path):
 
 def test_the_readmes_rule_fires():
     rule = re.search(r"(?s)```pdll\n(.*?)```", PAGES[0].read_text())[1]
-    text = "func.func @f(%a: f32) {\n%0 = arith.mulf %a, %a : f32\n%1 = arith.addf %0, %a : f32\nreturn\n}"
+    text = '%a = "toy.a"() : () -> f32 %0 = arith.mulf %a, %a : f32 %1 = arith.addf %0, %a : f32'
     assert "%1 = math.fma %a, %a, %a : f32" in pdl.rewrite(text, pdl.parse_rules(rule)).text
 
 

@@ -166,23 +166,26 @@ class _KeepingPrinter(Printer):
         text, edits = self._text, self._edits
         pieces: list[str] = []
         cursor = start
-        inserted_at = -1
+        replaced_at = -1
         for index in range(bisect_left(edits, (start,)), bisect_left(edits, (end,))):
             at, kind, _, until, subject = edits[index]
             if at < cursor:
                 continue  # inside something erased or printed afresh
-            if kind == _ERASE and at == inserted_at:
-                pieces.pop()  # the new ops take the place of this one, so no break follows them
-            elif kind == _ERASE:
-                at, until = self._with_own_line(at, until, cursor)
-                pieces.append(text[cursor:at])
+            if kind == _ERASE:
+                if at != replaced_at:
+                    at, until = self._with_own_line(at, until, cursor)
+                    pieces.append(text[cursor:at])
             elif isinstance(subject, str):
                 pieces += text[cursor:at], subject
+            elif kind == _INSERT:
+                pieces += text[cursor:at], self._print_at(subject, kind)
+                following = edits[index + 1] if index + 1 < len(edits) else (-1, -1)
+                if following[0] == at and following[1] == _ERASE:
+                    replaced_at = at  # the new op takes the erased one's place, and its line
+                else:
+                    pieces.append(self.line_end + self._indentation(at)[0])
             else:
                 pieces += text[cursor:at], self._print_at(subject, kind)
-                if kind == _INSERT:
-                    pieces.append(self.newline())
-                    inserted_at = at
             cursor = until
         pieces.append(text[cursor:end])
         return "".join(pieces)
@@ -207,11 +210,12 @@ class _KeepingPrinter(Printer):
         return start, end
 
     def _print_at(self, op: Op, kind: int) -> str:
+        self.position = op.start
+        if op.signature.info is None and not op.regions and not self._extra_forms:
+            return self.op_in_form(op, None)
         self.indent = self._indentation(op.start)[0]
         self.step = "\t" if "\t" in self.indent else "  "
-        self.position = op.start
-        has_choice = op.signature.info is not None or op.regions or self._extra_forms
-        self.custom = bool(has_choice) and self._is_custom_at(op)
+        self.custom = self._is_custom_at(op)
         form = self.form(op) if self.custom else None
         # Regions keep their text only if the op keeps its form, which may spell their arguments.
         keeps_regions = kind == _RESPELL and self._is_generic(op.start) == (form is None)

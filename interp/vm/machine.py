@@ -50,7 +50,7 @@ class Machine:
         self._by_signature: defaultdict[int, dict[Signature, Steps | None]] = defaultdict(dict)
         self._by_outline: dict[tuple[Outline, int], Steps | None] = {}
         self._seen: dict[object, int] = {}
-        self._rewriters: dict[int, Steps] = {}
+        self._rewriters: dict[int, tuple[Function, Steps, list[None]]] = {}
 
     def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
         return FullDecoder(function, self._bind, self.rewriter, self._found, self.inspected, fuse)
@@ -61,16 +61,16 @@ class Machine:
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""
-        return next(self.search({op: None}), (op, None))[1]
+        return next(self.search([op], {}), (op, None))[1]
 
-    def search(self, work: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
-        """Pop ops off a stack, which may grow meanwhile, and give those that match.
+    def search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
+        """Pop ops off two stacks, `urgent` first, which may grow meanwhile; give those that match.
 
         This is the hot loop of rewriting. Most ops cost it one look-up of their signature.
         """
         registers, found, by_signature = self._registers, self._found, self._by_signature
-        while work:
-            op = work.popitem()[0]
+        while ops or urgent:
+            op = urgent.popitem()[0] if urgent else ops.pop()
             steps = by_signature[len(op.operands)].get(op.signature, _COLD)
             if steps is None or op.block is None:
                 continue
@@ -111,12 +111,12 @@ class Machine:
 
     def apply(self, found: Found, root: Op) -> None:
         """Run the rewriter of a match."""
-        rule = self.program.rules[found.rule]
-        function = self.program.rewriters[rule.rewriter]
-        steps = self._rewriters.get(rule.rewriter)
-        if steps is None:
-            steps = self._rewriters[rule.rewriter] = Steps(self.decoder(function).decode)
-        registers = found.args + [None] * (len(function.registers) - function.parameters)
+        if found.rule not in self._rewriters:
+            function = self.program.rewriters[self.program.rules[found.rule].rewriter]
+            spare = [None] * (len(function.registers) - function.parameters)
+            self._rewriters[found.rule] = function, Steps(self.decoder(function).decode), spare
+        function, steps, spare = self._rewriters[found.rule]
+        registers = [*found.args, *spare]
         self.rewriter.insert_before(root, found.ops)
         at = 0
         try:

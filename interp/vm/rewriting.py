@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from interp.bytecode import Build, Function, Instruction, Match
@@ -19,8 +20,8 @@ class Found(NamedTuple):
     """A match: the rule, what its rewriter takes, and the matched ops, the root first."""
 
     rule: int
-    args: list[Any]
-    ops: list[Op]
+    args: Sequence[Any]
+    ops: Sequence[Op]
 
 
 class FullDecoder(Decoder):
@@ -41,12 +42,14 @@ class FullDecoder(Decoder):
     def _record_match(self, instruction: Instruction, at: int) -> Step:
         match: Match = instruction.data
         split = len(instruction.args) - match.op_count
-        args, ops = instruction.args[:split], instruction.args[split:]
-        (following,), found = self._targets(instruction), self._found
+        take_args, take_ops = _taker(instruction.args[:split]), _taker(instruction.args[split:])
+        (following,), found, rule = self._targets(instruction), self._found, match.rule
 
         def step(registers: Registers) -> int:
-            matched = [registers[source] for source in ops if registers[source] is not None]
-            found.append(Found(match.rule, [registers[source] for source in args], matched))
+            ops = take_ops(registers)
+            if None in ops:
+                ops = [op for op in ops if op is not None]
+            found.append(tuple.__new__(Found, (rule, take_args(registers), ops)))
             return following
 
         return step
@@ -74,10 +77,10 @@ class FullDecoder(Decoder):
 
     def _apply_rewrite(self, instruction: Instruction, at: int) -> Step:
         call, following = self._bind(self.function, instruction), self.target(at + 1)
-        what = f"an argument of '{instruction.data.name}'"
+        take, what = _taker(instruction.args), f"an argument of '{instruction.data.name}'"
 
         def step(registers: Registers) -> int:
-            results = call(self._rewriter, *_present(registers, instruction.args, what))
+            results = call(self._rewriter, *_present(take(registers), what))
             for output, value in zip(instruction.results, results or (), strict=True):
                 registers[output] = value
             return following
@@ -87,22 +90,18 @@ class FullDecoder(Decoder):
     def _create_operation(self, instruction: Instruction, at: int) -> Step:
         build: Build = instruction.data
         rewriter, following, (result,) = self._rewriter, self.target(at + 1), instruction.results
-        operand_count, first_type = (
-            build.operand_count,
-            build.operand_count + len(build.attribute_names),
-        )
+        operand_count = build.operand_count
         operand_sources = instruction.args[:operand_count]
-        other_sources = instruction.args[operand_count:]
+        take_groups, take_others = _taker(operand_sources), _taker(instruction.args[operand_count:])
         has_ranges = any(map(self._is_range, operand_sources))
-        what = f"an operand of the new '{build.name}'"
         signatures: dict[tuple[object, ...], Signature] = {}
 
-        def new_signature(registers: Registers, groups: list[Any]) -> Signature:
-            values = [registers[source] for source in other_sources]
+        def new_signature(registers: Registers, groups: Sequence[Any]) -> Signature:
+            values = take_others(registers)
             attributes = dict(zip(build.attribute_names, values, strict=False))
             if None in attributes.values():
                 raise RewriteError(f"an attribute of the new '{build.name}' does not exist")
-            types = _present(registers, instruction.args[first_type:], "a result type")
+            types = _present(values[len(build.attribute_names) :], "a result type")
             return rewriter.signature(
                 build.name,
                 flatten(groups),
@@ -113,16 +112,18 @@ class FullDecoder(Decoder):
             )
 
         def step(registers: Registers) -> int:
-            groups = _present(registers, operand_sources, what)
-            operands = flatten(groups) if has_ranges else groups
-            key = [registers[source] for source in other_sources]
+            operands = groups = take_groups(registers)
+            if None in groups:
+                _present(groups, f"an operand of the new '{build.name}'")
+            key = tuple(take_others(registers))
             if has_ranges:
-                key += _sizes(groups)
+                operands = flatten(groups)
+                key += tuple(_sizes(groups))
             if build.inferred:
-                key += [operand.type for operand in operands]
-            signature = signatures.get(tuple(key))
+                key += tuple([operand.type for operand in operands])
+            signature = signatures.get(key)
             if signature is None:
-                signature = signatures[tuple(key)] = new_signature(registers, groups)
+                signature = signatures[key] = new_signature(registers, groups)
             registers[result] = rewriter.build(signature, operands)
             return following
 
@@ -130,10 +131,11 @@ class FullDecoder(Decoder):
 
     def _replace(self, instruction: Instruction, at: int) -> Step:
         rewriter, following = self._rewriter, self.target(at + 1)
+        take, has_ranges = _taker(instruction.args), any(map(self._is_range, instruction.args))
 
         def step(registers: Registers) -> int:
-            op, *values = _present(registers, instruction.args, "a replacement value")
-            rewriter.replace(op, flatten(values))
+            op, *values = _present(take(registers), "a replacement value")
+            rewriter.replace(op, flatten(values) if has_ranges else values)
             return following
 
         return step
@@ -142,14 +144,20 @@ class FullDecoder(Decoder):
         rewriter, following = self._rewriter, self.target(at + 1)
 
         def step(registers: Registers) -> int:
-            rewriter.erase(*_present(registers, instruction.args, "the op to erase"))
+            rewriter.erase(*_present([registers[instruction.args[0]]], "the op to erase"))
             return following
 
         return step
 
 
-def _present(registers: Registers, sources: Sequence[int], what: str) -> list[Any]:
-    values = [registers[source] for source in sources]
+def _taker(sources: Sequence[int]) -> Callable[[Registers], Sequence[Any]]:
+    """Gives these registers' values, without a Python call."""
+    if len(sources) > 1:
+        return itemgetter(*sources)
+    return itemgetter(slice(sources[0], sources[0] + 1) if sources else slice(0))
+
+
+def _present(values: Sequence[Any], what: str) -> Sequence[Any]:
     if None in values:
         raise RewriteError(
             f"{what} does not exist: the rule takes a result that its op lacks "
