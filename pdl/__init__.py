@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from interp.trace import TraceStep
     from pdl.api import Result, Stats, rewrite, rewrite_file
     from pdl.ruleset import RuleSet, load_rules, parse_rules
+    from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.profile import Profile, profile_rules
     from pdl.tools.reduce import Reduction, reduce
 
 __all__ = [
-    "Diagnostic", "PdlError", "Place", "Profile", "Reduction", "Result", "RuleSet", "Stats",
-    "TraceStep", "__version__", "load_rules", "parse_rules", "profile_rules", "reduce", "rewrite",
-    "rewrite_file",
+    "Diagnostic", "FuzzFinding", "FuzzReport", "PdlError", "Place", "Profile", "Reduction",
+    "Result", "RuleSet", "Stats", "TraceStep", "__version__", "fuzz", "load_rules", "parse_rules",
+    "profile_rules", "reduce", "rewrite", "rewrite_file",
 ]  # fmt: skip
 
 _HOMES = {
@@ -30,6 +31,7 @@ _HOMES = {
     "interp.trace": ("TraceStep",),
     "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
     "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
+    "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
     "pdl.tools.profile": ("Profile", "profile_rules"),
     "pdl.tools.reduce": ("Reduction", "reduce"),
 }

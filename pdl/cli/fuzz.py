@@ -20,7 +20,7 @@ from interp.files import write_file
 from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.tools.fuzz import default_examples, fuzz
-from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, Finding, FuzzReport
+from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, FuzzFinding, FuzzReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +93,7 @@ def _replay_property(args: argparse.Namespace) -> FuzzReport:
     return FuzzReport((finding,) if finding else (), 1, {})
 
 
-def _save(finding: Finding, args: argparse.Namespace) -> list[str]:
+def _save(finding: FuzzFinding, args: argparse.Namespace) -> list[str]:
     """Write its files, and give the command that shows it again.
 
     Files are named after their contents, so none of an earlier run is lost.

@@ -24,6 +24,7 @@ from interp.ir.types import (
     Type,
     element_type,
 )
+from interp.text.literals import parse_attribute
 from pdl.generate.dice import Dice
 from pdl.generate.literals import TENSOR_ELEMENTS
 
@@ -181,6 +182,20 @@ def _dot_general(task: Task) -> Made:
     return Made(operands, {"dot_dimension_numbers": make("stablehlo.dot", **fields)})
 
 
+def _convolution(task: Task) -> Made | None:
+    """Batch first and features last, with no stride or padding."""
+    if len(task.shape) < 3 or 0 in task.shape:
+        return None
+    batch, *sizes, features = task.shape
+    window, depth = [task.dice.pick([1, 2]) for _ in sizes], task.dice.pick([1, 3])
+    source = [size + width - 1 for size, width in zip(sizes, window, strict=True)]
+    axes = ", ".join(map(str, range(len(sizes))))
+    layouts = parse_attribute(f"#stablehlo.conv<[b, {axes}, f]x[{axes}, i, o]->[b, {axes}, f]>")
+    groups = dict.fromkeys(("feature_group_count", "batch_group_count"), IntegerAttr(1))
+    operands = [task.tensor([batch, *source, depth]), task.tensor([*window, depth, features])]
+    return Made(operands, {"dimension_numbers": layouts, **groups})
+
+
 def _compare(task: Task) -> Made | None:
     element = task.dice.pick(TENSOR_ELEMENTS[:-1])
     kind = {"f": "FLOAT", "s": "SIGNED"}.get(_class_of(element), "UNSIGNED")
@@ -233,7 +248,7 @@ _RECIPES: dict[str, Callable[[Task], Made | None]] = {
     for recipe in (
         _transpose, _broadcast_in_dim, _reshape, _slice, _dynamic_slice, _dynamic_update_slice,
         _concatenate, _pad, _reverse, _iota, _get_dimension_size, _reduce, _dot_general, _compare,
-        _select, _clamp, _convert, _bitcast_convert, _complex, _get_tuple_element,
+        _select, _clamp, _convert, _bitcast_convert, _complex, _get_tuple_element, _convolution,
     )
 } | {"stablehlo.real": _part_of_complex, "stablehlo.imag": _part_of_complex}  # fmt: skip
 _ANY_SIZES = (_transpose, _compare, _select, _convert, _reverse)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 
 from pdl.api import Rules, as_rule_set
 from pdl.ruleset import RuleSet, listed
-from pdl.tools.fuzz.findings import KINDS, Finding, FuzzReport
+from pdl.tools.fuzz.findings import KINDS, FuzzFinding, FuzzReport
 
-__all__ = ["Finding", "FuzzReport", "fuzz"]
+__all__ = ["FuzzFinding", "FuzzReport", "fuzz"]
 
 
 def fuzz(

@@ -15,7 +15,7 @@ from pdl.generate.ir import MOST_MOVES, IrGenerator
 from pdl.loading import Compiled
 from pdl.ruleset import RuleSet
 from pdl.tools.fuzz.faults import Examiner, Fault
-from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, Finding, FuzzReport
+from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.runs import Run, read
 from pdl.tools.reduce import reduce
@@ -57,13 +57,15 @@ class _Campaign:
         self._generator = IrGenerator(self._rules)
         self._seed = seed
         self._skip = set(skip)
-        self._findings: list[Finding] = []
+        self._findings: list[FuzzFinding] = []
         self._fired = dict.fromkeys(self._rules.names, 0)
         self._beaten: dict[str, str] = {}
+        self._generated: set[str] = set()  # op names
         self._can_succeed: dict[str, bool] = {}
 
     def try_example(self, number: int) -> None:
         run, fault = self._examiner.examine(self._example(number), self._skip, hasty=True)
+        self._generated |= run.op_names
         self._beaten = run.beaten | self._beaten
         failed = [run.error.diagnostics[0].rule] if run.error else []
         for name in self._fired.keys() & {*failed, *[step.rule for step in run.steps]}:
@@ -120,11 +122,11 @@ class _Campaign:
             return candidate in seen
 
         least = reduce(text, shows, _tables_only(self._rules)).text
-        tidy = print_module(read(self._rules, least), "custom")
+        tidy = _renumbered(print_module(read(self._rules, least), "custom"))
         patient = self._again(fault, tidy, hasty=False)
         return patient or (fault if fault.finding.kind == LOOP else seen[least])
 
-    def _judged(self, fault: Fault) -> Finding:
+    def _judged(self, fault: Fault) -> FuzzFinding:
         """A failure is only a warning if it may come from a wrong guess about an op."""
         finding = fault.finding
         if finding.kind != INVALID or fault.error is None:
@@ -141,7 +143,7 @@ class _Campaign:
         doubt = f"; this matters only if {names} can be as in this input"
         return finding._replace(severity="warning", message=finding.message + doubt)
 
-    def _may_be_guesswork(self, finding: Finding, cause: BaseException | None) -> bool:
+    def _may_be_guesswork(self, finding: FuzzFinding, cause: BaseException | None) -> bool:
         if cause is not None:
             return isinstance(cause, _SURPRISES)
         if erased := re.match(r"cannot erase '(.*?)':", finding.message):
@@ -164,24 +166,29 @@ class _Campaign:
         findings = sorted(self._findings, key=lambda f: (f.severity, KINDS.index(f.kind)))
         return FuzzReport((*findings, *self._warnings(examples)), examples, self._fired)
 
-    def _warnings(self, examples: int) -> Iterator[Finding]:
+    def _warnings(self, examples: int) -> Iterator[FuzzFinding]:
         for kind, count in Counter(finding.kind for finding in self._findings).items():
             if count == MOST_OF_A_KIND:
-                yield Finding(kind, "warning", f"stopped looking after {count} of this kind")
+                yield FuzzFinding(kind, "warning", f"stopped looking after {count} of this kind")
         if self._examiner.unchecked and VARIES not in self._skip:
             reason = self._examiner.unchecked
-            yield Finding(
+            yield FuzzFinding(
                 VARIES, "warning", f"the natives were not run in fresh processes: {reason}"
             )
         for name in self._fired if UNFIRED not in self._skip else ():
             if not self._fired[name]:
-                why = (
-                    f"it matched, but {self._beaten[name]} won"
-                    if name in self._beaten
-                    else (f"none of {counted(examples, 'example')} gave it anything to change")
-                )
+                why = self._why_unfired(name, examples)
                 place = self._examiner.place(name)
-                yield Finding(UNFIRED, "warning", f"{name} never fired: {why}", (name,), place)
+                yield FuzzFinding(UNFIRED, "warning", f"{name} never fired: {why}", (name,), place)
+
+    def _why_unfired(self, name: str, examples: int) -> str:
+        if name in self._beaten:
+            return f"it matched, but {self._beaten[name]} won"
+        ops = [op for one in self._generator.demands if one.name == name for op in one.ops]
+        for wanted in [op.facts["name"] for op in ops if "name" in op.facts]:
+            if wanted not in self._generated:
+                return f"no valid example with its '{wanted}' was generated"
+        return f"none of {counted(examples, 'example')} gave it anything to change"
 
 
 def _tables_only(rules: RuleSet) -> RuleSet:
@@ -189,6 +196,21 @@ def _tables_only(rules: RuleSet) -> RuleSet:
     return RuleSet(Compiled(()), tables=rules._dialects.tables)
 
 
-def _gist(finding: Finding) -> tuple[object, ...]:
+def _renumbered(text: str) -> str:
+    """Without the gaps that dropping ops left among the names of values."""
+    names: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+
+    def rename(found: re.Match[str]) -> str:
+        if found[0] not in names:
+            prefix = "arg" if found[1] else ""
+            names[found[0]] = f"%{prefix}{counts[prefix]}"
+            counts[prefix] += 1
+        return names[found[0]]
+
+    return re.sub(r"(?<=[ (\[])%(arg|v)?\d+\b", rename, text)
+
+
+def _gist(finding: FuzzFinding) -> tuple[object, ...]:
     """What stays of a failure when values are renamed."""
     return finding.rules, re.sub(r"%[\w#]+|\(.*?\)", "", finding.message)

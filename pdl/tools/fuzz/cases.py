@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cache
 
-from interp import pdlc
 from interp.text.printer import print_module
 from pdl import library
 from pdl.compile import compile_rules
@@ -103,8 +102,7 @@ def damaged_dialect(dice: Dice) -> Case:
 
 def damaged_bytecode(dice: Dice) -> Case:
     case = _to_damage(dice)
-    data = pdlc.dumps(compile_rules(case.rule_file()))
-    return Case(case.ir, mutate_bytecode(dice, data), "rules.pdlc")
+    return Case(case.ir, mutate_bytecode(dice, compile_rules(case.rule_file())), "rules.pdlc")
 
 
 def damaged_mlir(dice: Dice) -> Case:

@@ -10,7 +10,7 @@ from interp.diagnostics import Diagnostic, PdlError, Place
 from interp.vm.machine import place_of
 from pdl.ruleset import RuleSet
 from pdl.tools.fuzz import runs
-from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, Finding
+from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFinding
 from pdl.tools.fuzz.meaning import differ
 from pdl.tools.fuzz.processes import ProcessError, Processes
 from pdl.tools.fuzz.runs import Run, Step
@@ -21,7 +21,7 @@ _REPEATS = 16  # before a difference is put down to order or a tie, and not to c
 class Fault(NamedTuple):
     """`error` is what `pdl rewrite` would raise."""
 
-    finding: Finding
+    finding: FuzzFinding
     error: PdlError | None = None
 
 
@@ -53,7 +53,7 @@ class Examiner:
         self, kind: str, message: str, names: Collection[str], text: str, *outputs: str
     ) -> Fault:
         place = self.place(next(iter(names))) if names else None
-        return Fault(Finding(kind, "error", message, tuple(names), place, text, outputs))
+        return Fault(FuzzFinding(kind, "error", message, tuple(names), place, text, outputs))
 
     def place(self, name: str) -> Place | None:
         """Where a rule is written."""

@@ -11,7 +11,7 @@ LOOP, INVALID, VARIES, ORDER, TIE, UNFIRED = KINDS = (
 )  # fmt: skip
 
 
-class Finding(NamedTuple):
+class FuzzFinding(NamedTuple):
     """One fault. `kind` is one of loop, invalid, varies, order, tie and unfired, or the name of a
     property of the compiler. `severity` is "error" or "warning".
 
@@ -45,7 +45,7 @@ def _excerpt(text: str, most: int = 30) -> str:
 class FuzzReport(NamedTuple):
     """`fired` says for each rule in how many of the examples it fired."""
 
-    findings: tuple[Finding, ...]
+    findings: tuple[FuzzFinding, ...]
     examples: int
     fired: dict[str, int]
 

@@ -40,6 +40,7 @@ class Run(Driver):
         super().__init__(module, rules._programs, natives, budget=budget, listener=self)
         self._order = order
         self._favoured = favoured
+        self.op_names = {op.name for op in module.ops()}  # of the input
         self.steps: list[Step] = []
         self.beaten: dict[str, str] = {}  # rules that matched, and who won
         self.ties: dict[str, str] = {}  # of those, the ones that lost only by coming later
@@ -90,10 +91,10 @@ class Run(Driver):
     def after(self, machine: Machine, found: Found, root: Op) -> None:
         # Spelling out attributes that grow at each step of a loop would take quadratic time.
         touched = self.rewriter.touched if len(self.steps) < _HASTY_BUDGET else ()
-        self.steps.append(Step(_name(machine, found), tuple(map(spelled, touched))))
+        self.steps.append(Step(_name(machine, found), tuple(map(_spelled, touched))))
 
 
-def spelled(op: Op) -> str:
+def _spelled(op: Op) -> str:
     return f"{op.name} {op.attributes} {[type_.text for type_ in op.signature.result_types]}"
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, NoReturn
 from interp.limits import headroom
 from pdl.generate.dice import Dice
 from pdl.tools.fuzz import cases, properties
-from pdl.tools.fuzz.findings import Finding, FuzzReport
+from pdl.tools.fuzz.findings import FuzzFinding, FuzzReport
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.properties import Case, ViolationError
 from pdl.tools.reduce import reduce
@@ -42,7 +42,7 @@ PROPERTIES = {
 
 def fuzz_compiler(seed: int, examples: int, advance: Callable[[], object]) -> FuzzReport:
     """The properties take turns."""
-    findings: dict[tuple[str, str], Finding] = {}
+    findings: dict[tuple[str, str], FuzzFinding] = {}
     names = list(PROPERTIES)
     with Processes() as processes:
         for number in range(examples):
@@ -55,7 +55,7 @@ def fuzz_compiler(seed: int, examples: int, advance: Callable[[], object]) -> Fu
     return FuzzReport(tuple(findings.values()), examples, {})
 
 
-def check(name: str, case: Case, processes: Processes) -> Finding | None:
+def check(name: str, case: Case, processes: Processes) -> FuzzFinding | None:
     outputs: list[str] = []
     try:
         with _watchdog(), headroom:
@@ -69,7 +69,7 @@ def check(name: str, case: Case, processes: Processes) -> Finding | None:
     else:
         return None
     rule_file = case.name, case.rules
-    return Finding(name, "error", message, (), None, case.ir, tuple(outputs), rule_file)
+    return FuzzFinding(name, "error", message, (), None, case.ir, tuple(outputs), rule_file)
 
 
 @contextmanager
@@ -90,11 +90,11 @@ def _watchdog() -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, previous)
 
 
-def _gist(finding: Finding) -> str:
+def _gist(finding: FuzzFinding) -> str:
     return finding.message.partition(":")[0]
 
 
-def _minimised(finding: Finding, case: Case, processes: Processes) -> Finding:
+def _minimised(finding: FuzzFinding, case: Case, processes: Processes) -> FuzzFinding:
     if finding.message.startswith("no answer"):
         return finding  # each step would take as long again
     best = finding, case
