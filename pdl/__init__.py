@@ -16,13 +16,16 @@ if TYPE_CHECKING:
     from interp.trace import TraceStep
     from pdl.api import Result, Stats, rewrite, rewrite_file
     from pdl.ruleset import RuleSet, load_rules, parse_rules
+    from pdl.tools.explain import Explanation, OpReport, RuleReport, Verdict, explain
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
+    from pdl.tools.lint import Finding, lint
     from pdl.tools.profile import Profile, profile_rules
     from pdl.tools.reduce import Reduction, reduce
 
 __all__ = [
-    "Diagnostic", "FuzzFinding", "FuzzReport", "PdlError", "Place", "Profile", "Reduction",
-    "Result", "RuleSet", "Stats", "TraceStep", "__version__", "fuzz", "load_rules", "parse_rules",
+    "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport", "OpReport", "PdlError",
+    "Place", "Profile", "Reduction", "Result", "RuleReport", "RuleSet", "Stats", "TraceStep",
+    "Verdict", "__version__", "explain", "fuzz", "lint", "load_rules", "parse_rules",
     "profile_rules", "reduce", "rewrite", "rewrite_file",
 ]  # fmt: skip
 
@@ -31,7 +34,9 @@ _HOMES = {
     "interp.trace": ("TraceStep",),
     "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
     "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
+    "pdl.tools.explain": ("Explanation", "OpReport", "RuleReport", "Verdict", "explain"),
     "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
+    "pdl.tools.lint": ("Finding", "lint"),
     "pdl.tools.profile": ("Profile", "profile_rules"),
     "pdl.tools.reduce": ("Reduction", "reduce"),
 }

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         data = {"findings": [finding.to_json() for finding in findings]}
         common.write_output(None, json.dumps(data, indent=2) + "\n")
     elif findings:
-        common.show("".join([f"{finding}\n" for finding in findings]), sys.stdout)
         advice = f"to silence one, put '// pdl-lint: allow({findings[0].code})' above its rule"
-        common.report(f"{counted(len(findings), 'finding')}; {advice}")
+        lines = [*findings, f"{counted(len(findings), 'finding')}; {advice}"]
+        common.show("".join([f"{line}\n" for line in lines]), sys.stdout)
     return 1 if findings else 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Any
@@ -15,6 +16,7 @@ from interp.ir.types import Type, spell_types
 from pdl.rules import Node, Rule
 
 _CLOSE = 0.65
+_STRING_OR_DIALECT = re.compile(r'"(?:[^"\\]|\\.)*+"|([#!]\w)')
 _MOST_ELEMENTS = 64  # of a constant that is spelled out; a model's weights would take seconds
 
 
@@ -66,6 +68,11 @@ def spell(constant: Attribute | Type | tuple[Type, ...]) -> str:
     elif isinstance(constant, Attribute) and constant.deferred:
         return "a large constant"
     return shorten(str(constant))
+
+
+def is_of_a_dialect(constant: Attribute | Type) -> bool:
+    """Whether it is, or holds, an attribute or a type that is not built in."""
+    return any(_STRING_OR_DIALECT.findall(str(constant)))
 
 
 def listing(words: Iterable[str], most: int = 6) -> str:

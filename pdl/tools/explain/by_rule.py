@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from math import inf
 
 from attrs import define, evolve, field
 
@@ -22,8 +23,9 @@ from pdl.tools.written import closest
 
 _MOST_SHOWN = 3
 _ALL_UP_TO = 200  # looks at ops of one name; after that, look-alikes are skipped
-_WALKS = 40_000  # of the reference matcher, for all rules together
-_LEAST_WALKS = 100  # for one rule
+_FEW_LOOKS = 20  # after so many, only a miss that may be the nearest is of interest
+_WORK = 200_000  # for all rules together; see `Trials`
+_LEAST_WORK = 300  # for one rule
 _MOST_STAND_INS = 50
 _MATCHED = (-1.0,)  # nearer than any miss
 _MISSPELLED = (0.0,)
@@ -40,7 +42,7 @@ class _Kept:
 class _Record:
     """Of one rule. Misses are kept by the condition that failed, so that those shown differ."""
 
-    walks_left: int
+    work_left: int
     kept: dict[object, _Kept] = field(factory=dict)
     first_firing: Verdict | None = None
     fired_at: set[Op] = field(factory=set)
@@ -51,12 +53,12 @@ class RuleObserver:
         """A rule that `is_chosen` by name is explained even if it fires."""
         self._run, self._is_chosen = run, is_chosen
         self._trials = Trials(run.natives)
-        share = max(_LEAST_WALKS, _WALKS // max(1, len(entries)))
+        share = max(_LEAST_WORK, _WORK // max(1, len(entries)))
         self._records = {entry: _Record(share) for entry in entries}
-        self._by_root: dict[str | None, list[Entry]] = {}
-        for entry in entries:
+        self._searching: dict[str | None, dict[Entry, _Record]] = {}  # by the root's name
+        for entry, record in self._records.items():
             if entry.written is not None:
-                self._by_root.setdefault(entry.root, []).append(entry)
+                self._searching.setdefault(entry.root, {})[entry] = record
         self._ops: dict[str, dict[Op, None]] = {}
         self._looks: Counter[str] = Counter()
         self._seen: set[object] = set()
@@ -70,28 +72,34 @@ class RuleObserver:
 
     def look(self, op: Op, matches: Matches) -> None:
         name = op.name
-        if name not in self._by_root and None not in self._by_root:
+        if name not in self._searching and None not in self._searching:
             return
         self._ops.setdefault(name, {})[op] = None
         self._looks[name] += 1
+        if not (self._searching.get(name) or self._searching.get(None)):
+            return
         seen = len(self._seen)
         self._seen.add(_appearance(op))
         if len(self._seen) == seen and self._looks[name] > _ALL_UP_TO:
             return
-        for entry in (*self._by_root.get(name, ()), *self._by_root.get(None, ())):
-            if entry not in matches and self._is_wanted(entry):
-                self._try(entry, op)
+        for root in (name, None):
+            for entry, record in list(self._searching.get(root, {}).items()):
+                if record.work_left <= 0 or not self._is_wanted(entry):
+                    del self._searching[root][entry]
+                elif entry not in matches:
+                    self._try(entry, record, op)
 
     def visit(self, op: Op, matches: Matches) -> None:
         if self._run.rewrites:
             self.look(op, matches)
 
-    def _try(self, entry: Entry, op: Op) -> None:
-        record, before = self._records[entry], self._trials.walks
-        if record.walks_left <= 0 or entry.written is None:
-            return
-        near = self._trials.nearest(entry.written.variants, op)
-        record.walks_left -= self._trials.walks - before
+    def _try(self, entry: Entry, record: _Record, op: Op) -> None:
+        assert entry.written is not None
+        nearest = min([kept.distance[0] for kept in record.kept.values()], default=inf)
+        within = inf if self._looks[op.name] <= _FEW_LOOKS else max(nearest, 1)
+        before = self._trials.work
+        near = self._trials.nearest(entry.written.variants, op, within)
+        record.work_left -= self._trials.work - before
         if near is None:
             return
         reason = near.miss.check, near.miss.node.span[1:]
@@ -120,7 +128,7 @@ class RuleObserver:
     def _find_misspelled_roots(self) -> dict[Entry, _Kept]:
         """Before the run, while the ops that the author may have meant are still there."""
         scene = self._run.scene
-        absent = [name for name in self._by_root if name and name not in scene.names]
+        absent = [name for name in self._searching if name and name not in scene.names]
         meant = {name: other for name in absent if (other := closest(name, scene.names))}
         stand_ins: dict[str, list[Op]] = {name: [] for name in meant.values()}
         for op in scene.module.ops() if meant else ():
@@ -129,7 +137,7 @@ class RuleObserver:
         return {
             entry: kept
             for name, other in meant.items()
-            for entry in self._by_root[name]
+            for entry in self._searching[name]
             if (kept := self._with_other_root(entry, stand_ins[other][:_MOST_STAND_INS]))
         }
 
@@ -178,7 +186,7 @@ class RuleObserver:
             ops = counted(len(self._ops[entry.root]), f"'{shorten(entry.root)}' op")
         else:
             return f"did not fire: no op is named '{shorten(entry.root)}'"
-        return f"did not fire at {ops}" + "; misses are from a sample" * (record.walks_left <= 0)
+        return f"did not fire at {ops}" + "; misses are from a sample" * (record.work_left <= 0)
 
 
 def _appearance(op: Op) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from math import inf
 from typing import Any, NamedTuple
 
 from attrs import evolve, fields
@@ -18,6 +19,7 @@ from pdl.roots import traversal
 from pdl.rules import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
 
 _SWAP_COST = 0.5
+_WALK_COST = 8
 
 
 class NearMiss(NamedTuple):
@@ -30,10 +32,10 @@ class NearMiss(NamedTuple):
 
 
 class Trials:
-    """`walks` counts the work done so far."""
+    """`work` counts what has been done so far, in comparisons."""
 
     def __init__(self, natives: Natives | None) -> None:
-        self.walks = 0
+        self.work = 0
         self._natives = natives
         self._prepared: dict[Rule, tuple[OperationNode, dict[str, Callable[..., Any]]]] = {}
 
@@ -44,9 +46,10 @@ class Trials:
         return self._prepared[rule]
 
     def _bound(self, call: CallNode) -> Callable[..., Any]:
+        kinds = tuple([str(arg.kind) for arg in call.args])
+
         def constraint(*args: Any) -> Any:
             assert self._natives is not None
-            kinds = tuple([str(arg.kind) for arg in call.args])
             try:
                 return self._natives.bind(call.name, False, kinds, call.result_kinds)(*args)
             except (RewriteError, PdlError):
@@ -57,14 +60,14 @@ class Trials:
     def matches(self, rule: Rule, op: Op) -> bool:
         return any(isinstance(one, Match) for one in attempts(rule, op, self._prepare(rule)[1]))
 
-    def nearest(self, variants: Iterable[Rule], op: Op) -> NearMiss | None:
-        """None if the rule matches."""
+    def nearest(self, variants: Iterable[Rule], op: Op, within: float = inf) -> NearMiss | None:
+        """None if the rule matches, or if it is plain that no miss is nearer than `within`."""
         best = None
         for rule in variants:
             root, natives = self._prepare(rule)
-            outcomes = attempts(rule, op, natives)
-            self.walks += len(outcomes)
             wrong = _Comparison().op(root, op)
+            outcomes = attempts(rule, op, natives) if wrong < within else []
+            self.work += 1 + _WALK_COST * len(outcomes)
             for outcome in outcomes:
                 if isinstance(outcome, Match):
                     return None

@@ -35,7 +35,7 @@ class Entry:
     fired: int = 0
 
 
-Matches = dict[Entry, list[Op]]
+Matches = dict[Entry, Sequence[Op]]
 """The rules that match at one op, each with the ops of its match."""
 
 
@@ -132,14 +132,18 @@ class Run:
                 continue  # a native failed; that counts only if it does so in the run itself
         return matches
 
-    def tried(self, machine: Machine, op: Op, found: list[Found]) -> None:
+    def try_rules(self, machine: _ReportingMachine, op: Op) -> list[Found]:
+        """The driver asks each machine in turn about an op."""
         if machine is self._machines[0]:
             self._close()
             self._matches = {}
-        if found:
+        if found := machine.unreported(op):
             self._matches |= self._named(machine, found)
-        if machine is not self._machines[-1]:
-            return
+        if machine is self._machines[-1]:
+            self._visited(op)
+        return found
+
+    def _visited(self, op: Op) -> None:
         for promise in self._open([op]):
             if promise.root is op and promise.entry not in self._matches:
                 self._break(promise, "taken", "earlier rewrites nearby changed what it tests")
@@ -240,15 +244,13 @@ class _ReportingMachine(Machine):
     run: Run
 
     def unreported(self, op: Op) -> list[Found]:
-        return [one for _, found in super().search({op: None}) for one in found]
+        return [one for _, found in super().search([op], {}) for one in found]
 
-    def search(self, work: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
-        while work:
-            op = work.popitem()[0]
-            if op.block is not None:
-                self.run.tried(self, op, found := self.unreported(op))
-                if found:
-                    yield op, found
+    def search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
+        while ops or urgent:
+            op = urgent.popitem()[0] if urgent else ops.pop()
+            if op.block is not None and (found := self.run.try_rules(self, op)):
+                yield op, found
 
 
 def _entries(rules: RuleSet, mlir_ties: bool) -> list[list[Entry]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -25,9 +24,7 @@ from pdl.rules import (
 )
 from pdl.shapes import shape_of
 from pdl.tools.lint.findings import Findings
-from pdl.tools.written import Written, source_text, spell
-
-_STRING_OR_DIALECT = re.compile(r'"(?:[^"\\]|\\.)*+"|([#!]\w)')
+from pdl.tools.written import Written, is_of_a_dialect, source_text, spell
 
 _Departure = tuple[str, str, Node]
 
@@ -92,7 +89,7 @@ def _repeats(rule: Rule) -> Iterator[_Departure]:
 def _literals(rule: Rule) -> Iterator[_Departure]:
     for node in (*rule.match, *rule.rewrite):
         constant = node.constant if isinstance(node, (AttributeNode, TypeNode)) else None
-        if constant is not None and any(_STRING_OR_DIALECT.findall(str(constant))):
+        if constant is not None and is_of_a_dialect(constant):
             is_wildcard = isinstance(node, AttributeNode) and node in rule.match
             effect = "matches any attribute in its place" if is_wildcard else "fails"
             yield "mlir-literal", f"mlir-pdll 22 cannot read {spell(constant)}, and {effect}", node

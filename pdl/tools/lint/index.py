@@ -88,6 +88,7 @@ def call_marks(sketch: Sketch) -> Marks:
 class Index:
     def __init__(self, rules: Mapping[Studied, Marks]) -> None:
         self._rules = rules
+        self._within: dict[object, list[Studied]] = {}
         self._numbered: Sequence[Studied] = list(rules)
         counts = Counter(mark for held in rules.values() for mark in held.items())
         self._by_rarest: defaultdict[object, list[Studied]] = defaultdict(list)
@@ -101,6 +102,12 @@ class Index:
 
     def within(self, given: Marks) -> list[Studied]:
         """The rules that have no marks but these, by rank."""
+        key = frozenset(given.items())
+        if key not in self._within:
+            self._within[key] = self._find_within(given)
+        return self._within[key]
+
+    def _find_within(self, given: Marks) -> list[Studied]:
         rules = [rule for mark in (None, *given.items()) for rule in self._by_rarest.get(mark, ())]
         fitting = [rule for rule in rules if self._rules[rule].items() <= given.items()]
         return sorted(fitting, key=lambda rule: rule.rank)

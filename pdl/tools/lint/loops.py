@@ -24,6 +24,7 @@ from pdl.tools.lint.sketch import (
     Call,
     Cell,
     Conflict,
+    Fit,
     Sketch,
     fit,
     result,
@@ -31,7 +32,8 @@ from pdl.tools.lint.sketch import (
 from pdl.tools.written import Written, listing
 
 _LONGEST_CYCLE = 8
-_MOST_FITS = 40  # in the search from one rule
+_MOST_STEPS = 16  # rewrites in the search from one rule
+_MOST_RIVALS = 20  # rules tried at one op
 
 
 def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:
@@ -81,7 +83,7 @@ class _Search:
         self.world = Sketch(start.rule, True)
         self.has_native_rewrites = False
         self._start, self._index, self._dialects = start, index, dialects
-        self._fits_left = _MOST_FITS
+        self._steps_left = _MOST_STEPS
 
     def cycle(self) -> tuple[list[Studied], Cell, list[Call]] | None:
         """The rules in turn, the op at which the first matches again, and what that assumes."""
@@ -93,25 +95,28 @@ class _Search:
         new_ops: list[Cell] = []
         with suppress(Conflict):  # the rewrite does not suit this IR, so it would stop the run
             new_ops = self._rewrite(chain[-1].rule, cells)
-        for op in reversed(new_ops):
-            for rule in self._index.within(marks(op)):
-                self._fits_left -= 1
-                if self._fits_left < 0:
-                    return
-                found = fit(rule.typical, self.world, op, assumed)
-                if found is None:
-                    continue
-                now_assumed = [*assumed, *found.assumed]
-                if rule.written is self._start.written:
-                    yield chain, op.final, now_assumed
-                elif len(chain) < _LONGEST_CYCLE and rule not in chain:
-                    laid = {
-                        node: found.cells.get(cell.final) or Cell()
-                        for node, cell in rule.typical.cells.items()
-                    }
-                    yield from self._follow([*chain, rule], laid, now_assumed)
+        steps = [(op, *step) for op in reversed(new_ops) for step in self._matching(op, assumed)]
+        for op, rule, found in steps:
+            if rule.written is self._start.written:
+                yield chain, op.final, [*assumed, *found.assumed]
+        for _, rule, found in steps:
+            if len(chain) < _LONGEST_CYCLE and rule not in chain and self._steps_left > 0:
+                self._steps_left -= 1
+                laid = {
+                    node: found.cells.get(cell.final) or Cell()
+                    for node, cell in rule.typical.cells.items()
+                }
+                yield from self._follow([*chain, rule], laid, [*assumed, *found.assumed])
+
+    def _matching(self, op: Cell, assumed: list[Call]) -> Iterator[tuple[Studied, Fit]]:
+        """The rules that may fire at an op: those up to the first that is sure to match."""
+        candidates = self._index.within(marks(op))
+        own = [self._start] * (self._start in candidates[_MOST_RIVALS:])
+        for rule in (*candidates[:_MOST_RIVALS], *own):
+            if found := fit(rule.typical, self.world, op, assumed):
+                yield rule, found
                 if not found.assumed:
-                    break  # it wins, so the rules after it never see this op
+                    return
 
     def _rewrite(self, rule: Rule, cells: dict[Node, Cell]) -> list[Cell]:
         """The ops that it builds and keeps, and its root if it changes nothing that is there."""

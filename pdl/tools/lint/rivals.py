@@ -148,10 +148,10 @@ def _report_ties(tied: Sequence[Studied], findings: Findings) -> None:
         sketches = [one.exact for one in (*variants, *winners)]
         is_certain = all(sketch.has_one_root and not sketch.calls for sketch in sketches)
         is_larger = [winner.rule.size > variants[0].rule.size for winner in winners]
-        grounds = ["matching more ops"] * any(is_larger) + ["coming first"] * (not all(is_larger))
+        grounds = ["matches fewer ops"] * any(is_larger) + ["comes later"] * (not all(is_larger))
         message = (
             f"{shorten(rule.name)} {'can' if is_certain else 'may'} match the same op as {names} "
-            f"with the same benefit, and loses only by the other's {' or '.join(grounds)}; "
+            f"with the same benefit, and loses only because it {' or '.join(grounds)}; "
             "give them different benefits"
         )
         rules = [rule, *[winner.written for winner in winners]]

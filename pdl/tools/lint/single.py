@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from interp.diagnostics import counted, shorten
 from interp.dialects.constraints import passes
 from interp.dialects.registry import Dialects
 from interp.dialects.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
+from interp.ir.types import element_type
 from pdl.rules import Node, OperationNode, Rule, RuleFile
 from pdl.shapes import shape_of
 from pdl.tools.lint.findings import Findings
@@ -21,7 +23,7 @@ from pdl.tools.lint.sketch import (
     Conflict,
     Sketch,
 )
-from pdl.tools.written import Written, closest, listing, spell
+from pdl.tools.written import Written, closest, is_of_a_dialect, listing, spell
 
 
 def check_file(file: RuleFile, rules: Sequence[Written], findings: Findings) -> None:
@@ -88,7 +90,7 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
         (f"the attribute '{entry.name}'", entry, op.parts.get((ATTRIBUTE, entry.name)))
         for entry in info.attributes
     ]
-    types = {}
+    types: dict[str, Any] = {}
     for side, groups, entries in (
         (OPERAND, info.operands, node.operands),
         (RESULT, info.results, node.types),
@@ -102,12 +104,16 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
                 types[group.name] = value.part(TYPE).facts.get(CONSTANT)
     for what, entry, cell in demands:
         constant, test = cell.final.facts.get(CONSTANT) if cell else None, info.table.test_of(entry)
-        if constant is not None and test is not None and not passes(test, constant):
+        if constant is None or test is None or is_of_a_dialect(constant):
+            continue  # a dialect's type may implement any interface
+        if not passes(test, constant):
             must = f"; it must be {entry.constraint}" if entry.constraint else ""
             yield f"{what} of '{info.name}' cannot be {spell(constant)}{must}"
-    for relation, *names in info.relations:
-        given = list({type_: None for name in names if (type_ := types.get(name)) is not None})
-        if relation == "same" and len(given) > 1:
+    alike = [names for relation, *names in info.relations if relation == "same"]
+    for names in alike + [list(types)] * ("SameOperandsAndResultType" in info.traits):
+        # Shapes need only be compatible.
+        given = list({element_type(types[name]): None for name in names if types.get(name)})
+        if len(given) > 1:
             yield f"'{info.name}' cannot have both {spell(given[0])} and {spell(given[1])}"
 
 
