@@ -318,6 +318,10 @@ EXACT = [
     *FOLDING,
 ]
 
+_ACCURATE = (
+    "result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>>"
+)
+
 FAST = [
     Example("FastAddZero", h.add(x, c(0)), FLOATS),
     Example("FastAddConstantTwice", h.add(h.add(x, c(3)), c(5)), FLOATS),
@@ -330,5 +334,6 @@ FAST = [
     Example("FastDivideByConstant", h.divide(x, c(2.0**-130))),
     Example("FastPowerTwo", h.power(x, c(2)), FLOATS),
     Example("FastLogExponential", h.log(h.exponential(x)), FLOATS),
+    Example("FastLogExponential", h.log(h.exponential(x)._replace(properties=_ACCURATE))),
     Example("FastExponentialLog", h.exponential(h.log(x)), FLOATS),
 ]

@@ -42,6 +42,13 @@ def test_each_rule_has_a_reason_which_the_manual_gives(name):
     assert _rule_list(name) in _manual()
 
 
+def test_the_examples_of_std_compile_beside_all_libraries(tmp_path):
+    examples = re.findall(r"```pdll\n(.*?)```", (ROOT / "docs" / "std.md").read_text(), re.DOTALL)
+    path = tmp_path / "rules.pdll"
+    path.write_text("".join([*examples, *[f'#include "{name}.pdll"\n' for name in LIBRARIES]]))
+    assert {"MulToShift", "KeepTags", "AddZero", "AddiZero"} <= set(pdl.load_rules(path).names)
+
+
 def _count(text):
     return len(re.findall(r'"\w+\.[\w.]+"\(', pdl.rewrite(text, style="generic").text))
 
