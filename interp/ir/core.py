@@ -87,11 +87,11 @@ class Signature(Interned):
 class _ManyUses:
     """A use list whose `remove` takes constant time."""
 
-    __slots__ = ("_counts", "_total")
+    __slots__ = ("_counts", "_removed", "_total")
 
     def __init__(self, users: Iterable[Op]) -> None:
         self._counts: dict[Op, int] = {}
-        self._total = 0
+        self._total = self._removed = 0
         for user in users:
             self.append(user)
 
@@ -104,6 +104,9 @@ class _ManyUses:
         self._total -= 1
         if not self._counts[user]:
             del self._counts[user]
+            self._removed += 1
+            if self._removed > len(self._counts):  # a dict never shrinks, and is as slow to walk
+                self._counts, self._removed = dict(self._counts.items()), 0
 
     def __len__(self) -> int:
         return self._total
