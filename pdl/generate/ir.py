@@ -23,7 +23,7 @@ from pdl.generate.hints import define_constant, help_constraints
 from pdl.generate.literals import Literals
 from pdl.generate.ops import OpMaker
 from pdl.generate.plant import ANY_OP, Planter
-from pdl.generate.sketch import MisfitError, Reading, Sketch, require
+from pdl.generate.sketch import SINK, Draft, MisfitError, Reading, Sketch, require
 from pdl.generate.vocabulary import Vocabulary, literals_of
 from pdl.ruleset import RuleSet
 
@@ -33,6 +33,7 @@ MOST_MOVES = 6
 
 _ATTEMPTS = 60  # at the first match; a later move has fewer, as another will do as well
 _LATER_ATTEMPTS = 8
+_EMPTY = "func.func @main() {\n  return\n}\n"
 
 
 class IrGenerator:
@@ -48,7 +49,7 @@ class IrGenerator:
 
     def generate(self, first: int, seeds: Sequence[int]) -> str:
         """A move for each seed. The first plants `self.demands[first]`, counted round."""
-        sketch = Sketch()
+        sketch, text = Sketch(), _EMPTY
         with headroom:
             for seed in seeds if self.demands else ():
                 move = _Move(self, sketch, Dice.seeded(seed))
@@ -57,10 +58,10 @@ class IrGenerator:
                         move.any()
                     else:
                         move.plant(self.demands[first % len(self.demands)], _ATTEMPTS)
-                    move.sketch.read(self.dialects, self.odd)
+                    text = move.sketch.read(self.dialects, self.odd).module.source.text
                     sketch = move.sketch
                 first += 1
-            return sketch.read(self.dialects, self.odd).module.source.text
+        return text
 
     def is_match(self, demand: Demand, reading: Reading, root: Op) -> bool:
         machine = Machine(demand.program, Rewriter(reading.module), self.natives, None)
@@ -85,8 +86,12 @@ class _Move:
         return OpMaker(self._dice, literals, self._generator.dialects, self._vocabulary)
 
     def any(self) -> None:
-        moves: list[Callable[[], None]] = [self._overlap] * 4 + [self._feed, self._chain] * 2
-        moves += [self._beside, self._share, self._join, self._constant, self._spoil, self._spoil]
+        moves: list[Callable[[], None]] = [self._overlap] * 4 + [
+            self._feed,
+            self._chain,
+            self._share,
+        ] * 2
+        moves += [self._beside, self._join, self._constant, self._spoil, self._spoil]
         self._dice.pick(moves + [self._deform] * 4 * self._generator.odd)()
 
     def plant(
@@ -142,8 +147,15 @@ class _Move:
     # Other wiring
 
     def _share(self) -> None:
-        """A value gets one more use."""
-        self.sketch.shared.append(self._pick(self.sketch.used()))
+        """A value gets one more use: it is returned, or an op takes it, perhaps early."""
+        sketch = self.sketch
+        value = self._pick(
+            [v for v in sketch.used() if sketch.producer(v) is not None] or sketch.used()
+        )
+        if self._dice.chance(50):
+            sketch.ops.append(Draft(SINK, (value,), {}, (), turn=self._dice.below(50)))
+        else:
+            sketch.shared.append(value)
 
     def _join(self) -> None:
         """An argument gives way to another value of its type."""

@@ -6,12 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
-from interp.diagnostics import Source, counted
+from interp.diagnostics import PdlError, Source, counted
+from interp.driver import LoopError
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from pdl.generate import recipes
 from pdl.generate.dice import SEEDS, Dice
 from pdl.generate.ir import MOST_MOVES, IrGenerator
+from pdl.generate.sketch import SINK
 from pdl.loading import Compiled
 from pdl.ruleset import RuleSet
 from pdl.tools.fuzz.faults import Examiner, Fault
@@ -22,7 +24,7 @@ from pdl.tools.reduce import reduce
 
 MOST_OF_A_KIND = 10
 
-_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return")
+_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return", SINK)
 _SECOND_CHANCES = 40
 # Breaking these is wrong whatever the ops may be.
 _STRUCTURAL = re.compile("cannot erase|not yet defined|erased")
@@ -67,8 +69,7 @@ class _Campaign:
         run, fault = self._examiner.examine(self._example(number), self._skip, hasty=True)
         self._generated |= run.op_names
         self._beaten = run.beaten | self._beaten
-        failed = [run.error.diagnostics[0].rule] if run.error else []
-        for name in self._fired.keys() & {*failed, *[step.rule for step in run.steps]}:
+        for name in self._fired.keys() & {*run.names, *[step.rule for step in run.steps]}:
             self._fired[name] += 1
         if fault is not None and self._is_new(fault):
             self._pursue(fault)
@@ -83,10 +84,13 @@ class _Campaign:
         return self._generator.generate(first, [dice.below(SEEDS) for _ in range(moves)])
 
     def _is_new(self, fault: Fault) -> bool:
-        """A rule's warning does not hide an error in it."""
+        """A failure in another order may be a known one. A warning does not hide an error."""
         finding = self._judged(fault)
+        kinds = [finding.kind]
+        if fault.error is not None:
+            kinds.append(LOOP if isinstance(fault.error, LoopError) else INVALID)
         return not any(
-            known.kind == finding.kind
+            known.kind in kinds
             and known.severity in ("error", finding.severity)
             and set(known.rules) <= set(finding.rules)
             for known in self._findings
@@ -129,7 +133,7 @@ class _Campaign:
     def _judged(self, fault: Fault) -> FuzzFinding:
         """A failure is only a warning if it may come from a wrong guess about an op."""
         finding = fault.finding
-        if finding.kind != INVALID or fault.error is None:
+        if fault.error is None or isinstance(fault.error, LoopError):
             return finding
         ops = read(self._rules, finding.input or "").ops()
         guessed = [
@@ -137,18 +141,19 @@ class _Campaign:
             for op in ops
             if op.name not in _SCAFFOLDING and not recipes.is_understood(op.signature.info)
         ]
-        if not (guessed and self._may_be_guesswork(finding, fault.error.__cause__)):
+        if not (guessed and self._may_be_guesswork(fault.error)):
             return finding
         names = " and ".join(map(repr, dict.fromkeys(guessed)))
         doubt = f"; this matters only if {names} can be as in this input"
         return finding._replace(severity="warning", message=finding.message + doubt)
 
-    def _may_be_guesswork(self, finding: FuzzFinding, cause: BaseException | None) -> bool:
-        if cause is not None:
-            return isinstance(cause, _SURPRISES)
-        if erased := re.match(r"cannot erase '(.*?)':", finding.message):
+    def _may_be_guesswork(self, error: PdlError) -> bool:
+        message, rule = error.diagnostics[0].message, error.diagnostics[0].rule
+        if error.__cause__ is not None:
+            return isinstance(error.__cause__, _SURPRISES)
+        if erased := re.match(r"cannot erase '(.*?)':", message):
             return self._generator.vocabulary.may_lack_results(erased[1])
-        return not _STRUCTURAL.search(finding.message) and all(map(self._succeeds, finding.rules))
+        return not _STRUCTURAL.search(message) and (rule is None or self._succeeds(rule))
 
     def _succeeds(self, name: str) -> bool:
         """Whether the rule leaves valid IR for some guess."""

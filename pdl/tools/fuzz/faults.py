@@ -19,7 +19,7 @@ _REPEATS = 16  # before a difference is put down to order or a tie, and not to c
 
 
 class Fault(NamedTuple):
-    """`error` is what `pdl rewrite` would raise."""
+    """`error` is what a run raised, in the usual order or in another."""
 
     finding: FuzzFinding
     error: PdlError | None = None
@@ -54,6 +54,12 @@ class Examiner:
     ) -> Fault:
         place = self.place(next(iter(names))) if names else None
         return Fault(FuzzFinding(kind, "error", message, tuple(names), place, text, outputs))
+
+    def _difference(
+        self, kind: str, message: str, names: Collection[str], text: str, run: Run, other: Run
+    ) -> Fault:
+        fault = self._fault(kind, message, names, text, run.output(), other.output())
+        return fault._replace(error=other.error)
 
     def place(self, name: str) -> Place | None:
         """Where a rule is written."""
@@ -106,7 +112,7 @@ class Examiner:
                     f"{winner} and {loser} tie, and give different results; {winner} wins only "
                     "because it comes first, so give one of them a higher benefit"
                 )
-                yield self._fault(TIE, message, (winner, loser), text, run.output(), other.output())
+                yield self._difference(TIE, message, (winner, loser), text, run, other)
         for order in range(1, runs.ORDERS) if run.steps and ORDER not in skip else ():
             other = Run(self.rules, text, hasty, order)
             if differ(self.rules, run, other):
@@ -114,7 +120,7 @@ class Examiner:
                 message = (
                     f"the result of {_listed(names)} depends on the order in which ops are visited"
                 )
-                yield self._fault(ORDER, message, names, text, run.output(), other.output())
+                yield self._difference(ORDER, message, names, text, run, other)
 
 
 def _first_to_differ(first: list[Step], second: list[Step]) -> list[str]:

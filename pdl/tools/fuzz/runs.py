@@ -53,9 +53,10 @@ class Run(Driver):
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The rules that fired; after a loop, those that still did."""
+        """The rules that fired or failed; after a loop, those that still fired."""
         steps = self.steps[len(self.steps) // 2 :] if self.has_looped else self.steps
-        return tuple(dict.fromkeys([step.rule for step in steps]))
+        failed = self.error.diagnostics[0].rule if self.error else None
+        return tuple(filter(None, dict.fromkeys([*[step.rule for step in steps], failed])))
 
     @property
     def has_looped(self) -> bool:
