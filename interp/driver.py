@@ -70,6 +70,7 @@ class Driver:
         self._looks_around = any(_looks_around(program) for program in programs)
         self._changed: dict[Op, None] = {}  # in this round; their users may now match
         self._revisit: dict[Op, None] = {}  # in the next round
+        self._gone: list[Op] = []  # erased in this round
         self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last touched each
 
     def run(self) -> bool:
@@ -161,13 +162,7 @@ class Driver:
                 if source is not None and source.end > swept_to and len(operand.uses) <= 1:
                     urgent[source] = None
         if self._looks_around:
-            # Spares sweeps: these ops have a neighbour or a count of uses that is new.
-            for op in (*touched, *erased):
-                for operand in op.operands:
-                    if len(operand.uses) <= _FEW_USERS:
-                        neighbours = dict.fromkeys([*operand.uses, operand.op or op])
-                        self._revisit |= neighbours
-                        changed |= neighbours
+            self._gone += erased
         touched.clear()
         erased.clear()
 
@@ -175,6 +170,14 @@ class Driver:
         """The ops whose match could include one that changed, in the order of a sweep."""
         frontier, reached = self._changed, self._revisit
         self._changed, self._revisit = {}, {}
+        if self._looks_around:
+            # Spares sweeps: these ops have a neighbour or a count of uses that is new.
+            stirred = {value: None for op in (*frontier, *self._gone) for value in op.operands}
+            few = [value for value in stirred if len(value.uses) <= _FEW_USERS]
+            neighbours = {op: None for value in few for op in (value.op, *value.uses) if op}
+            reached |= neighbours
+            frontier |= neighbours
+            self._gone.clear()
         seen: set[Op] = set()
         for _ in range(self._reach):
             inspected = [op for m in self.machines for op in frontier if op in m.inspected]

@@ -56,11 +56,15 @@ class FullDecoder(Decoder):
 
     def _apply_constraint(self, instruction: Instruction, at: int) -> Step:
         call, (yes, no) = self._bind(self.function, instruction), self._targets(instruction)
-        negated, sources, outputs = instruction.data.negated, instruction.args, instruction.results
+        negated, take, outputs = (
+            instruction.data.negated,
+            _taker(instruction.args),
+            instruction.results,
+        )
         nothing = (None,) * len(outputs)
 
         def step(registers: Registers) -> int:
-            args = [registers[source] for source in sources]
+            args = take(registers)
             if None in args:
                 return no  # negated or not: a null check further on is about to fail
             try:
