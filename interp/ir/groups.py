@@ -72,11 +72,12 @@ def _group(
     if shape is None:
         if sizes is None or (index >= len(sizes) and segments is None):
             return values[index:] if index <= count else None
-    elif sizes is None or len(sizes) != len(shape):
-        # A list of another length than the op's groups is not about those groups, and reading it
-        # as if it were would silently drop values.
+    elif sizes is None or (len(sizes) != len(shape) and segments is None):
+        # As in MLIR, only segment sizes bind a list of another length than the op's groups.
         sizes = _sizes_by_shape(shape, count)
-    elif any(size != 1 and not is_range for size, is_range in zip(sizes, shape, strict=True)):
+    elif len(sizes) < len(shape) or any(
+        size != 1 and not is_range for size, is_range in zip(sizes, shape, strict=False)
+    ):
         return None
     if sizes is None or index >= len(sizes):
         return None
