@@ -21,7 +21,7 @@ from interp import pdlc
 from interp.diagnostics import Diagnostic, PdlError, Place, Source, read_bytes
 from interp.files import write_file
 from interp.version import __version__
-from pdl.loading import Compiled
+from pdl.loading import Compiled, Shadowed
 
 _MOST_ENTRIES = 256
 _SUFFIX = ".rules"
@@ -89,7 +89,8 @@ def _load(data: bytes) -> Compiled | None:
         rest = rest[size:]
     dependencies = tuple([path for path, _ in index["dependencies"]])
     warnings = tuple(map(_diagnostic, index["warnings"]))
-    return Compiled(tuple(programs), warnings, dependencies, tuple(index["absent"]))
+    shadowed = tuple([Shadowed(name, _diagnostic(fields)) for name, fields in index["shadowed"]])
+    return Compiled(tuple(programs), warnings, dependencies, tuple(index["absent"]), shadowed)
 
 
 def _diagnostic(fields: list[Any]) -> Diagnostic:
@@ -108,6 +109,7 @@ def _store(path: str, compiled: Compiled, began: int) -> None:
         "dependencies": dependencies,
         "absent": compiled.absent,
         "warnings": compiled.warnings,
+        "shadowed": compiled.shadowed,
         "programs": [(len(b), p.files) for b, p in zip(blobs, compiled.programs, strict=True)],
     }
     body = b"".join([json.dumps(index).encode(), b"\n", *blobs])

@@ -19,11 +19,19 @@ if TYPE_CHECKING:
     from pdl.tools.profile import Profile
 
 
+class Shadowed(NamedTuple):
+    """A warning that holds unless the user supplies the native of this name."""
+
+    name: str
+    warning: Diagnostic
+
+
 class Compiled(NamedTuple):
     programs: tuple[Program, ...]
     warnings: tuple[Diagnostic, ...] = ()
     dependencies: tuple[str, ...] = ()  # the files that were included
     absent: tuple[str, ...] = ()  # where includes were looked for in vain
+    shadowed: tuple[Shadowed, ...] = ()
 
 
 def resolve(rules: str | os.PathLike[str]) -> str:
@@ -99,6 +107,7 @@ def _merge(files: Sequence[RuleFile]) -> RuleFile:
 
     if len(files) == 1:
         return files[0]
+    natives = {(one.name, one.code): one for file in files for one in file.natives}
     rules: list[Rule] = []
     seen: set[object] = set()
     for file in files:
@@ -107,7 +116,7 @@ def _merge(files: Sequence[RuleFile]) -> RuleFile:
         seen.update(places)
     return RuleFile(
         tuple(rules),
-        tuple({native.name: native for file in files for native in file.natives}.values()),
+        tuple(natives.values()),
         tuple(table for file in files for table in file.tables),
         tuple({path: None for file in files for path in file.dependencies}),
         tuple({path: None for file in files for path in file.absent}),
@@ -125,7 +134,16 @@ def compile_read(read: Sequence[RuleFile | Program], profile: Profile | None = N
         tuple(warning for file in files for warning in file.warnings),
         tuple(path for file in files for path in file.dependencies),
         tuple(path for file in files for path in file.absent),
+        tuple(one for file in files for one in shadowed_natives(file)),
     )
+
+
+def shadowed_natives(file: RuleFile) -> list[Shadowed]:
+    if all(native.code is None for native in file.natives):
+        return []  # the usual case needs no natives imported
+    from pdl.missing import find_shadowed
+
+    return list(find_shadowed(file))
 
 
 def _compile(file: RuleFile, profile: Profile | None) -> Program:

@@ -31,7 +31,7 @@ from interp.ir.types import (
     VectorType,
 )
 from interp.natives.declare import constraint, rewrite
-from interp.rewriter import Rewriter
+from interp.natives.guard import Rewriter
 from interp.text.literals import parse_attribute, parse_type
 
 __all__ = [

@@ -56,6 +56,11 @@ class RuleSet:
         self._is_checked = False
         if self._native_sources:
             self._all_natives()
+        self._warnings += tuple(
+            warning
+            for name, warning in compiled.shadowed
+            if self._natives is None or not self._natives.is_supplied(name)
+        )
 
     @property
     def names(self) -> tuple[str, ...]:

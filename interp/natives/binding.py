@@ -11,6 +11,7 @@ from interp.bytecode import Call, Function, Instruction, Program
 from interp.diagnostics import Diagnostic, PdlError, Place, counted, note, shorten, suggestion
 from interp.dialects.table import Table
 from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
+from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewriter import RewriteError
 from interp.vm.machine import place_of
 
@@ -32,6 +33,9 @@ class Natives:
         self._tables = tuple(tables)
         self._supplied = {(native.name, native.is_rewrite): native for native in supplied}
         self._bound: dict[object, Bound] = {}
+
+    def is_supplied(self, name: str) -> bool:
+        return any(name == known for known, _ in self._supplied)
 
     def find(self, name: str, is_rewrite: bool) -> Native | None:
         return self._supplied.get((name, is_rewrite)) or _built_in(name, is_rewrite, self._tables)
@@ -65,7 +69,8 @@ class Natives:
             native = self.find(name, is_rewrite)
             if native is None:
                 raise NativeError(self._missing(name, is_rewrite))
-            self._bound[key] = _bind(native, arg_kinds, result_kinds)
+            is_supplied = (name, is_rewrite) in self._supplied
+            self._bound[key] = _bind(native, arg_kinds, result_kinds, is_supplied)
         return self._bound[key]
 
     def _missing(self, name: str, is_rewrite: bool) -> str:
@@ -85,24 +90,41 @@ def _built_in(name: str, is_rewrite: bool, tables: Sequence[Table]) -> Native | 
     native = NATIVES.get(name)
     if native is not None:
         return native if native.is_rewrite == is_rewrite else None
+    return None if is_rewrite else _ods_native(name, tables)
+
+
+def _ods_native(name: str, tables: Sequence[Table]) -> Native | None:
     from interp.dialects.constraints import ods_constraint
+    from interp.dialects.includes import bundled_constraints
 
-    predicate = None if is_rewrite else ods_constraint(name, tables)
-    return None if predicate is None else Native(name, False, lambda subject: predicate(subject))
+    predicate = ods_constraint(name, tables)
+    if predicate is None:
+        return None
+
+    def holds(subject: Any) -> bool:
+        return predicate(subject)
+
+    entries = [*[table.constraints for table in tables], bundled_constraints()]
+    kind = next(known[name]["on"] for known in entries if name in known)
+    holds.__annotations__["subject"] = CLASSES[kind]
+    return Native(name, False, holds)
 
 
-def _bind(native: Native, arg_kinds: Sequence[str], result_kinds: Sequence[str]) -> Bound:
-    name, function = native.name, native.function
+def _bind(
+    native: Native, arg_kinds: Sequence[str], result_kinds: Sequence[str], is_supplied: bool
+) -> Bound:
+    name = native.name
+    function = _guarded(native, bool(result_kinds)) if is_supplied else native.function
     annotations, returns = _annotations(native, len(arg_kinds))
     narrowed = []
     for index, (kind, annotation) in enumerate(zip(arg_kinds, annotations, strict=True)):
         kinds = kinds_of(annotation)
         if kinds is not None and kind not in kinds:
-            wanted = " or ".join(map(_describe, sorted(kinds)))
+            wanted = " or ".join(map(_describe, sorted(kinds))) or "a plain Python value"
             message = (
                 f"argument {index + 1} of '{name}' is {_describe(kind)}, but it takes {wanted}"
             )
-            raise NativeError(message, _definition(native))
+            raise NativeError(message, *[_definition(native)] * is_supplied)
         if kind in CLASSES:
             classes = classes_of(annotation) if kinds else (CLASSES[kind],)
             narrowed.append((index + native.is_rewrite, classes))
@@ -116,13 +138,47 @@ def _bind(native: Native, arg_kinds: Sequence[str], result_kinds: Sequence[str])
                 raise NativeError(f"'{name}' cannot take {shorten(str(args[index]))}")
         try:
             value = function(*args)
-        except (PdlError, RewriteError):
+        except RewriteError:
             raise
         except (Exception, SystemExit) as problem:
             raise _raised(native, problem) from problem
         return _results(native, value, result_kinds)
 
     return call
+
+
+def _guarded(native: Native, has_results: bool) -> Callable[..., Any]:
+    """A user's function, with checks of what goes into the IR and of its verdict."""
+
+    def rewrite(inner: Any, *args: Any) -> Any:
+        rewriter = Rewriter(inner)
+        value = native.function(rewriter, *args)
+        confirm(rewriter)
+        if not has_results and (value is False or inspect.isgenerator(value)):
+            message = f"'{native.name}' returned {shown(value)}; a rewrite cannot fail or yield"
+            raise NativeError(message, _definition(native))
+        return _well_made(value)
+
+    def constraint(*args: Any) -> Any:
+        value = native.function(*args)
+        # Almost any object counts as true, which would make a slip a match. numpy has its own bool.
+        if has_results or isinstance(value, int) or type(value).__name__ in ("bool", "bool_"):
+            return _well_made(value)
+        message = f"'{native.name}' returned {shown(value)}; a constraint returns True or False"
+        raise NativeError(message, _definition(native))
+
+    if inspect.iscoroutinefunction(native.function):
+        raise NativeError(f"'{native.name}' cannot be async", _definition(native))
+    return rewrite if native.is_rewrite else constraint
+
+
+def _well_made(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        for item in value:
+            _well_made(item)
+    else:
+        check_parts(value)
+    return value
 
 
 def _annotations(native: Native, count: int) -> tuple[list[object], object]:
@@ -157,12 +213,7 @@ def _check_promise(native: Native, returns: object, result_kinds: Sequence[str])
 
 def _results(native: Native, value: Any, kinds: Sequence[str]) -> tuple[Any, ...] | None:
     if not kinds:
-        if native.is_rewrite:
-            return ()
-        if value is None:
-            message = f"'{native.name}' returned None; a constraint returns True or False"
-            raise NativeError(message, _definition(native))
-        return () if value else None
+        return () if native.is_rewrite or value else None
     if (value is None or value is False) and not native.is_rewrite:
         return None
     values = [value] if len(kinds) == 1 else value
@@ -171,7 +222,7 @@ def _results(native: Native, value: Any, kinds: Sequence[str]) -> tuple[Any, ...
         if all(result is not None for result in results):
             return results
     wanted = ", ".join(map(_describe, kinds))
-    message = f"'{native.name}' returned {shorten(repr(value))}, but the rule expects {wanted}"
+    message = f"'{native.name}' returned {shown(value)}, but the rule expects {wanted}"
     raise NativeError(message, _definition(native))
 
 
@@ -201,7 +252,8 @@ def _raised(native: Native, problem: BaseException) -> NativeError:
 
 
 def describe_exception(problem: BaseException) -> str:
-    return type(problem).__name__ + (f": {problem}" if str(problem) else "")
+    text = problem.diagnostics[0].message if isinstance(problem, PdlError) else str(problem)
+    return type(problem).__name__ + (f": {text}" if text else "")
 
 
 def raised_at(problem: BaseException, file: str) -> list[Diagnostic]:

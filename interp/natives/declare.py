@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections.abc
+import functools
 import types
 import typing
 from collections.abc import Callable
@@ -27,15 +28,21 @@ class Native(NamedTuple):
 
 def native_of(function: object) -> Native | None:
     found = getattr(function, "__pdl_native__", None)
-    return found if isinstance(found, Native) else None
+    if not isinstance(found, Native) or not callable(function):
+        return None
+    return found._replace(function=function)  # another decorator may have copied the mark
 
 
 def _mark(function: _F | None, name: str | None, is_rewrite: bool) -> _F | Callable[[_F], _F]:
     def mark(function: _F) -> _F:
         native = Native(name or function.__name__, is_rewrite, function)
+        if isinstance(function, types.MethodType):  # which takes no attributes
+            function = typing.cast("_F", functools.wraps(function)(functools.partial(function)))
         function.__pdl_native__ = native  # type: ignore[attr-defined]
         return function
 
+    if function is not None and not callable(function):
+        raise TypeError(f"expected a function; to name a native, write name={function!r}")
     return mark if function is None else mark(function)
 
 
@@ -74,6 +81,8 @@ def kinds_of(annotation: object) -> set[str] | None:
     if origin in _SEQUENCES and args:
         elements = kinds_of(args[0])
         return elements and {f"{kind}s" for kind in elements}
+    if annotation in (bool, int, float, str, bytes):
+        return set()  # an attribute is never equal to one, so a test of it would fail in silence
     if origin is None and isinstance(annotation, type):
         return {kind for kind, cls in CLASSES.items() if issubclass(annotation, cls)} or None
     return None

@@ -17,13 +17,14 @@ from typing import TYPE_CHECKING
 
 from interp import pdlc
 from interp.bytecode import Program
-from interp.diagnostics import error
+from interp.diagnostics import error, read_bytes
+from interp.dialects.table import Table
 from interp.files import write_file
 from interp.limits import headroom
 from pdl import loading
 from pdl.cli import common
 from pdl.cli.common import UsageError
-from pdl.ruleset import ONE_MATCHER
+from pdl.ruleset import ONE_MATCHER, RuleSet
 
 if TYPE_CHECKING:
     from pdl.rules import RuleFile
@@ -41,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--profile", metavar="FILE", help="order the tests by a profile from 'pdl profile'")
     add("-d", "--depfile", metavar="FILE", help="write the files that OUT depends on, for Make")
     common.add_natives_argument(parser)
+    table_help = "know the ops of a table saved by 'pdl dialect'"
+    add("--table", dest="tables", metavar="TABLE", action="append", default=[], help=table_help)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,20 +52,40 @@ def run(args: argparse.Namespace) -> int:
     if args.emit == "bytecode" and args.output is None and sys.stdout.isatty():
         raise UsageError("bytecode is not text: name a file with -o, or choose another --emit")
     paths = [loading.resolve(rules) for rules in args.rules]
-    if args.output and os.path.realpath(args.output) in map(os.path.realpath, paths + args.natives):
-        raise UsageError(f"-o would overwrite the input {args.output}")
-    read, *others = loading.read_rules(loading.open_rules(paths), args.include_dirs)
+    tables = [Table.load(path) for path in args.tables]
+    read, *others = loading.read_rules(loading.open_rules(paths), args.include_dirs, tables)
     if others:
         raise error(ONE_MATCHER)
-    for warning in () if isinstance(read, Program) else read.warnings:
-        common.report(warning)
+    paths += () if isinstance(read, Program) else read.dependencies
+    paths += [*args.tables, *filter(None, [args.profile])]
+    inputs = set(map(os.path.realpath, paths + args.natives))
+    for flag, path in (("-o", args.output), ("--depfile", args.depfile)):
+        if path and os.path.realpath(path) in inputs:
+            raise UsageError(f"{flag} would overwrite the input {path}")
+    if not isinstance(read, Program):
+        _warn(args, read)
     with headroom:
         content = _emit(args, read)
+    if args.emit == "stubs" and _holds_other_text(args.output, content):
+        raise UsageError(f"{args.output} exists and may hold your work; remove it, or name another")
     common.write_output(args.output, content)
     if args.depfile:
-        paths += () if isinstance(read, Program) else read.dependencies
-        write_file(args.depfile, _make_rule(args.output, [*paths, *filter(None, [args.profile])]))
+        write_file(args.depfile, _make_rule(args.output, paths))
     return 0
+
+
+def _warn(args: argparse.Namespace, read: RuleFile) -> None:
+    """Bytecode keeps no C++ bodies, so this is the last chance to say that one is shadowed."""
+    shadowed = tuple(loading.shadowed_natives(read)) if args.emit == "bytecode" else ()
+    compiled = loading.Compiled((), read.warnings, shadowed=shadowed)
+    for warning in RuleSet(compiled, args.natives if shadowed else ()).warnings:
+        common.report(warning)
+
+
+def _holds_other_text(path: str | None, content: str | bytes) -> bool:
+    if path is None or not os.path.isfile(path):
+        return False
+    return read_bytes(path).decode(errors="replace") not in ("", content)
 
 
 def _emit(args: argparse.Namespace, read: RuleFile | Program) -> str | bytes:

@@ -104,6 +104,9 @@ class ExpressionResolver(ABC):
         for suffix in node.suffixes:
             span = Span(node.span.source, node.span.start, suffix.span.end)
             if isinstance(suffix, syntax.Name):
+                is_unknown_op = term.sort.kind == terms.OP.kind and term.sort.info is None
+                if is_unknown_op and self.scope.is_incomplete and not suffix.text.isdigit():
+                    raise Consequence  # the include that failed may have named its results
                 term = member(span, term, suffix.text)
             else:
                 term = self._call(span, term, suffix.items, negated=False)

@@ -1,0 +1,125 @@
+"""The rewriter as a user's native sees it: each argument is checked before the IR changes.
+
+The rewriter proper trusts its callers. Given a string for a type, it would build an op that fails
+only when it is printed, far from the native at fault, or that prints as something else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from interp import rewriter
+from interp.diagnostics import shorten
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import Op, Value
+from interp.ir.types import Type
+
+_T = TypeVar("_T")
+
+
+class Rewriter:
+    """Changes the IR for a native rewrite. New ops go before the rule's root."""
+
+    __slots__ = ("_inner", "_refusal")
+
+    def __init__(self, inner: rewriter.Rewriter) -> None:
+        self._inner = inner
+        self._refusal: rewriter.RewriteError | None = None
+
+    def create(
+        self,
+        name: str,
+        operands: Iterable[Value] = (),
+        attributes: Mapping[str, Attribute] | DictAttr = EMPTY,
+        types: Iterable[Type] | None = None,
+    ) -> Op:
+        """Build an op and insert it. Without `types`, they are inferred from the op's table."""
+        if not _one(name, str, "the name"):
+            raise ValueError("the name of an op cannot be empty")
+        values = _each(operands, Value, "the operands")
+        given = _attributes(attributes, may_remove=False)
+        result_types = None if types is None else _each(types, Type, "the types")
+        with self._change():
+            return self._inner.create(name, values, given, result_types)
+
+    def replace(self, op: Op, values: Iterable[Value]) -> None:
+        """Replace the results of `op` with `values`, and erase it."""
+        with self._change():
+            self._inner.replace(_one(op, Op, "the op"), _each(values, Value, "the replacements"))
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        """Make every user of `old` use `new`."""
+        with self._change():
+            self._inner.replace_uses(_one(old, Value, "'old'"), _one(new, Value, "'new'"))
+
+    def erase(self, op: Op) -> None:
+        """Erase `op` and all inside it. Nothing else may use its results."""
+        with self._change():
+            self._inner.erase(_one(op, Op, "the op"))
+
+    def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
+        """Give `op` other operands."""
+        values = _each(operands, Value, "the operands")
+        if values != _one(op, Op, "the op").operands:
+            with self._change():
+                self._inner.set_operands(op, values)
+
+    def set_attributes(self, op: Op, changes: Mapping[str, Attribute | None]) -> None:
+        """Add or replace attributes, and remove those that map to None."""
+        with self._change():
+            self._inner.set_attributes(_one(op, Op, "the op"), _attributes(changes, True))
+
+    @contextmanager
+    def _change(self) -> Iterator[None]:
+        try:
+            yield
+        except rewriter.RewriteError as refusal:
+            self._refusal = refusal
+            raise
+
+
+def confirm(used: Rewriter) -> None:
+    """A refused change may be half made, so it stands even if the native caught the exception."""
+    if used._refusal is not None:
+        raise used._refusal
+
+
+def shown(value: object) -> str:
+    """A native's value for a message, without any address."""
+    text = repr(value)
+    return f"a {type(value).__name__}" if " at 0x" in text else shorten(text)
+
+
+def _one(value: object, wanted: type[_T], what: str) -> _T:
+    if not isinstance(value, wanted):
+        raise TypeError(f"{what} must be of class {wanted.__name__}, not {shown(value)}")
+    check_parts(value)
+    return value
+
+
+def _each(values: object, wanted: type[_T], what: str) -> tuple[_T, ...]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"{what} must be a sequence of {wanted.__name__}, not {shown(values)}")
+    return tuple([_one(value, wanted, f"each of {what}") for value in values])
+
+
+def _attributes(given: Mapping[str, Any] | DictAttr, may_remove: bool) -> dict[str, Any]:
+    for key, value in given.items():
+        if not _one(key, str, "the name of an attribute"):
+            raise ValueError("the name of an attribute cannot be empty")
+        if value is not None or not may_remove:
+            _one(value, Attribute, f"the attribute '{shorten(key)}'")
+    return dict(given.items())
+
+
+def check_parts(value: object) -> None:
+    """Constructors trust their arguments too. Spelling finds a wrong one, and is remembered."""
+    if isinstance(value, Type) or (isinstance(value, Attribute) and not value.deferred):
+        try:
+            str(value)
+        except (AttributeError, TypeError):
+            kind = type(value).__name__
+            hint = "; use FloatAttr.of(number, type)" if kind == "FloatAttr" else ""
+            raise TypeError(f"the {kind} was built from the wrong kind of part{hint}") from None
