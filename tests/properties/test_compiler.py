@@ -59,11 +59,15 @@ def test_cleanups_are_idempotent_and_valid(processes, dice):
     properties.cleanups_are_idempotent(Case(random_module(dice)), processes)
 
 
+def assert_survives(case, processes):
+    if finding := check("damaged-mlir", case, processes):
+        pytest.fail(f"{finding}\n{case!r}", pytrace=False)
+
+
 @pytest.mark.parametrize("name", [name for name in PROPERTIES if name.startswith("damaged-")])
 @given(dice)
 def test_damaged_input_gives_a_result_or_a_located_error(processes, name, dice):
-    case = PROPERTIES[name].case(dice)
-    assert check(name, case, processes) is None, case
+    assert_survives(PROPERTIES[name].case(dice), processes)
 
 
 SAMPLES = [
@@ -85,7 +89,7 @@ def test_damaged_samples_give_a_result_or_a_located_error(processes, case, dice)
         case = case._replace(rules=mutate_text(dice, case.rules.decode()).encode())
     else:
         case = case._replace(ir=mutate_text(dice, case.ir))
-    assert check("damaged-mlir", case, processes) is None, case
+    assert_survives(case, processes)
 
 
 def assert_broken(name, processes, message):
