@@ -6,17 +6,18 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from itertools import islice
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
 from interp.text.forms import Form
 from interp.text.parser import VALUE, use_name
 from interp.text.printer import Printer
-from interp.text.scanner import STRING
+from interp.text.scanner import COMMENT, SPACE, STRING
 
-_OP_NAME = re.compile(r'(?:%(?:[^=/]|//.*)*+=(?:\s|//.*)*+)?(")?([\w.$]*)')
-_VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|//.*")
+_OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
+_VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")
 _REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
+_PLACE = attrgetter("start", "rank")
 _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
@@ -48,6 +49,7 @@ class _KeepingPrinter(Printer):
         self._respelled: Op | None = None
         self._new_locations: dict[str, str] = {}
         self._custom_in: dict[Op | None, bool] = {}
+        self._stems: dict[Region, set[str]] = {}
 
     def file(self) -> str:
         root = self.module.root
@@ -55,11 +57,18 @@ class _KeepingPrinter(Printer):
         respelled = self._rename_where_needed(changes)
         if root.origin == IMPLIED and root in changes:
             return super().file()
-        self._edits = [(start, _ERASE, 0, end, "") for start, end in self.module.erased]
+        erased = dict(self.module.erased)
+        created = sorted([op for op in changes if op.origin == CREATED], key=_PLACE)
+        # The last new op at the place of an erased one takes over its span, and so its line.
+        self._edits = [
+            (op.start, _INSERT, op.rank, erased.pop(op.start, op.start), op)
+            for op in reversed(created)
+        ][::-1]
+        self._edits += [(start, _ERASE, 0, end, "") for start, end in erased.items()]
         for op, old in changes.items():
             if op.origin == CREATED:
-                self._edits.append((op.start, _INSERT, op.rank, op.start, op))
-            elif old is None:
+                continue
+            if old is None:
                 self._edits.append((op.start, _REPRINT, 0, op.end, op))
             elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):
                 self._edits.append((op.start, _RESPELL, 0, op.end, op))
@@ -127,12 +136,18 @@ class _KeepingPrinter(Printer):
         stem = value.name.partition("#")[0]
         inner: Op | None = user
         while inner is not None and inner.block and inner.block.region is not block.region:
-            for other in inner.block.region.blocks:
-                defined = [*other.arguments, *[result for op in other for result in op.results]]
-                if any(rival.name.partition("#")[0] == stem for rival in defined):
-                    return True
+            if stem in self._stems_in(inner.block.region):
+                return True
             inner = inner.parent
         return False
+
+    def _stems_in(self, region: Region) -> set[str]:
+        """The names that a region's own blocks and ops define."""
+        if region not in self._stems:
+            values: list[Value] = [a for block in region.blocks for a in block.arguments]
+            values += [value for block in region.blocks for op in block for value in op.results]
+            self._stems[region] = {value.name.partition("#")[0] for value in values}
+        return self._stems[region]
 
     def _substitute(self, op: Op, old_operands: tuple[Value, ...]) -> bool:
         """Edit the operands' names in the op's own text, if that is all it takes."""
@@ -166,26 +181,16 @@ class _KeepingPrinter(Printer):
         text, edits = self._text, self._edits
         pieces: list[str] = []
         cursor = start
-        replaced_at = -1
-        for index in range(bisect_left(edits, (start,)), bisect_left(edits, (end,))):
-            at, kind, _, until, subject = edits[index]
+        edits = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
+        for at, kind, _, until, subject in edits:
             if at < cursor:
                 continue  # inside something erased or printed afresh
             if kind == _ERASE:
-                if at != replaced_at:
-                    at, until = self._with_own_line(at, until, cursor)
-                    pieces.append(text[cursor:at])
-            elif isinstance(subject, str):
-                pieces += text[cursor:at], subject
-            elif kind == _INSERT:
-                pieces += text[cursor:at], self._print_at(subject, kind)
-                following = edits[index + 1] if index + 1 < len(edits) else (-1, -1)
-                if following[0] == at and following[1] == _ERASE:
-                    replaced_at = at  # the new op takes the erased one's place, and its line
-                else:
-                    pieces.append(self.line_end + self._indentation(at)[0])
-            else:
-                pieces += text[cursor:at], self._print_at(subject, kind)
+                at, until = self._with_own_line(at, until, cursor)
+            pieces.append(text[cursor:at])
+            pieces.append(subject if isinstance(subject, str) else self._print_at(subject, kind))
+            if at == until and kind == _INSERT:
+                pieces.append(self.line_end + self._indentation(at)[0])
             cursor = until
         pieces.append(text[cursor:end])
         return "".join(pieces)
@@ -225,7 +230,10 @@ class _KeepingPrinter(Printer):
     def region(
         self, region: Region, entry_label: bool = True, terminator: str | None = None
     ) -> str:
-        if region.op is not self._respelled or region.start == region.end or self._probing:
+        has_text = region.op is self._respelled and region.start < region.end
+        # A written label may name the arguments that the form has now spelled before the region.
+        named_twice = not entry_label and any(b.label and b.arguments for b in region.blocks[:1])
+        if not has_text or named_twice or self._probing:
             return super().region(region, entry_label, terminator)
         state = self.indent, self.step, self.position, self.custom, self._respelled
         text = self._splice(region.start, region.end)

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from interp.diagnostics import PdlError, Source
 from interp.dialects.registry import Dialects
-from interp.ir.core import WRITTEN, Block, Module, Op, Signature, Value
+from interp.ir.core import Block, Module, Op, Signature, Value
 from interp.ir.types import Type
 from interp.limits import headroom
 from interp.text.file_parser import FileParser
@@ -32,9 +32,9 @@ _match_line = re.compile(
 ).match
 _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
 
-# What a line's text says: the signature, the operand types, the one result's type, how many
-# characters of the line come after the op, and whether the op is a terminator.
-_Template = tuple[Signature, tuple[Type, ...], Type | None, int, bool]
+# What a line's text says: the signature, the operand types and the one result's type. Then, unless
+# all is as usual, how many characters of the line follow the op, and its location.
+_Template = tuple[Signature, tuple[Type, ...], Type | None, tuple[int, tuple[str, ...]] | None]
 _Templates = dict[tuple[str, str], _Template]
 
 
@@ -78,21 +78,16 @@ class _FastReader(FileParser):
         This is the hot loop of reading. It builds objects in place: calls would double its time.
         """
         text, pos, last, values = self.text, self.pos, self.last, self.values
-        pending, previous, new = self.scope.pending_values, block.last, object.__new__
+        pending, new = self.scope.pending_values, object.__new__
+        previous = before_first = block.last or new(Op)
         operands: tuple[Value, ...]
         while line := _match_generic_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
-            template = templates.get((head, tail))
-            location: tuple[str, ...] = ()
-            if template is None:
-                template, location = self._similar(line, templates)
-                if template is None:
-                    break
-            signature, types, result_type, trailing, is_terminator = template
-            if name is None:
-                if result_type is not None:
-                    break
-            elif result_type is None or name in values or (pending and name in pending):
+            template = templates.get((head, tail)) or self._similar(line, templates)
+            if template is None or name in values or (pending and name in pending):
+                break
+            signature, types, result_type, unusual = template
+            if (name is None) is not (result_type is None):
                 break
             op = new(Op)
             try:
@@ -104,9 +99,10 @@ class _FastReader(FileParser):
                     first.uses.append(op)
                     second.uses.append(op)
                 elif len(types) == 1:
-                    operands = (first,) = (values[names],)
+                    first = values[names]
                     if first.type is not types[0]:
                         break
+                    operands = (first,)
                     first.uses.append(op)
                 else:
                     operands = tuple([values[key] for key in names.split(", ")]) if names else ()
@@ -126,61 +122,64 @@ class _FastReader(FileParser):
                 result.name = name
                 result.uses = []
                 op.results = (result,)
-            last = line.end(4)
-            if location:
-                last = text.rindex(")", pos, last) + 1
-                self.location_aliases.setdefault(location[0], last - len(location[0]) - 1)
-            elif trailing:
-                last -= trailing
             op.signature = signature
             op.operands = operands
-            op.regions = op.successors = ()
-            op.location = location
-            op.origin = WRITTEN
-            op.rank = 0
+            op.regions = op.successors = op.location = ()
+            op.origin = op.rank = 0  # WRITTEN, and first at its start
             op.start = pos
-            op.end = last
+            op.end = line.end(4)
             op.block = block
             op.prev = previous
-            op.next = None
-            if previous is None:
-                block.first = op
-            else:
-                previous.next = op
-            if is_terminator:
-                self._in_context.append(op)
-            previous = op
+            previous.next = previous = op
+            if unusual:
+                self._finish(op, *unusual)
             pos = line.end()
-        block.last, self.last, self.pos = previous, last, pos
+        if previous is not before_first:
+            if block.last is None:
+                block.first = before_first.next
+                assert block.first is not None
+                block.first.prev = None
+            block.last, last, previous.next = previous, previous.end, None
+        self.last, self.pos = last, pos
         return line
 
-    def _similar(
-        self, line: re.Match[str], templates: _Templates
-    ) -> tuple[_Template | None, tuple[str, ...]]:
+    def _finish(self, op: Op, trailing: int, location: tuple[str, ...]) -> None:
+        op.end -= trailing
+        if location:
+            op.location, op.end = location, self.text.rindex(")", op.start, op.end + trailing) + 1
+            self.location_aliases.setdefault(location[0], op.end - len(location[0]) - 1)
+        if op.has_trait("Terminator"):
+            self._in_context.append(op)
+
+    def _similar(self, line: re.Match[str], templates: _Templates) -> _Template | None:
         """A template for a line that is known but for its location or its attribute dictionary."""
         _, head, names, tail = line.groups()
         location: tuple[str, ...] = ()
-        if line[0].find(" loc(") >= 0:
+        if " loc(" in (tail or head):
             head, tail, location = _without_location(head, names, tail)
-            if template := templates.get((head, tail)):
-                return template, location
+        template = templates.get((head, tail)) or self._relative(line, head, tail)
+        if template is None:
+            return None
+        templates[head, tail] = template
+        return (*template[:3], (0, location)) if location else template
+
+    def _relative(self, line: re.Match[str], head: str, tail: str) -> _Template | None:
         before, attributes, after = _around_attributes(tail)
         family = self._families.get((head, before, after))
         if family is None:
-            return None, ()
+            return None
         self.pos = start = line.start(4) + len(before)
         depth = self.depth
         try:
             dictionary = self.dictionary()
         except PdlError:
             self.depth = depth
-            return None, ()
+            return None
         old = family[0]
         new = self.dialects.signature(old.name, old.properties, dictionary, old.result_types)
         if self.last != start + len(attributes) or new.properties is not old.properties:
-            return None, ()
-        template = templates[head, tail] = (new, *family[1:])
-        return template, location
+            return None
+        return (new, *family[1:])
 
     def _learn(self, op: Op, line: re.Match[str], templates: _Templates) -> None:
         name, head, names, tail = line.groups()
@@ -200,8 +199,8 @@ class _FastReader(FileParser):
                 return
         types = tuple([operand.type for operand in op.operands])
         result_type = op.results[0].type if name else None
-        template = op.signature, types, result_type, trailing, op.has_trait("Terminator")
-        templates[head, tail] = template
+        unusual = (trailing, ()) if trailing or op.has_trait("Terminator") else None
+        template = templates[head, tail] = op.signature, types, result_type, unusual
         before, attributes, after = _around_attributes(tail)
         span = line.start(4) + len(before), line.start(4) + len(before) + len(attributes)
         if head[0] == '"' and self.attributes_read == (*span, op.signature.discardable):

@@ -7,6 +7,7 @@ until something reads their result.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from interp.bytecode import OP, VALUE, Instruction
@@ -35,6 +36,7 @@ class Shapes:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
         self._code = decoder.code
+        self.inspected = decoder.inspected
         self.plain = Steps(Decoder(decoder.function, decoder.inspected, fuse=False).decode)
         # The tests that `skip` has stopped at and that hold if the op has one result, each with
         # where it then leads.
@@ -57,7 +59,7 @@ class Shapes:
         before = self.path(args[0]) if args else Path(None, ())
         return None if before is None else Path(before.owner, (*before.loads, at))
 
-    def loads(self, sources: tuple[int, ...]) -> list[int]:
+    def loads(self, sources: Sequence[int]) -> list[int]:
         """The waiting loads that these registers need, in order."""
         return list({at: None for s in sources for at in (self.path(s) or Path(None, ())).loads})
 
