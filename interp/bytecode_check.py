@@ -54,6 +54,7 @@ def _check_function(program: Program, function: Function, role: str, forms: set[
         elif not at < min(targets) <= max(targets) < len(code):
             raise DamageError("a jump does not lead ahead")
         elif opcode == "record_match":
+            require(data.op_count <= len(args), "a match does not fit its rewriter")
             rewriter = program.rewriters[program.rules[data.rule].rewriter]
             expected = (*rewriter.registers[: rewriter.parameters], *[OP] * data.op_count)
             require(form[4:] == expected, "a match does not fit its rewriter")
