@@ -11,12 +11,14 @@ from interp.ir.core import Block, Module, Op, Region, Value
 from interp.ir.dominance import is_graph
 from interp.ir.regions import ANYTHING, NOTHING, openness
 from interp.ir.symbols import Symbols, symbol_name
+from interp.ir.types import FloatType, IndexType, IntegerType, element_type
 from interp.limits import headroom
 from interp.passes.equality import Keys, outline
 from interp.passes.summary import summarise
 from interp.rewriter import Rewriter
 
 _Table = dict[Hashable, Op]
+_FLOAT_SUMS_AND_PRODUCTS = ("arith.addf", "arith.mulf", "stablehlo.add", "stablehlo.multiply")
 
 
 def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
@@ -36,6 +38,21 @@ def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
 
 def _is_constant(op: Op) -> bool:
     return not op.operands and not op.regions and op.has_trait("ConstantLike")
+
+
+def _commutes(op: Op) -> bool:
+    """Whether swapping its two operands leaves the result the same, but for which NaN it is.
+
+    A minimum or maximum may give the first of two zeros, and a complex product may be fused.
+    """
+    if len(op.operands) != 2 or not op.has_trait("Commutative"):
+        return False
+    left, right = op.operands
+    if left.type is not right.type:
+        return False
+    if isinstance(element := element_type(left.type), FloatType):
+        return op.name in _FLOAT_SUMS_AND_PRODUCTS
+    return isinstance(element, IntegerType | IndexType)
 
 
 class _Merger:
@@ -103,7 +120,8 @@ class _Merger:
         if not self._is_mergeable(op):
             return False
         table = constants if _is_constant(op) else values
-        key: Hashable = self._keys.signature(op.signature), op.operands, len(op.regions)
+        operands = frozenset(op.operands) if _commutes(op) else op.operands
+        key: Hashable = self._keys.signature(op.signature), operands, len(op.regions)
         if op.regions:
             # Outlining every op would take time for each level of nesting, so it waits for
             # another of the same size.

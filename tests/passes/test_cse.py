@@ -34,6 +34,28 @@ def test_equal_ops_merge_and_the_rest_of_the_text_stays():
     )
 
 
+def test_swapped_operands_merge_only_where_that_is_exact():
+    check(
+        cse,
+        """
+  func.func @f(%a: i32, %b: i32, %x: f32, %y: f32, %z: tensor<complex<f32>>) {
+    %0 = arith.addi %a, %b : i32
+-   %1 = arith.addi %b, %a : i32
+    %2 = arith.subi %a, %b : i32
+    %3 = arith.subi %b, %a : i32
+    %4 = arith.mulf %x, %y : f32
+-   %5 = arith.mulf %y, %x : f32
+    %6 = arith.maxnumf %x, %y : f32
+    %7 = arith.maxnumf %y, %x : f32
+    %w = stablehlo.negate %z : tensor<complex<f32>>
+    %8 = stablehlo.multiply %z, %w : tensor<complex<f32>>
+    %9 = stablehlo.multiply %w, %z : tensor<complex<f32>>
+    return
+  }
+""",
+    )
+
+
 def test_only_a_dominating_block_gives_its_ops():
     check(
         cse,
