@@ -98,16 +98,46 @@ class FloatFormat(NamedTuple):
         return 1 << self.width - 1 if self.specials == "zero" else None
 
     def spell(self, bits: int) -> str:
-        """The shortest of MLIR's usual spellings that reads back as the same bits."""
+        """As MLIR prints it: six digits if they read back, else all that count, else in hex."""
         number = self.decode(bits)
         if math.isfinite(number):
-            text = f"{number:.6e}"
+            sign = "-" * (math.copysign(1, number) < 0)
+            digits, power = _leading_digits(abs(number), 6)
+            text = f"{sign}{digits[0]}.{digits[1:]:0<6}e{power:+03}"
             if self.encode(float(text)) == bits:
                 return text
-            text = f"{number:.9g}" if self.fraction_bits <= 23 else repr(number)
+            text = sign + _in_full(abs(number), 2 + (self.fraction_bits + 1) * 59 // 196)
             if "." in text and self.encode(float(text)) == bits:
-                return text.upper()
+                return text
         return f"0x{bits:X}"
+
+
+def _leading_digits(number: float, count: int) -> tuple[str, int]:
+    """At most `count` digits without final zeros, and the power of ten of the first.
+
+    LLVM cuts the exact decimal by an estimate (59/196 is log 2) before it rounds, which at times
+    leaves no digit to round by. So 0.9 as an f32 has the six digits 899999.
+    """
+    if number == 0:
+        return "0", 0
+    numerator, denominator = number.as_integer_ratio()
+    places = denominator.bit_length() - 1
+    exact = numerator * 5**places
+    cut = max(0, exact.bit_length() - (count * 196 + 58) // 59) * 59 // 196
+    digits = str(exact // 10**cut)
+    if (spare := len(digits) - count) > 0:
+        digits = str(int(digits[:count]) + (digits[count] >= "5")) + "0" * spare
+    return digits.rstrip("0"), len(digits) - 1 + cut - places
+
+
+def _in_full(number: float, count: int) -> str:
+    """With `count` digits, and an exponent only in place of more than three zeros."""
+    digits, power = _leading_digits(number, count)
+    if not -3 <= power < min(count, len(digits) + 3):
+        return f"{digits[0]}.{digits[1:] or 0}E{power:+}"
+    if power < 0:
+        return f"0.{'0' * (-power - 1)}{digits}"
+    return f"{digits[: power + 1]:0<{power + 1}}.{digits[power + 1 :]}".rstrip(".")
 
 
 FORMATS = {

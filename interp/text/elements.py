@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from interp.diagnostics import Source, counted, error, shorten
-from interp.ir.attributes import Attribute, TextAttr, spell_scalar
+from interp.ir.attributes import Attribute, TextAttr
 from interp.ir.dense import (
     DEFERRED_ABOVE,
     DeferredDense,
@@ -19,13 +19,13 @@ from interp.ir.dense import (
     scalar_type,
 )
 from interp.ir.strings import quote, unquote
-from interp.ir.types import I1, ComplexType, ShapedType, Type
+from interp.ir.types import I1, I64, ComplexType, ShapedType, TensorType, Type
 from interp.text.literals import NUMBER, LiteralParser, scalar_value
-from interp.text.scanner import STRING
+from interp.text.scanner import COMMENT, STRING
 
-_LITERAL = re.compile(rf'(?:[^>"/]++|{STRING}|//[^\n]*+)*+')
+_LITERAL = re.compile(rf'(?:[^>"/]++|{STRING}|{COMMENT})*+')
 _SCALAR = re.compile(rf"-?(?:{NUMBER})|true|false")
-_FILLER = re.compile(rf"({STRING})|(?:\s++|//[^\n]*+)++")
+_FILLER = re.compile(rf"({STRING})|(?:\s++|{COMMENT})++")
 
 
 def read_elements(parser: LiteralParser, given: Type | None) -> Attribute:
@@ -139,14 +139,20 @@ def _strings(literal: str, type_: ShapedType) -> str:
 
 
 def _sparse(literal: str, type_: ShapedType) -> str:
-    if not literal:
+    """Equal values are spelled once, and so are the equal numbers of a lone index."""
+    if literal in ("", "[],[]"):
         return ""
-    parts = re.fullmatch(r"(\[[0-9,\[\]]*?\]|[0-9]+),(\[?[^\[\]]*\]?|\[?\".*)", literal)
+    parts = re.fullmatch(r"(\[[\w,\[\]]*?\]|\w+),(\[?[^\[\]]*\]?|\[?\".*)", literal)
     if parts is None:
         raise ValueError("expected the indices and then the values of a sparse constant")
-    indices, values = parts.groups()
-    if '"' in values:
-        return f"{indices.replace(',', ', ')}, {values}"
-    scalar = scalar_type(type_)
-    values = _SCALAR.sub(lambda found: spell_scalar(scalar_value(found[0], scalar), scalar), values)
-    return f"{indices},{values}".replace(",", ", ")
+    indices = _SCALAR.sub(lambda found: str(scalar_value(found[0], I64)), parts[1])
+    numbers = _SCALAR.findall(indices)
+    count = indices.count("[") - 1 if indices.startswith("[[") else len(numbers)
+    if count == len(set(numbers)) == 1:
+        indices = numbers[0]
+    listed = TensorType([count], type_.element)
+    if isinstance(type_.element, ScalarType | ComplexType):
+        values = DenseAttr(listed, _decode(parts[2], listed)).literal()
+    else:
+        values = _strings(parts[2], listed)
+    return f"{indices.replace(',', ', ')}, {values}"

@@ -47,7 +47,7 @@ from interp.ir.types import (
     VectorType,
 )
 from interp.limits import headroom
-from interp.text.scanner import ALIAS, SPACE, STRING, Scanner
+from interp.text.scanner import ALIAS, COMMENT, SPACE, STRING, Scanner
 
 if TYPE_CHECKING:
     from interp.dialects.registry import Dialects
@@ -225,13 +225,22 @@ class LiteralParser(Scanner):
         return MemRefType(None if unranked else shape, element, *self._layout_and_space(len(shape)))
 
     def _layout_and_space(self, rank: int) -> tuple[Attribute | None, Attribute | None]:
-        extras = [self.attribute() for _ in range(2) if self.accept(",")]
-        is_layout = extras and isinstance(extras[0], TextAttr) and extras[0].type is None
-        layout = extras.pop(0) if is_layout or len(extras) == 2 else None
-        space = extras[0] if extras else None
-        dimensions = ", ".join([f"d{index}" for index in range(rank)])
-        if layout is TextAttr("affine_map", f"({dimensions}) -> ({dimensions})"):
-            layout = None
+        layout: Attribute | None = None
+        space: Attribute | None = None
+        while self.accept(","):
+            start, extra = self.pos, self.attribute()
+            if space is not None:
+                if not isinstance(space, DialectAttr) or layout is not None:
+                    raise self.error("a memref's memory space must come last", start)
+                layout, space = space, None  # so that was a dialect's layout
+            if isinstance(extra, TextAttr) and extra.type is None:
+                layout = extra
+            else:
+                space = extra
+        if isinstance(layout, TextAttr) and layout.keyword == "affine_map":
+            dimensions = ", ".join([f"d{index}" for index in range(rank)])
+            if re.sub(r"\[.*\]", "", layout.body) == f"({dimensions}) -> ({dimensions})":
+                layout = None
         return layout, None if isinstance(space, IntegerAttr) and space.value == 0 else space
 
     def _dialect_type(self) -> Type:
@@ -277,6 +286,8 @@ class LiteralParser(Scanner):
         if self.dialects.names(re.split(r"[.<]", text, maxsplit=1)[0][1:]):
             from interp.dialects.spelling import canonical_attribute
 
+            if "//" in text:  # only a dialect's own parser takes this for a comment
+                text = re.sub(rf"({STRING})|{COMMENT}", r"\1", text)
             text = canonical_attribute(text, self.dialects)
         return DialectAttr(text, type_)
 

@@ -186,6 +186,12 @@ class Parser(LiteralParser):
     # Blocks and regions
 
     def successor(self) -> Block:
+        start, block = self.pos, self._block_by_label()
+        if block.region.blocks[:1] == [block]:
+            raise self.error(f"cannot branch to '{shorten(block.label)}', the entry block", start)
+        return block
+
+    def _block_by_label(self) -> Block:
         start, label = self.pos, self.take(_LABEL)
         if label is None:
             raise self.expected("a block such as '^bb1'")
@@ -256,7 +262,7 @@ class Parser(LiteralParser):
             outer.pending_values.setdefault(name, []).extend(uses)
 
     def _labelled_block(self) -> Block:
-        start, block = self.pos, self.successor()
+        start, block = self.pos, self._block_by_label()
         if self.scope.pending_blocks.pop(block.label, None) is None:
             raise self.error(f"block '{shorten(block.label)}' is defined twice", start)
         parameters = self.delimited("()", self.parameter) if self.at("(") else ()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from interp.diagnostics import PdlError, Source
@@ -122,8 +123,12 @@ class Printer:
             if isinstance(attribute, ArrayAttr):
                 return f"[{', '.join([self.attribute(a, True) for a in attribute.values])}]"
             if isinstance(attribute, DictAttr):
-                return self._entries(attribute.items())
+                return self.dictionary(attribute)
         return attribute.short_text if short else attribute.text
+
+    def dictionary(self, dictionary: DictAttr) -> str:
+        """In braces, for the places where an alias may not stand for it."""
+        return self._entries(dictionary.items()) if self._aliases else dictionary.text
 
     def _entries(self, items: Iterable[tuple[str, Attribute]]) -> str:
         entries = [
@@ -210,7 +215,7 @@ class Printer:
         if op.regions:
             text += f" ({', '.join([self.region(region) for region in op.regions])})"
         if signature.discardable is not EMPTY:
-            text += f" {self.attribute(signature.discardable)}"
+            text += f" {self.dictionary(signature.discardable)}"
         return f"{text} : {self.functional_type(op)}"
 
     def form(self, op: Op) -> Form | None:
@@ -230,6 +235,8 @@ class Printer:
         was_probing, self._probing = self._probing, True
         try:
             text = op.name + form.write(self, op)
+            if self._aliases and re.search(r"%[\w$.\-]++ #", text):
+                return False  # MLIR would take the alias for a result number
             parser = Parser(Source("", text), self.module.dialects, self._extra_forms)
             parser.aliases = self.module.aliases
             again = parser.operation()

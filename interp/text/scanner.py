@@ -13,7 +13,8 @@ from interp.limits import MAX_NESTING
 _T = TypeVar("_T")
 
 # Possessive throughout: backtracking into a long literal takes memory in proportion to it.
-SPACE = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
+COMMENT = r"//[^\r\n]*+"
+SPACE = rf"(?:[ \t\r\n]++|{COMMENT})*+"
 STRING = r'"(?:[^"\\\n]++|\\(?:["\\nt]|[0-9a-fA-F]{2}))*+"'
 SUFFIX_ID = r"(?:[0-9]++|[A-Za-z_$.\-][A-Za-z0-9_$.\-]*+)"
 

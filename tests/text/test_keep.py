@@ -3,6 +3,11 @@
 import pytest
 
 import pdl
+from interp.diagnostics import Source
+from interp.ir.attributes import UNIT
+from interp.rewriter import Rewriter
+from interp.text.printer import print_module
+from interp.text.reader import read_module
 from tests.support import mlir_opt
 
 UNWRAP = "Pattern Unwrap => replace op<toy.wrap>(x: Value) with x;"
@@ -159,3 +164,9 @@ def test_a_custom_form_that_would_lose_something_is_not_used():
     custom = pdl.rewrite(text, style="custom").text
     assert custom.startswith("func.func @f(%n: index) {")
     assert pdl.rewrite(custom, style="generic").text == text
+
+
+def test_a_function_whose_label_names_its_arguments_is_respelled_whole():
+    module = read_module(Source("f", "func.func @f(i32) {\n^bb0(%a: i32):\n  return\n}\n"))
+    Rewriter(module).set_attributes(module.ops()[0], {"toy.mark": UNIT})
+    assert print_module(module) == "func.func @f(%a: i32) attributes {toy.mark} {\n  return\n}\n"

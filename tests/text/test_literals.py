@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from interp.ir.attributes import ArrayAttr
 from interp.ir.floats import FORMATS
 from pdl import PdlError
 from pdl.natives import FloatAttr, FloatType, parse_attribute, parse_type
@@ -38,6 +39,9 @@ SAME = [
     (f"dense<{[7] * 300}> : {BIG}", f"dense<7> : {BIG}"),
     (f"[{{a = dense<{[1, 2] * 150}> : {BIG}}}]", f'[{{a = dense<"0x{"0102" * 150}"> : {BIG}}}]'),
     ("sparse<[[0, 1]], [1.0]> : tensor<2x2xf32>", "sparse<[[0,1]],[1.000]> : tensor<2x2xf32>"),
+    ("sparse<[[0x1], [2]], [7, 7]> : tensor<4xi8>", 'sparse<[[1], [2]], "0x07"> : tensor<4xi8>'),
+    ("memref<4xf32, affine_map<(i)[n] -> (i)>>", "memref<4xf32>"),
+    ("#arith.overflow<nuw, // why\n nsw>", "#arith.overflow<nsw, nuw>"),
     ("array<i8: 255>", "array<i8:-1>"),
     ("affine_map<(i, j)[n] -> (2 * i + 0, n + j)>", "affine_map<(a,b)[c]->(a*2,b+c)>"),
     ("affine_map<(i) -> (i - 1 - 1, i floordiv 1)>", "affine_map<(i) -> (i + -2, i)>"),
@@ -140,3 +144,27 @@ def test_every_bit_pattern_prints_and_reads_back(name, data):
     type_ = FloatType(name)
     attribute = FloatAttr(data.draw(st.integers(0, (1 << type_.width) - 1)), type_)
     assert parse_attribute(str(attribute)) is attribute
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.899999976 : f32",
+        "1.000000e-01 : f32",
+        "3.339840e-01 : bf16",
+        "9.99999974E-6 : f32",
+        "-3.40282347E+38 : f32",
+        "0.33333333333333331 : f64",
+        "0x4271F71FB04CB000 : f64",
+    ],
+)
+def test_floats_print_as_mlir_prints_them(text):
+    assert parse_attribute(text).text == text
+
+
+@pytest.mark.mlir
+@pytest.mark.parametrize("name", ["bf16", "f16", "f32", "f64"])
+def test_mlir_spells_floats_of_all_sizes_alike(name):
+    numbers = [digits * 10.0**power for digits in (1, 7, 125, 1 / 3) for power in range(-12, 20)]
+    listed = ArrayAttr([FloatAttr.of(number, FloatType(name)) for number in numbers])
+    assert listed.text in mlir_opt(f'"toy.a"() {{a = {listed}}} : () -> ()')

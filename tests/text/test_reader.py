@@ -8,6 +8,7 @@ import pdl
 from interp.diagnostics import Source
 from interp.limits import MAX_NESTING
 from interp.text.reader import read_module
+from tests.support import mlir_opt
 
 FUNCTION = """\
 func.func @f(%a: i32, %m: f32) -> i32 {
@@ -29,6 +30,7 @@ def generic(text):
     [
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", " // a note\r"),
         str.rstrip,
         lambda text: text.replace("  ", "\t").replace("\n", " \n\n"),
         lambda text: text.replace("\n", " "),
@@ -151,3 +153,25 @@ def test_reprinting_keeps_aliases_locations_and_resources():
 def test_a_name_that_only_an_isolated_region_may_reuse_is_changed_in_generic_form():
     text = '%a = "toy.a"() : () -> i32\nfunc.func @f(%a: i1) {\n  return\n}\n'
     assert re.findall(r"%\w+", generic(text)) == ["%a", "%v0"]
+
+
+def test_no_branch_leads_to_an_entry_block():
+    with pytest.raises(pdl.PdlError, match=r"1:31: error: cannot branch to '\^a', the entry block"):
+        generic('"toy.for"() ({ ^a: "toy.br"()[^a] : () -> () }) : () -> ()')
+
+
+ALIASED = """\
+#notes = {toy.a_long_note = true}
+#groups = [[0, 1], [2, 3], [4, 5]]
+func.func @f(%t: tensor<1x1x1x1x1x1xf32> {toy.a_long_note = true}) {
+  "toy.op"() {toy.a_long_note = true} : () -> ()
+  %0 = tensor.collapse_shape %t [[0, 1], [2, 3], [4, 5]] : tensor<1x1x1x1x1x1xf32> into tensor<1x1x1xf32>
+  return
+}
+"""  # noqa: E501
+
+
+@pytest.mark.mlir
+@pytest.mark.parametrize("style", ["generic", "custom"])
+def test_an_alias_is_printed_only_where_mlir_takes_one(style):
+    assert mlir_opt(pdl.rewrite(ALIASED, style=style).text) == mlir_opt(ALIASED)

@@ -84,9 +84,10 @@ def _suffixes(printer: Printer, dictionaries: Attribute | None, types: Sequence[
         return [""] * len(types)
     if not isinstance(dictionaries, ArrayAttr) or len(dictionaries.values) != len(types):
         raise UnprintableError
-    return [
-        "" if entry is EMPTY else f" {printer.attribute(entry)}" for entry in dictionaries.values
-    ]
+    entries = [entry for entry in dictionaries.values if isinstance(entry, DictAttr)]
+    if len(entries) != len(types):
+        raise UnprintableError
+    return ["" if entry is EMPTY else f" {printer.dictionary(entry)}" for entry in entries]
 
 
 FORMS = {"func.func": Form(_read, _write)}
