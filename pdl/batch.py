@@ -43,7 +43,9 @@ def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterato
         yield from (run_one(plan, given) for given in inputs)
         return
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
 
+    others = active_children()
     trace = plan.options.get("trace")
     sent = plan._replace(options=plan.options | {"trace": None})
     pool = ProcessPoolExecutor(min(jobs, len(inputs)), initializer=_start_worker, initargs=(sent,))
@@ -55,6 +57,11 @@ def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterato
             yield outcome
     except BrokenExecutor:
         raise PdlError(Diagnostic("a worker process died, perhaps for lack of memory")) from None
+    except KeyboardInterrupt:
+        for worker in active_children():  # the signal may have reached only this process
+            if worker not in others:
+                worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

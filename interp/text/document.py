@@ -53,10 +53,9 @@ class Document(NamedTuple):
             try:
                 return Document(read_module(given, dialects), given)
             except UnknownSyntaxError as problem:
-                data, unreadable = (
-                    given.text.removeprefix("\ufeff").encode(),
-                    problem.diagnostics[0],
-                )
+                padding = "\n" * (given.first_line - 1)  # so that the tool counts the file's lines
+                data = (padding + given.text.removeprefix("\ufeff")).encode()
+                unreadable = problem.diagnostics[0]
         from interp.text.outside import find_tools, to_generic
 
         tool, generic = to_generic(data, _flags(given), find_tools(opt_tool, timeout), unreadable)

@@ -114,5 +114,6 @@ def to_generic(
         try:
             return tool, tool.convert(data, "--mlir-print-op-generic", *flags)
         except ToolError as problem:
-            notes.append(note(str(problem)))
+            name = unreadable.place.file if unreadable.place else "<stdin>"
+            notes.append(note(str(problem).replace("<stdin>:", f"{name}:")))
     raise PdlError(unreadable._replace(notes=(*notes, note(_WAYS_OUT))))

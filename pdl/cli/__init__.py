@@ -41,6 +41,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 def run() -> NoReturn:
     """The entry point of the process."""
     arguments = sys.argv[1:]
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     is_brief = arguments[:1] in (["rewrite"], ["compile"])
     if is_brief:
         gc.disable()  # these keep nearly all that they allocate to the end

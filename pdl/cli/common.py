@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from interp.diagnostics import file_error
@@ -44,9 +44,10 @@ def positive(text: str) -> int:
 
 def seconds(text: str) -> float:
     """An argument type."""
-    if not 0 < float(text) <= 1_000_000:
-        raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) <= 1_000_000:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
 
 
 def add_include_argument(parser: argparse.ArgumentParser) -> None:

@@ -135,22 +135,17 @@ def _write(
         common.show("".join([_diff(given, str(content)) for given, content in pairs]), sys.stdout)
     else:
         texts = [str(content) for content in contents]
+        texts[1:] = [text.removeprefix("\ufeff") for text in texts[1:]]  # a mark only starts a file
         ended = [text if text.endswith("\n") else text + "\n" for text in texts[:-1]]
         common.write_output(args.output, "// -----\n".join([*ended, texts[-1]]))
 
 
 def _diff(given: Source | Binary, new: str) -> str:
-    import difflib
-    import io
+    from pdl.cli.diff import unified_diff
 
     if isinstance(given, Binary):
         raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")
-    before, after = (io.StringIO(text, newline="\n").readlines() for text in (given.text, new))
-    name = given.name.replace(os.sep, "/")
-    lines = difflib.unified_diff(before, after, name, name)
-    return "".join(
-        [x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines]
-    )
+    return unified_diff(given.name.replace(os.sep, "/"), given.text, new)
 
 
 def _report_stats(stats: Stats, as_json: bool) -> None:

@@ -178,3 +178,14 @@ def test_bytecode_runs_without_the_compiler():
     assert result.stdout == NEW
     assert "interp.vm.machine" in imported
     assert not imported & {"pyparsing", "attrs", "rich", "hypothesis", "pdl.compile"}
+
+
+def test_only_the_first_of_several_results_keeps_its_byte_order_mark():
+    Path("a.mlir").write_text(f"\ufeff{OLD}", encoding="utf-8")
+    assert outcome(*REWRITE, "a.mlir", "a.mlir") == (0, f"\ufeff{NEW}// -----\n{NEW}", "")
+
+
+def test_closed_streams_do_not_stop_a_rewrite_in_place():
+    result = run("sh", "-c", '"$@" <&- >&-', "sh", *COMMAND, *REWRITE, "--in-place", "a.mlir")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert Path("a.mlir").read_text() == f"// a\n{NEW}"

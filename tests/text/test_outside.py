@@ -92,3 +92,11 @@ def test_without_a_working_tool_the_error_names_the_op(tool, message):
         pdl.rewrite(LLVM, opt_tool=tool, opt_timeout=3)
     assert "<input>:1:1: error: cannot read the custom form of 'llvm.func'" in str(raised.value)
     assert message in str(raised.value)
+
+
+@pytest.mark.mlir
+def test_the_tools_complaint_names_the_file_and_its_line():
+    text = "// -----\n\nllvm.func @f() {\n  llvm.nonsense\n}\n"
+    assert "<stdin>:4:3: error" in run_pdl("rewrite", "--split-input-file", stdin=text).stderr
+    with pytest.raises(pdl.PdlError, match=r"status 1: model\.mlir:4:3: error"):
+        pdl.rewrite(text, name="model.mlir", opt_tool="mlir-opt-22")
