@@ -71,7 +71,7 @@ class Driver:
         self._changed: dict[Op, None] = {}  # in this round; their users may now match
         self._revisit: dict[Op, None] = {}  # in the next round
         self._gone: list[Op] = []  # erased in this round
-        self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last touched each
+        self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last altered each
 
     def run(self) -> bool:
         """Rewrite to a fixed point, and say whether anything changed. Runs share one budget."""
@@ -154,8 +154,10 @@ class Driver:
             self._revisit[root] = None
         for op in touched:
             urgent[op] = changed[op] = None
+        for op in self.rewriter.altered:
             if op.signature.info is not None:
                 self._to_verify[op] = culprit
+        self.rewriter.altered.clear()
         for op in erased:
             for operand in op.operands:
                 source = operand.op

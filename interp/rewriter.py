@@ -39,6 +39,7 @@ class Rewriter:
         self.dominance = Dominance()
         self.location: tuple[str, ...] = ()  # of the ops that are created
         self.touched: list[Op] = []  # created or changed, until whoever listens clears it
+        self.altered: list[Op] = []  # likewise; those of them whose attributes or types may be new
         self.erased: list[Op] = []  # likewise; each keeps its last operands
         self._block: Block | None = None
         self._before: Op | None = None
@@ -137,6 +138,7 @@ class Rewriter:
             self.forget_text(block.region.op)
         self.module.modified[op] = None
         self.touched.append(op)
+        self.altered.append(op)
         return op
 
     def _link(self, op: Op, block: Block) -> None:
@@ -171,6 +173,7 @@ class Rewriter:
         if op not in self.module.modified:
             self.module.modified[op] = op.signature, op.operands
         self.touched.append(op)
+        self.altered.append(op)
 
     def forget_text(self, op: Op | None) -> None:
         """Have the printer print `op` and all inside it afresh."""
@@ -221,6 +224,8 @@ class Rewriter:
             # defined ahead of the old one dominates all that follows that.
             reads_same = new.name == old.name != "" and new.type is old.type
             safe_after = former.start if source.start <= former.start else None
+        if new.type is not old.type:
+            self.altered += old.users
         modified, uses = self.module.modified, new.uses
         for user in old.users:
             operands = user.operands
@@ -313,7 +318,7 @@ class Rewriter:
             self.module.emptied[block] = None
         if self._before is op:
             self._before = following
-        if following is None and op.has_trait("Terminator"):
+        if following is None and (op.signature.info is None or op.has_trait("Terminator")):
             self._unterminated.append((block, op))
         if op.successors:
             self.dominance.forget(block.region)
@@ -337,6 +342,9 @@ class Rewriter:
             owner, last = block.region.op, block.last
             if owner is None or owner.block is None or owner.signature.info is None:
                 continue
+            if owner.has_trait("NoTerminator"):
+                continue
+            # An op that is in no table may be a terminator.
             if last is None or (last.signature.info and not last.has_trait("Terminator")):
                 raise RewriteError(f"without '{old.name}', its block has no terminator", old)
 
