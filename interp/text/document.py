@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from interp.diagnostics import Diagnostic, Place, Source, error, note, read_bytes
+from interp.diagnostics import Diagnostic, PdlError, Place, Source, error, note, read_bytes
 from interp.dialects.registry import Dialects
 from interp.ir.core import Module
 from interp.text.parser import UnknownSyntaxError
@@ -46,21 +48,30 @@ class Document(NamedTuple):
         opt_tool: str | None = None,
         timeout: float | None = None,
     ) -> Document:
+        def through_tool(unreadable: Diagnostic) -> Document:
+            from interp.text.outside import find_tools, to_generic
+
+            tools = find_tools(opt_tool, timeout)
+            tool, generic = to_generic(_for_tool(given), _flags(given), tools, unreadable)
+            source = Source.decode(f"{given.name} (as {tool.name} prints it)", generic)
+            return Document(read_module(source, dialects), given, tool)
+
         if isinstance(given, Binary):
             message = "this file is in MLIR's binary format, which only MLIR can read"
-            data, unreadable = given.data, Diagnostic(message, Place(given.name, 1, 1))
-        else:
-            try:
-                return Document(read_module(given, dialects), given)
-            except UnknownSyntaxError as problem:
-                padding = "\n" * (given.first_line - 1)  # so that the tool counts the file's lines
-                data = (padding + given.text.removeprefix("\ufeff")).encode()
-                unreadable = problem.diagnostics[0]
-        from interp.text.outside import find_tools, to_generic
-
-        tool, generic = to_generic(data, _flags(given), find_tools(opt_tool, timeout), unreadable)
-        source = Source.decode(f"{given.name} (as {tool.name} prints it)", generic)
-        return Document(read_module(source, dialects), given, tool)
+            return through_tool(Diagnostic(message, Place(given.name, 1, 1)))
+        try:
+            return Document(read_module(given, dialects), given)
+        except UnknownSyntaxError as problem:
+            unreadable = problem.diagnostics[0]
+        except PdlError as problem:
+            # The user's MLIR may know better: it may be of another version, and it can tell that
+            # two spellings of a dialect's type are one type.
+            first = problem.diagnostics[0]
+            if opt_tool not in (None, "none") or re.search(r"[!#][\w.]++<", first.message):
+                with suppress(PdlError):
+                    return through_tool(first)
+            raise
+        return through_tool(unreadable)
 
     def notes(self) -> tuple[Diagnostic, ...]:
         if self.tool is None:
@@ -89,6 +100,13 @@ class Document(NamedTuple):
             hint = note("--print=generic gives the rewritten IR without the tool")
             place = Place(self.given.name, 1, 1)
             raise error(f"cannot print the rewritten IR: {problem}", place, None, [hint]) from None
+
+
+def _for_tool(given: Source | Binary) -> bytes:
+    if isinstance(given, Binary):
+        return given.data
+    padding = "\n" * (given.first_line - 1)  # so that the tool counts the file's lines
+    return (padding + given.text.removeprefix("\ufeff")).encode()
 
 
 def _flags(given: Source | Binary) -> list[str]:

@@ -63,7 +63,8 @@ class _KeepingPrinter(Printer):
         self._edits = [
             (op.start, _INSERT, op.rank, erased.pop(op.start, op.start), op)
             for op in reversed(created)
-        ][::-1]
+        ]
+        self._edits.reverse()
         self._edits += [(start, _ERASE, 0, end, "") for start, end in erased.items()]
         for op, old in changes.items():
             if op.origin == CREATED:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from interp.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.dialects.registry import Dialects
 from interp.dialects.table import OpInfo
-from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
 from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Value
 from interp.ir.types import Type
 from interp.text.forms import Form, Forms
@@ -323,6 +323,8 @@ class Parser(LiteralParser):
         properties: Attribute = EMPTY
         if self.accept("<"):
             properties = self.attribute()
+            if properties is EMPTY and self.dialects.op(name) is None:
+                properties = DialectAttr("{}")  # MLIR tells `<{}>` from no properties, so keep it
             self.expect(">")
         self._owner = self.dialects.op(name)
         regions = self.delimited("()", self.region) if self.at("(") else ()

@@ -100,3 +100,16 @@ def test_the_tools_complaint_names_the_file_and_its_line():
     assert "<stdin>:4:3: error" in run_pdl("rewrite", "--split-input-file", stdin=text).stderr
     with pytest.raises(pdl.PdlError, match=r"status 1: model\.mlir:4:3: error"):
         pdl.rewrite(text, name="model.mlir", opt_tool="mlir-opt-22")
+
+
+@pytest.mark.mlir
+def test_the_tool_decides_whether_two_spellings_are_one_type():
+    text = """\
+func.func @f(%a: !llvm.struct<(i32,i32)>) -> !llvm.struct<(i32, i32)> {
+  return %a : !llvm.struct<(i32, i32)>
+}
+"""
+    assert "read through mlir-opt" in str(pdl.rewrite(text).notes[0])
+    with pytest.raises(pdl.PdlError, match=r"^<input>:2:10: error: '%a' is used as") as raised:
+        pdl.rewrite(text.replace("i32,i32", "i32,i8"), opt_tool="mlir-opt-22")
+    assert not raised.value.diagnostics[0].notes

@@ -175,3 +175,8 @@ func.func @f(%t: tensor<1x1x1x1x1x1xf32> {toy.a_long_note = true}) {
 @pytest.mark.parametrize("style", ["generic", "custom"])
 def test_an_alias_is_printed_only_where_mlir_takes_one(style):
     assert mlir_opt(pdl.rewrite(ALIASED, style=style).text) == mlir_opt(ALIASED)
+
+
+def test_an_unknown_op_keeps_its_empty_properties():
+    text = '"toy.a"() <{}> {a} : () -> ()\n"toy.a"() {a} : () -> ()\n'
+    assert generic(text) == text
