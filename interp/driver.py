@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _BASE_BUDGET = 10_000
 _BUDGET_PER_OP = 20
+_MOST_FOR_PAIRS = 100_000  # rules that sort or reassociate may need a rewrite for each pair of ops
 _RECENT = 500  # rewrites that an error about a loop looks back on
 _FEW_USERS = 16
 
@@ -78,7 +79,8 @@ class Driver:
         start = self._rewrites
         ops, is_sweep = self.all_ops(), True
         if self._budget is None:
-            self._budget = _BASE_BUDGET + _BUDGET_PER_OP * len(ops)
+            pairs = min(len(ops) * (len(ops) - 1) // 2, _MOST_FOR_PAIRS)
+            self._budget = _BASE_BUDGET + _BUDGET_PER_OP * len(ops) + pairs
         while ops:
             before = self._rewrites
             self._round(ops)

@@ -12,12 +12,13 @@ from operator import attrgetter
 from interp.diagnostics import Diagnostic, counted, shorten
 from interp.dialects import verify
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
-from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Signature, Value
+from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
 from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 
 _RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
 _LOCATION, _USES = attrgetter("location"), attrgetter("uses")
+_SPARE_ENTRIES = 1000
 _MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
 
 
@@ -87,6 +88,13 @@ class Rewriter:
         result_sizes: Sequence[int],
     ) -> Signature:
         """That of a new op, given the sizes of the entries in which its lists were written."""
+        # Lists that double at each rewrite would use up memory long before the budget.
+        longest = max(len(operands), len(types or ()))
+        if longest > _SPARE_ENTRIES + len(self.module.source.text):
+            raise RewriteError(
+                f"the new '{name}' would have {longest:,} operands or results, far more than the "
+                "input holds; the rules seem to grow it without end"
+            )
         dialects = self.module.dialects
         info = dialects.op(name)
         if info is None:
@@ -223,7 +231,8 @@ class Rewriter:
             # The users' text stands if the new value has the old one's name and type. And a value
             # defined ahead of the old one dominates all that follows that.
             reads_same = new.name == old.name != "" and new.type is old.type
-            safe_after = former.start if source.start <= former.start else None
+            is_ahead = source.start <= former.start and not source.regions
+            safe_after = former.start if is_ahead else None
         if new.type is not old.type:
             self.altered += old.users
         modified, uses = self.module.modified, new.uses
@@ -340,9 +349,7 @@ class Rewriter:
         while self._unterminated:
             block, old = self._unterminated.pop()
             owner, last = block.region.op, block.last
-            if owner is None or owner.block is None or owner.signature.info is None:
-                continue
-            if owner.has_trait("NoTerminator"):
+            if owner is None or owner.block is None or not _needs_terminators(block.region):
                 continue
             # An op that is in no table may be a terminator.
             if last is None or (last.signature.info and not last.has_trait("Terminator")):
@@ -358,13 +365,28 @@ class Rewriter:
                 raise RewriteError(message, user)
 
 
+def _needs_terminators(region: Region) -> bool:
+    """The one block of an unknown op may end in anything."""
+    info = region.op.signature.info if region.op else None
+    return len(region.blocks) > 1 or (info is not None and "NoTerminator" not in info.traits)
+
+
 def _spread_ranks(op: Op) -> None:
-    """Renumber the ops that share the start of `op`, keeping the last one's rank."""
-    while op.next is not None and op.next.start == op.start:
-        op = op.next
-    while op.prev is not None and op.prev.start == op.start:
-        op.prev.rank = op.rank - _RANK_GAP
-        op = op.prev
+    """Renumber `op` and as few before it as it takes to find room.
+
+    The room that is asked for each op grows with their number, as in Dietz and Sleator's list
+    order, so that an insertion renumbers a logarithmic number of ops on average.
+    """
+    assert op.next is not None
+    high, crowded, gap = op.next.rank, [op], _RANK_GAP
+    while (before := crowded[-1].prev) is not None and before.start == op.start:
+        room = (high - before.rank) // (len(crowded) + 1)
+        if room > len(crowded) << 20:
+            gap = room
+            break
+        crowded.append(before)
+    for number, one in enumerate(crowded, start=1):
+        one.rank = high - number * gap
 
 
 def _may_take_name(new: Op | None, old: Op) -> bool:

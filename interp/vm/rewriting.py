@@ -105,6 +105,11 @@ class FullDecoder(Decoder):
             attributes = dict(zip(build.attribute_names, values, strict=False))
             if None in attributes.values():
                 raise RewriteError(f"an attribute of the new '{build.name}' does not exist")
+            if typeless := self._typeless_op(operand_sources):
+                raise RewriteError(
+                    f"the new '{typeless}' has no result types, so it gives '{build.name}' no "
+                    "operand; write them after its '->'"
+                )
             types = _present(values[len(build.attribute_names) :], "a result type")
             return rewriter.signature(
                 build.name,
@@ -132,6 +137,19 @@ class FullDecoder(Decoder):
             return following
 
         return step
+
+    def _typeless_op(self, sources: Sequence[int]) -> str | None:
+        """The name of a new op without result types whose results are among these registers."""
+        for at in [self.definitions[source] for source in sources if source in self.definitions]:
+            opcode, args, _, data, _, _ = self.code[at]
+            if opcode == "create_operation":
+                if not data.inferred and len(args) == data.operand_count + len(
+                    data.attribute_names
+                ):
+                    return str(data.name)
+            elif opcode in ("get_results", "create_range") and (name := self._typeless_op(args)):
+                return name
+        return None
 
     def _replace(self, instruction: Instruction, at: int) -> Step:
         rewriter, following = self._rewriter, self.target(at + 1)

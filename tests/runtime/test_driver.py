@@ -1,8 +1,15 @@
 """The driver: fixed points, ties, loops, and rewrites that would break the IR."""
 
+from itertools import pairwise
+
 import pytest
 
 import pdl
+from interp.diagnostics import Source
+from interp.dialects.registry import Dialects
+from interp.ir.dominance import is_before
+from interp.rewriter import Rewriter
+from interp.text.reader import read_module
 from tests.benchmarks import workload
 from tests.support import mlir_opt, run
 
@@ -134,3 +141,46 @@ def test_a_generated_workload_gives_mlirs_result(tmp_path):
     result = pdl.rewrite(text, rules)
     assert sum(result.stats.rules.values()) > 300
     assert mlir_opt(f"module {{ module @ir {{\n{result.text}}} }}") == theirs
+
+
+@pytest.mark.parametrize("operands", ["op<toy.step>(a)", "op<toy.step>(a), x"])
+def test_an_operand_is_never_lost_for_want_of_result_types(operands):
+    found = failure(f"Pattern P {{ {LOAD} replace root with op<toy.new>({operands}); }}")
+    assert "the new 'toy.step' has no result types, so it gives 'toy.new' no" in found.message
+    assert (found.rule, found.place.line) == ("P", 2)
+
+
+def test_an_unknown_op_with_several_blocks_needs_their_terminators():
+    text = """ "toy.r"() ({ "toy.br"()[^next] : () -> ()
+    ^next: "toy.end"() : () -> () }) : () -> ()"""
+    found = failure("Pattern P => erase op<toy.end>;", text)
+    assert found.message == "without 'toy.end', its block has no terminator"
+    assert (found.rule, found.place.line) == ("P", 2)
+
+
+def test_a_list_that_doubles_for_ever_is_an_error():
+    found = failure(
+        "Pattern P => replace op<toy.load>(all: ValueRange) with op<toy.load>(all, all);"
+    )
+    assert "the new 'toy.load' would have 2,048 operands or results" in found.message
+    assert (found.rule, found.place.line) == ("P", 2)
+
+
+def test_the_budget_lets_each_op_of_a_chain_pass_each_other():
+    rule = """Pattern Swap => replace op<toy.f>(op<toy.g>(x: Value).0) -> (t: Type)
+      with op<toy.g>(op<toy.f>(x) -> (t));"""
+    names = ["toy.g"] * 130 + ["toy.f"] * 130
+    lines = [f'%v{n + 1} = "{name}"(%v{n}) : (i32) -> i32' for n, name in enumerate(names)]
+    text = "\n".join(["func.func @f(%v0: i32) -> i32 {", *lines, "return %v260 : i32", "}"])
+    result = pdl.rewrite(text, pdl.parse_rules(rule))
+    assert result.stats.rules == {"Swap": 130 * 130}
+
+
+def test_ops_put_again_and_again_in_the_middle_keep_their_order():
+    module = read_module(Source("in.mlir", '"toy.a"() : () -> ()'), Dialects())
+    rewriter, (middle,) = Rewriter(module), module.ops()
+    for _ in range(500):
+        rewriter.insert_before(middle)
+        rewriter.create("toy.before")
+        middle = rewriter.create("toy.middle")
+    assert all(is_before(*pair) for pair in pairwise(module.ops()))
