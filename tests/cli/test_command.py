@@ -189,3 +189,22 @@ def test_closed_streams_do_not_stop_a_rewrite_in_place():
     result = run("sh", "-c", '"$@" <&- >&-', "sh", *COMMAND, *REWRITE, "--in-place", "a.mlir")
     assert (result.returncode, result.stderr) == (0, "")
     assert Path("a.mlir").read_text() == f"// a\n{NEW}"
+
+
+def test_ctrl_c_that_reaches_only_the_parent_ends_the_workers():
+    Path("rules.pdll").write_text("Constraint Stall(op: Op);\nPattern => erase x: [Op, Stall];")
+    Path("b.mlir").write_text("")
+    Path("natives.py").write_text(
+        "import os, signal, time\n"
+        "from multiprocessing import parent_process\n"
+        "from pdl.natives import Op, constraint\n"
+        "if parent_process() is None:\n"
+        "    signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "@constraint\n"
+        "def Stall(op: Op) -> bool:\n"
+        "    os.kill(parent_process().pid, signal.SIGINT)\n"
+        "    time.sleep(60)\n"
+        "    open('outlived', 'w').close()\n"
+    )
+    assert outcome(*REWRITE, "--natives", "natives.py", "-j2", "a.mlir", "b.mlir") == (130, "", "")
+    assert not os.path.exists("outlived")
