@@ -38,6 +38,9 @@ def ir(rules: Rules, *, odd: bool = False) -> st.SearchStrategy[str]:
     counts, types and attributes that the rules do not suggest.
     """
     generator = IrGenerator(as_rule_set(rules), odd)
+
+    def generate(first: int, seed: int, moves: int) -> str:
+        return generator.generate(first, range(seed, seed + moves))
+
     first = st.integers(0, max(len(generator.demands) - 1, 0))
-    seeds = st.lists(st.integers(0, SEEDS), min_size=1, max_size=MOST_MOVES)
-    return st.builds(generator.generate, first, seeds)
+    return st.builds(generate, first, st.integers(0, SEEDS), st.integers(1, MOST_MOVES))

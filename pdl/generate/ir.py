@@ -23,7 +23,7 @@ from pdl.generate.hints import define_constant, help_constraints
 from pdl.generate.literals import Literals
 from pdl.generate.ops import OpMaker
 from pdl.generate.plant import ANY_OP, Planter
-from pdl.generate.sketch import SINK, Draft, MisfitError, Reading, Sketch, require
+from pdl.generate.sketch import MisfitError, Reading, Sketch, require
 from pdl.generate.vocabulary import Vocabulary, literals_of
 from pdl.ruleset import RuleSet
 
@@ -147,15 +147,14 @@ class _Move:
     # Other wiring
 
     def _share(self) -> None:
-        """A value gets one more use: it is returned, or an op takes it, perhaps early."""
+        """More uses: a value is returned too, or an op is repeated, before or after itself."""
         sketch = self.sketch
-        value = self._pick(
-            [v for v in sketch.used() if sketch.producer(v) is not None] or sketch.used()
-        )
         if self._dice.chance(50):
-            sketch.ops.append(Draft(SINK, (value,), {}, (), turn=self._dice.below(50)))
+            op = sketch.ops[self._any_op()]
+            results = tuple(map(sketch.value, sketch.types_of(op.results)))
+            sketch.ops.append(op._replace(results=results, turn=self._dice.below(100)))
         else:
-            sketch.shared.append(value)
+            sketch.shared.append(self._pick(sketch.used()))
 
     def _join(self) -> None:
         """An argument gives way to another value of its type."""

@@ -14,7 +14,7 @@ from interp.ir.strings import quote
 from interp.ir.types import Type, spell_results, spell_types
 from interp.text.reader import read_module
 
-SINK = "fuzz.use"
+_SINK = "fuzz.use"
 
 
 class MisfitError(Exception):
@@ -125,7 +125,7 @@ class Sketch:
         live = [value for value in results if value not in needless or value in self.shared]
         live += [value for value in arguments if value in self.shared]
         if sink:
-            ops.append(Draft(SINK, tuple(live), {}, ()))
+            ops.append(Draft(_SINK, tuple(live), {}, ()))
             live = []
         lines = [self._line(op, names) for op in ops]
         returned = ", ".join([names[value] for value in live])

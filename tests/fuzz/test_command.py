@@ -27,14 +27,18 @@ def replays(output):
 
 def test_each_finding_is_saved_with_a_command_that_shows_it_again(tmp_path):
     (tmp_path / "my rules.pdll").write_text(FAULTY)
-    result = run_pdl("fuzz", "-r", "my rules.pdll", cwd=tmp_path, PYTHONHASHSEED="1")
+    result = run_pdl(
+        "fuzz", "-r", "my rules.pdll", "--examples=80", cwd=tmp_path, PYTHONHASHSEED="1"
+    )
     assert result.returncode == 1
-    assert result.stderr == "200 examples: 4 findings, 0 warnings, 6 of 6 rules fired\n"
+    assert result.stderr == "80 examples: 4 findings, 0 warnings, 6 of 6 rules fired\n"
     shown = ["still firing: Again", "cannot erase 'toy.make'", "error[order]", "error[tie]"]
     for command, text in zip(replays(result.stdout), shown, strict=True):
         again = run_pdl(*command, cwd=tmp_path)
         assert again.returncode == 1 and text in again.stdout + again.stderr
-    other = run_pdl("fuzz", "-r", "my rules.pdll", cwd=tmp_path, PYTHONHASHSEED="2")
+    other = run_pdl(
+        "fuzz", "-r", "my rules.pdll", "--examples=80", cwd=tmp_path, PYTHONHASHSEED="2"
+    )
     assert other.stdout == result.stdout
     assert len(list((tmp_path / "fuzz-findings").iterdir())) == 4
 

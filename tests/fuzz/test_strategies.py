@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 import pdl
 from pdl import strategies
 from pdl.compile import plan
+from pdl.generate.dice import Dice
 from pdl.generate.ir import IrGenerator
+from pdl.generate.rules import random_rules
 from pdl.order import sort_key
 from pdl.roots import candidates
 from pdl.rules import CallResultNode, OperandNode
@@ -18,37 +20,52 @@ from pdl.tools.fuzz.runs import Run
 from tests.support import jax_generic, mlir_opt
 
 
-def test_generated_rules_fire_tie_and_use_the_whole_language():
+def facts_of(pdll, draw_ir):
+    case = Case(rules=pdll.encode())
+    rule_file, rules = case.rule_file(), case.rule_set()
+    run = Run(rules, draw_ir(rules), hasty=True)
+    ordered = plan(rule_file).ordered
+    nodes = [node for rule in rule_file.rules for node in rule.match]
+    facts = {
+        "loops": run.has_looped,
+        "fires": run.steps,
+        "misses": not run.steps,
+        "fires again": len(run.steps) > 1,
+        "ties at an op": run.ties,
+        "ties in the key": len({sort_key(one)[:-1] for one in ordered}) < len(ordered),
+        "shares": sum(one.references > 1 for one in ordered) > 3,
+        "ranges": any(isinstance(node, OperandNode) and node.is_range for node in nodes),
+        "roots": any(len(candidates(rule)) > 1 for rule in rule_file.rules),
+        "results": any(isinstance(node, CallResultNode) for node in nodes),
+    }
+    return [fact for fact, holds in facts.items() if holds]
+
+
+def test_the_strategies_give_rules_that_fire_and_tie():
     seen = Counter()
 
-    @settings(max_examples=100, derandomize=True, phases=[Phase.generate])
+    @settings(max_examples=50, derandomize=True, phases=[Phase.generate])
     @given(st.data())
     def survey(data):
-        case = Case(rules=data.draw(strategies.rules()).encode())
-        rule_file, rules = case.rule_file(), case.rule_set()
-        run = Run(rules, data.draw(strategies.ir(rules, odd=True)), hasty=True)
-        ordered = plan(rule_file).ordered
-        nodes = [node for rule in rule_file.rules for node in rule.match]
-        facts = {
-            "all": True,
-            "loops": run.has_looped,
-            "fires": run.steps,
-            "misses": not run.steps,
-            "fires again": len(run.steps) > 1,
-            "ties at an op": run.ties,
-            "ties in the key": len({sort_key(one)[:-1] for one in ordered}) < len(ordered),
-            "shares": sum(one.references > 1 for one in ordered) > 3,
-            "ranges": any(isinstance(node, OperandNode) and node.is_range for node in nodes),
-            "roots": any(len(candidates(rule)) > 1 for rule in rule_file.rules),
-            "results": any(isinstance(node, CallResultNode) for node in nodes),
-        }
-        seen.update([fact for fact, holds in facts.items() if holds])
+        pdll = data.draw(strategies.rules())
+        seen.update(facts_of(pdll, lambda rules: data.draw(strategies.ir(rules))))
 
     survey()
-    least = {"fires": 60, "misses": 3, "fires again": 8, "ties at an op": 3, "ties in the key": 60}
-    least |= {"shares": 30, "ranges": 30, "roots": 20, "results": 20}
-    assert seen["all"] == 100 and not seen["loops"]
-    assert all(seen[fact] >= count for fact, count in least.items()), seen
+    assert seen["fires"] >= 25 and seen["ties in the key"] >= 25 and not seen["loops"], seen
+
+
+def test_generated_rules_use_the_whole_language():
+    """Seeded, as what hypothesis draws changes with its version and with our source."""
+    seen = Counter()
+    for seed in range(80):
+
+        def draw_ir(rules, seed=seed):
+            return IrGenerator(rules, odd=True).generate(seed, range(4 * seed, 4 * seed + 4))
+
+        seen.update(facts_of(random_rules(Dice.seeded(seed), 6), draw_ir))
+    least = {"fires": 50, "misses": 5, "fires again": 15, "ties at an op": 5, "ties in the key": 60}
+    least |= {"shares": 40, "ranges": 40, "roots": 25, "results": 25}
+    assert all(seen[fact] >= count for fact, count in least.items()) and not seen["loops"], seen
 
 
 REALISTIC = """#include "std.pdll"

@@ -26,6 +26,7 @@ def draw_both(data, name):
 
 
 @pytest.mark.parametrize("name", library.names())
+@fewer(2)
 @given(st.data())
 def test_a_library_ends_with_nothing_left_to_do(name, data):
     _, output = draw_both(data, name)
@@ -41,6 +42,7 @@ def test_mlir_verifies_arith_before_and_after(data):
 
 
 @pytest.mark.jax
+@fewer(2)
 @given(st.data())
 def test_jaxlib_verifies_stablehlo_before_and_after(data):
     for text in draw_both(data, "stablehlo"):

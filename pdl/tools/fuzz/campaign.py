@@ -13,7 +13,6 @@ from interp.text.reader import read_module
 from pdl.generate import recipes
 from pdl.generate.dice import SEEDS, Dice
 from pdl.generate.ir import MOST_MOVES, IrGenerator
-from pdl.generate.sketch import SINK
 from pdl.loading import Compiled
 from pdl.ruleset import RuleSet
 from pdl.tools.fuzz.faults import Examiner, Fault
@@ -22,10 +21,11 @@ from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.runs import Run, read
 from pdl.tools.reduce import reduce
 
-MOST_OF_A_KIND = 10
+_MOST_OF_A_KIND = 10
 
-_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return", SINK)
+_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return")
 _SECOND_CHANCES = 40
+_EXTRA_TRIES = 12  # for a rule that has not fired; such tries are the slowest
 # Breaking these is wrong whatever the ops may be.
 _STRUCTURAL = re.compile("cannot erase|not yet defined|erased")
 # What a native raises when an op is not as it expects.
@@ -59,9 +59,11 @@ class _Campaign:
         self._generator = IrGenerator(self._rules)
         self._seed = seed
         self._skip = set(skip)
-        self._findings: list[FuzzFinding] = []
+        self._faults: list[Fault] = []
+        self._stopped: list[str] = []  # kinds of which there are enough
         self._fired = dict.fromkeys(self._rules.names, 0)
         self._beaten: dict[str, str] = {}
+        self._extra_tries: Counter[str] = Counter()
         self._generated: set[str] = set()  # op names
         self._can_succeed: dict[str, bool] = {}
 
@@ -78,23 +80,19 @@ class _Campaign:
         """First each rule alone. Then larger examples, and more tries for rules yet to fire."""
         dice, demands = Dice.seeded(self._seed, number), self._generator.demands
         first, moves = number, 1 if number < len(demands) else 2 + dice.below(MOST_MOVES - 1)
-        idle = [at for at, demand in enumerate(demands) if not self._fired[demand.name]]
+        idle = [
+            at
+            for at, demand in enumerate(demands)
+            if not self._fired[demand.name] and self._extra_tries[demand.name] < _EXTRA_TRIES
+        ]
         if number >= len(demands) and idle and dice.chance(min(10 * len(idle), 40)):
             first, moves = dice.pick(idle), 1 + dice.below(3)
+            self._extra_tries[demands[first].name] += 1
         return self._generator.generate(first, [dice.below(SEEDS) for _ in range(moves)])
 
     def _is_new(self, fault: Fault) -> bool:
-        """A failure in another order may be a known one. A warning does not hide an error."""
-        finding = self._judged(fault)
-        kinds = [finding.kind]
-        if fault.error is not None:
-            kinds.append(LOOP if isinstance(fault.error, LoopError) else INVALID)
-        return not any(
-            known.kind in kinds
-            and known.severity in ("error", finding.severity)
-            and set(known.rules) <= set(finding.rules)
-            for known in self._findings
-        )
+        judged = fault._replace(finding=self._judged(fault))
+        return not any(_covers(known.finding, judged) for known in self._faults)
 
     def _pursue(self, fault: Fault) -> None:
         confirmed = self._again(fault, fault.finding.input or "", hasty=False)
@@ -104,9 +102,12 @@ class _Campaign:
             return
         fault = self._minimised(confirmed)
         if self._is_new(fault):
-            self._findings.append(self._judged(fault))
-            if sum(known.kind == fault.finding.kind for known in self._findings) == MOST_OF_A_KIND:
-                self._skip.add(fault.finding.kind)
+            finding = self._judged(fault)
+            self._faults = [known for known in self._faults if not _covers(finding, known)]
+            self._faults.append(fault._replace(finding=finding))
+            if sum(known.finding.kind == finding.kind for known in self._faults) == _MOST_OF_A_KIND:
+                self._skip.add(finding.kind)
+                self._stopped.append(finding.kind)
 
     def _again(self, fault: Fault, text: str, hasty: bool) -> Fault | None:
         """The same fault on another input, if it is there."""
@@ -168,13 +169,15 @@ class _Campaign:
         return self._can_succeed[name]
 
     def report(self, examples: int) -> FuzzReport:
-        findings = sorted(self._findings, key=lambda f: (f.severity, KINDS.index(f.kind)))
+        findings = [fault.finding for fault in self._faults]
+        findings.sort(key=lambda finding: (finding.severity, KINDS.index(finding.kind)))
         return FuzzReport((*findings, *self._warnings(examples)), examples, self._fired)
 
     def _warnings(self, examples: int) -> Iterator[FuzzFinding]:
-        for kind, count in Counter(finding.kind for finding in self._findings).items():
-            if count == MOST_OF_A_KIND:
-                yield FuzzFinding(kind, "warning", f"stopped looking after {count} of this kind")
+        for kind in self._stopped:
+            yield FuzzFinding(
+                kind, "warning", f"stopped looking after {_MOST_OF_A_KIND} of this kind"
+            )
         if self._examiner.unchecked and VARIES not in self._skip:
             reason = self._examiner.unchecked
             yield FuzzFinding(
@@ -194,6 +197,15 @@ class _Campaign:
             if wanted not in self._generated:
                 return f"no valid example with its '{wanted}' was generated"
         return f"none of {counted(examples, 'example')} gave it anything to change"
+
+
+def _covers(known: FuzzFinding, fault: Fault) -> bool:
+    """A failure in another order may be a known failure. A warning does not hide an error."""
+    kinds = [fault.finding.kind]
+    if fault.error is not None:
+        kinds.append(LOOP if isinstance(fault.error, LoopError) else INVALID)
+    is_as_grave = known.severity in ("error", fault.finding.severity)
+    return known.kind in kinds and is_as_grave and set(known.rules) <= set(fault.finding.rules)
 
 
 def _tables_only(rules: RuleSet) -> RuleSet:
