@@ -1,4 +1,4 @@
-"""Reading types, attributes and locations."""
+"""Reading types and attributes, each of which can hold the other."""
 
 from __future__ import annotations
 
@@ -19,14 +19,13 @@ from interp.ir.attributes import (
     DistinctAttr,
     FloatAttr,
     IntegerAttr,
-    LocationAttr,
     StringAttr,
     SymbolRefAttr,
     TextAttr,
     TypeAttr,
 )
 from interp.ir.floats import FORMATS
-from interp.ir.strings import bare_or_quoted, quote
+from interp.ir.strings import bare_or_quoted
 from interp.ir.types import (
     DYNAMIC,
     F64,
@@ -47,6 +46,7 @@ from interp.ir.types import (
     VectorType,
 )
 from interp.limits import headroom
+from interp.text.locations import read_location
 from interp.text.scanner import ALIAS, COMMENT, SPACE, STRING, Scanner
 
 if TYPE_CHECKING:
@@ -405,7 +405,7 @@ class LiteralParser(Scanner):
 
             return read_affine(self)
         if word == "loc":
-            return self.location_attribute()
+            return read_location(self)
         if self.accept_word("array"):
             return self._dense_array()
         if self.accept_word("strided"):
@@ -460,71 +460,9 @@ class LiteralParser(Scanner):
 
     def _distinct(self) -> Attribute:
         self.expect("[")
-        number = self._unsigned()
+        number = self.unsigned()
         self.expect("]")
         self.expect("<")
         value = UNIT if self.at(">") else self.attribute()
         self.expect(">")
         return DistinctAttr(number, value)
-
-    def _unsigned(self) -> int:
-        start, number = self.pos, self.integer()
-        if number >> 64:
-            raise self.error("expected a number that fits 64 bits without a sign", start)
-        return number
-
-    # Locations
-
-    def location_attribute(self) -> LocationAttr:
-        self.expect_word("loc")
-        self.expect("(")
-        location = self.location_body()
-        self.expect(")")
-        return location
-
-    def location_body(self) -> LocationAttr:
-        """What stands inside `loc(...)`."""
-        if self.at("#"):
-            start, attribute = self.pos, self.attribute()
-            if isinstance(attribute, DialectAttr):
-                return LocationAttr([attribute.text])
-            if not isinstance(attribute, LocationAttr):
-                raise self.error("expected a location", start)
-            return attribute
-        self.descend()
-        location = LocationAttr(self._location_parts())
-        self.depth -= 1
-        return location
-
-    def _location_parts(self) -> list[str | LocationAttr]:
-        if self.accept_word("unknown"):
-            return ["unknown"]
-        if self.accept_word("callsite"):
-            self.expect("(")
-            callee = self.location_body()
-            self.expect_word("at")
-            caller = self.location_body()
-            self.expect(")")
-            return ["callsite(", callee, " at ", caller, ")"]
-        if self.accept_word("fused"):
-            metadata = "".join([f"<{a}>" for a in self._optional_metadata()])
-            inner = self.delimited("[]", self.location_body)
-            return [f"fused{metadata}[", *[p for one in inner for p in (", ", one)][1:], "]"]
-        if not self.at('"'):
-            raise self.expected("a location")
-        name = quote(self.string())
-        if self.accept("("):
-            child = self.location_body()
-            self.expect(")")
-            return [name, "(", child, ")"]
-        if self.accept(":"):
-            name += f":{self._unsigned()}"
-            name += f":{self._unsigned()}" if self.accept(":") else ":0"
-            if self.accept_word("to"):
-                name += " to " + ("" if self.at(":") else str(self._unsigned()))
-                self.expect(":")
-                name += f":{self._unsigned()}"
-        return [name]
-
-    def _optional_metadata(self) -> list[Attribute]:
-        return self.delimited("<>", self.attribute) if self.at("<") else []

@@ -14,6 +14,7 @@ from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Value
 from interp.ir.types import Type
 from interp.text.forms import Form, Forms
 from interp.text.literals import LiteralParser
+from interp.text.locations import read_location_body
 from interp.text.scanner import SPACE, SUFFIX_ID
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
@@ -170,7 +171,7 @@ class Parser(LiteralParser):
         if alias := self.take(_LOCATION_ALIAS):
             self.location_aliases.setdefault(alias, start)
         else:
-            self.location_body()
+            read_location_body(self)
         text = self.text[start : self.last]
         self.expect(")")
         return (text,)

@@ -123,6 +123,12 @@ class Scanner:
             raise self.error(f"{shorten(digits, 20)} is too long; write it in hex", start) from None
         return -number if negative else number
 
+    def unsigned(self) -> int:
+        start, number = self.pos, self.integer()
+        if number >> 64:
+            raise self.error("expected a number that fits 64 bits without a sign", start)
+        return number
+
     def separated(self, item: Callable[[], _T]) -> list[_T]:
         """One or more items, with commas between."""
         items = [item()]
