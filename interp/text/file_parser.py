@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from interp.diagnostics import Source, shorten
 from interp.dialects import verify
@@ -66,6 +67,13 @@ class FileParser(Parser):
                 self._checked.add(key)
             if op.regions or "Terminator" in info.traits:
                 self._in_context.append(op)
+        return op
+
+    def imply(self, *args: Any, **options: Any) -> Op:
+        """A terminator that is left out must fit its parent as well as one that is written."""
+        op = super().imply(*args, **options)
+        if op.has_trait("Terminator"):
+            self._in_context.append(op)
         return op
 
     def _check_whole(self) -> None:

@@ -41,3 +41,16 @@ def test_erasing_an_unknown_op_that_ends_a_function_is_refused(before):
     text = f'func.func @f() {{\n{before}  "toy.end"() : () -> ()\n}}\n'
     with pytest.raises(pdl.PdlError, match=r"<input>:\d:3: .*no terminator \(in rule Drop\)"):
         pdl.rewrite(text, pdl.parse_rules("Pattern Drop => erase op<toy.end>;"))
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        "scf.if %c -> (i32) {\n} else {\n  scf.yield %x : i32\n}",
+        "scf.for %i = %x to %x step %x iter_args(%y = %x) -> (i32) : i32 {\n}",
+    ],
+)
+def test_a_yield_that_is_left_out_cannot_stand_for_results(op):
+    text = f'%c, %x = "toy.source"() : () -> (i1, i32)\n%0 = {op}\n'
+    with pytest.raises(pdl.PdlError, match=r"<input>:3:1: error: 'scf.yield' gives \(\), but"):
+        pdl.rewrite(text)
