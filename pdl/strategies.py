@@ -39,8 +39,10 @@ def ir(rules: Rules, *, odd: bool = False) -> st.SearchStrategy[str]:
     """
     generator = IrGenerator(as_rule_set(rules), odd)
 
-    def generate(first: int, seed: int, moves: int) -> str:
+    @st.composite
+    def mlir(draw: st.DrawFn) -> str:
+        first = draw(st.integers(0, max(len(generator.demands) - 1, 0)))
+        seed, moves = draw(st.integers(0, SEEDS)), draw(st.integers(1, MOST_MOVES))
         return generator.generate(first, range(seed, seed + moves))
 
-    first = st.integers(0, max(len(generator.demands) - 1, 0))
-    return st.builds(generate, first, st.integers(0, SEEDS), st.integers(1, MOST_MOVES))
+    return mlir()

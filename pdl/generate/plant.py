@@ -120,9 +120,15 @@ class Planter:
         if feeding is not None:
             results = results._replace(types=[self.sketch.types[feeding], *results.types[1:]])
         attributes = {key: self._wanted(hole) for key, hole in op.part("attribute").items()}
+        name = op.facts.get("name") or self._any_name()
+        return Wish(name, self._wished(op, OPERAND), results, attributes)
+
+    def _any_name(self) -> str:
+        """IR for rules on known ops has only such ops, so that any tool can read it."""
         names = self.maker.vocabulary.names
-        name = self._dice.pick(names) if names and self._dice.chance(50) else ANY_OP
-        return Wish(op.facts.get("name", name), self._wished(op, OPERAND), results, attributes)
+        if names and (all(map(self.maker.dialects.op, names)) or self._dice.chance(50)):
+            return self._dice.pick(names)
+        return ANY_OP
 
     def _wanted(self, attribute: Hole) -> Attribute | Type | None:
         return self.bound.get(attribute) or self.bound.get(attribute.links.get("type", attribute))

@@ -1,5 +1,6 @@
 """Generated rules really fire and really tie, and generated IR fits real rules."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -141,3 +142,8 @@ def test_one_rules_output_comes_to_feed_another():
 def test_max_rules_must_be_positive():
     with pytest.raises(ValueError, match="max_rules must be at least 1"):
         strategies.rules(max_rules=0)
+
+
+def test_an_op_of_any_name_is_a_known_one_among_known_ops():
+    texts = examples("Pattern => replace op<arith.negf>(op<>(x: Value).0) with x;")
+    assert {name for text in texts for name in re.findall(r'"(\w+)\.', text)} == {"arith"}
