@@ -133,21 +133,25 @@ class Rewriter:
         if successors:
             op.successors = tuple(successors)
         self._link(op, block)
+        self._enter(op, block)
+        if self._at_implied:
+            self.forget_text(block.region.op)
+        return op
+
+    def _enter(self, op: Op, block: Block) -> None:
+        """Add a new op's uses, check it, and record it."""
         for operand in op.operands:
             operand.uses.append(op)
             source = operand.op
-            if source is None or source.block is not block or source.start >= start:
+            if source is None or source.block is not block or source.start >= op.start:
                 if operand.block is None:
                     raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
                 self._unchecked.append((operand, op))
-        if signature.info is not None and (problem := verify.check_form(op)):
+        if op.signature.info is not None and (problem := verify.check_form(op)):
             raise RewriteError(problem, op)
-        if self._at_implied:
-            self.forget_text(block.region.op)
         self.module.modified[op] = None
         self.touched.append(op)
         self.altered.append(op)
-        return op
 
     def _link(self, op: Op, block: Block) -> None:
         following = self._before
@@ -270,6 +274,46 @@ class Rewriter:
             if old.uses:
                 self.replace_uses(old, new)
         self.erase(op)
+
+    def replace_with_new(self, old: Op, signature: Signature, operands: Sequence[Value]) -> None:
+        """Build an op and replace `old` with it. This is the commonest rewrite, so in the usual
+        case the new op just takes over the old one's results and links, and no user changes.
+        """
+        block, following, start, results = old.block, old.next, old.start, old.results
+        is_usual = (
+            old is self._before
+            and old.origin != IMPLIED
+            and not (old.regions or old.successors)
+            and len(results) == 1
+            and signature.result_types == old.signature.result_types
+            and results[0] not in operands
+        )
+        if not is_usual or block is None or following is None:
+            self.replace(old, self.build(signature, operands).results)
+            return
+        op = Op(signature, tuple(operands), start)
+        op.origin, op.location, op.rank, op.results = CREATED, self.location, old.rank, results
+        op.block, op.prev, op.next = block, old.prev, following
+        self._enter(op, block)
+        if old.prev is None:
+            block.first = op
+        else:
+            old.prev.next = op
+        following.prev, self._before = op, following
+        old.block = old.prev = old.next = None
+        if old.origin == WRITTEN:
+            self.module.erased.append((start, old.end))
+        self.module.modified.pop(old, None)
+        for operand in old.operands:
+            operand._drop_use(old)
+        self.erased.append(old)
+        (result,) = results
+        result.op = op
+        users = result.users  # in the order in which `replace_uses` would have moved them
+        self.touched += users
+        if len(users) < len(result.uses):
+            users = [user for user in users for _ in range(user.operands.count(result))]
+        result.uses = users
 
     # Erasing
 

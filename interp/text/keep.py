@@ -17,7 +17,7 @@ from interp.text.scanner import COMMENT, SPACE, STRING
 _OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
 _VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")
 _REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
-_PLACE = attrgetter("start", "rank")
+_PLACE, _NAME = attrgetter("start", "rank"), attrgetter("name")
 _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
@@ -47,6 +47,7 @@ class _KeepingPrinter(Printer):
         self.line_end = "\r\n" if text[first_break - 1 : first_break + 1] == "\r\n" else "\n"
         self._edits: list[_Edit] = []
         self._respelled: Op | None = None
+        self._has_renamed = False
         self._new_locations: dict[str, str] = {}
         self._custom_in: dict[Op | None, bool] = {}
         self._stems: dict[Region, set[str]] = {}
@@ -110,6 +111,7 @@ class _KeepingPrinter(Printer):
                         renamed[value] = None
                 elif (source is None or source.start >= op.start) and self._is_hidden(value, op):
                     renamed[value] = None
+        self._has_renamed = bool(renamed)
         respelled = set()
         for value in renamed:
             source = value.op
@@ -218,15 +220,26 @@ class _KeepingPrinter(Printer):
     def _print_at(self, op: Op, kind: int) -> str:
         self.position = op.start
         if op.signature.info is None and not op.regions and not self._extra_forms:
-            return self.op_in_form(op, None)
+            return self._plain_line(op) or self.op_in_form(op, None)
         self.indent = self._indentation(op.start)[0]
         self.step = "\t" if "\t" in self.indent else "  "
         self.custom = self._is_custom_at(op)
         form = self.form(op) if self.custom else None
+        self._has_renamed |= bool(op.regions)  # a form may give its arguments one name
         # Regions keep their text only if the op keeps its form, which may spell their arguments.
         keeps_regions = kind == _RESPELL and self._is_generic(op.start) == (form is None)
         self._respelled = op if keeps_regions else None
         return self.op_in_form(op, form)
+
+    def _plain_line(self, op: Op) -> str | None:
+        """The usual new op, quickly: one result, all values named, and no more than that."""
+        if len(op.results) != 1 or op.location or op.successors or self._has_renamed:
+            return None
+        result, names = op.results[0].name, [*map(_NAME, op.operands)]
+        if not result or "" in names:
+            return None
+        name, tail = self.generic_texts(op)
+        return f"{result} = {name}({', '.join(names)}){tail}"
 
     def region(
         self, region: Region, entry_label: bool = True, terminator: str | None = None

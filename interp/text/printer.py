@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from interp.diagnostics import PdlError, Source
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
@@ -15,6 +16,8 @@ from interp.text.forms import Form, Forms, UnprintableError
 from interp.text.names import Names
 from interp.text.parser import Parser
 from interp.text.scanner import ALIAS
+
+_TYPE = attrgetter("type")
 
 STYLES = ("keep", "generic", "custom")
 
@@ -198,13 +201,18 @@ class Printer:
 
     def _generic(self, op: Op) -> str:
         operands = self.values(op.operands)
-        if op.regions or op.successors or self._aliases:
-            return f"{quote(op.name)}({operands}){self._generic_tail(op)}"
-        key = (op.signature, *[operand.type for operand in op.operands])
-        if key not in self._generic_texts:
-            self._generic_texts[key] = quote(op.name), self._generic_tail(op)
-        name, tail = self._generic_texts[key]
+        name, tail = self.generic_texts(op)
         return f"{name}({operands}){tail}"
+
+    def generic_texts(self, op: Op) -> tuple[str, str]:
+        """What stands before and after the operands in generic form."""
+        if op.regions or op.successors or self._aliases:
+            return quote(op.name), self._generic_tail(op)
+        key = (op.signature, *map(_TYPE, op.operands))
+        texts = self._generic_texts.get(key)
+        if texts is None:
+            texts = self._generic_texts[key] = quote(op.name), self._generic_tail(op)
+        return texts
 
     def _generic_tail(self, op: Op) -> str:
         signature, text = op.signature, ""

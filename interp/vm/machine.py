@@ -11,7 +11,7 @@ from interp.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
 from interp.rewriter import RewriteError, Rewriter
-from interp.vm.matching import Steps
+from interp.vm.matching import Steps, stop
 from interp.vm.rewriting import Found, FullDecoder
 from interp.vm.specialise import Specialiser
 
@@ -77,10 +77,10 @@ class Machine:
             registers[0] = op
             if steps is _COLD and (steps := self._steps_for(op)) is None:
                 continue
-            at = 0
             try:
-                while at >= 0:
-                    at = steps[at](registers)
+                step = steps[0]
+                while step is not stop:
+                    step = steps[step(registers)]
             except RewriteError as problem:
                 found.clear()
                 raise self._failure(problem, problem.origin, None, op) from problem.__cause__

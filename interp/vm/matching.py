@@ -22,11 +22,17 @@ Step = Callable[[Registers], int]
 END = -1
 
 
+def stop(registers: Registers) -> int:
+    """The step at the end."""
+    return END
+
+
 class Steps(dict[int, Step]):
     """The steps of one function by their place, each decoded on first use."""
 
     def __init__(self, decode: Callable[[int], Step]) -> None:
         self._decode = decode
+        self[END] = stop
 
     def __missing__(self, place: int) -> Step:
         step = self[place] = self._decode(place)

@@ -10,7 +10,7 @@ from interp.bytecode import Build, Function, Instruction, Match
 from interp.ir.attributes import DictAttr
 from interp.ir.core import Op, Signature
 from interp.rewriter import RewriteError, Rewriter
-from interp.vm.matching import Decoder, Registers, Step, flatten
+from interp.vm.matching import END, Decoder, Registers, Step, flatten
 
 Bind = Callable[[Function, Instruction], Callable[..., tuple[Any, ...] | None]]
 """Finds the function that a call instruction calls."""
@@ -98,6 +98,7 @@ class FullDecoder(Decoder):
         operand_sources = instruction.args[:operand_count]
         take_groups, take_others = _taker(operand_sources), _taker(instruction.args[operand_count:])
         has_ranges = any(map(self._is_range, operand_sources))
+        replaced = self._replaced_by(at)
         signatures: dict[tuple[object, ...], Signature] = {}
 
         def new_signature(registers: Registers, groups: Sequence[Any]) -> Signature:
@@ -133,10 +134,28 @@ class FullDecoder(Decoder):
             signature = signatures.get(key)
             if signature is None:
                 signature = signatures[key] = new_signature(registers, groups)
+            if replaced is not None and registers[replaced] is not None:
+                rewriter.replace_with_new(registers[replaced], signature, operands)
+                return END
             registers[result] = rewriter.build(signature, operands)
             return following
 
         return step
+
+    def _replaced_by(self, at: int) -> int | None:
+        """The register of the op that the one created here replaces, if the code ends so."""
+        ending = self.code[at : at + 4]
+        opcodes = [instruction.opcode for instruction in ending]
+        if not self._fuse or opcodes[1:] != ["get_results", "replace", "finalize"]:
+            return None
+        create, results, replace, _ = ending
+        is_whole = results.data.index is None and self._is_range(results.results[0])
+        is_wired = results.args == create.results and replace.args[1:] == results.results
+        return (
+            replace.args[0]
+            if is_whole and is_wired and replace.args[:1] != create.results
+            else None
+        )
 
     def _typeless_op(self, sources: Sequence[int]) -> str | None:
         """The name of a new op without result types whose results are among these registers."""

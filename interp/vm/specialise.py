@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from interp.ir.layouts import Layout
 from interp.vm.fused import AfterLoads, Producer, SameOperands, ShapeTests
-from interp.vm.matching import END, Decoder, Registers, Step, Steps
+from interp.vm.matching import END, Decoder, Registers, Step, Steps, stop
 from interp.vm.shapes import TESTS, Shapes
 
 _ROOT = 0
@@ -52,7 +52,7 @@ class Specialiser:
         skip, registers = self._shapes.skip, self._registers
         at = skip(at, _ROOT, by_signature, registers)
         if at == END:
-            return _finish
+            return stop
         if operand := self._decoder.operand_load(self._code[at]):
             result, present, absent = self._decoder.after_load(self._code[at], at)
             key = at, skip(present, _ROOT, by_signature, registers)
@@ -96,7 +96,3 @@ class Specialiser:
     def _after_loads(self, at: int) -> Step:
         sources, step = self._code[at].args, self._general[at]
         return AfterLoads(self._shapes, sources, step).step if self._shapes.loads(sources) else step
-
-
-def _finish(registers: Registers) -> int:
-    return END
