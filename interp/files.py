@@ -9,18 +9,24 @@ from contextlib import suppress
 from itertools import count
 
 from interp.diagnostics import file_error
+from interp.text.spliced import Spliced
 
-_CHUNK = 1 << 20
+Content = str | bytes | Spliced
+
+_CHUNK = 1 << 16
 
 
-def encoded(content: str | bytes) -> Iterator[bytes]:
+def encoded(content: Content) -> Iterator[bytes]:
     """In pieces, so that a large text is not held twice."""
+    if isinstance(content, Spliced):
+        yield from (text.encode(errors="surrogateescape") for text in content.pieces())
+        return
     for start in range(0, len(content), _CHUNK):
         piece = content[start : start + _CHUNK]
         yield piece.encode(errors="surrogateescape") if isinstance(piece, str) else piece
 
 
-def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_file(path: str | os.PathLike[str], content: Content) -> None:
     """Replace a file at once, keeping its permissions and any symbolic link to it."""
     try:
         if os.path.exists(path) and not os.path.isfile(path):
@@ -34,7 +40,7 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
         raise file_error(path, f"cannot write the file: {problem.strerror}") from None
 
 
-def _replace(path: str, content: str | bytes) -> None:
+def _replace(path: str, content: Content) -> None:
     old = os.stat(path) if os.path.exists(path) else None
     descriptor, temporary = _create_beside(path, stat.S_IMODE(old.st_mode) if old else 0o666)
     try:

@@ -15,6 +15,7 @@ from interp.ir.core import Module
 from interp.limits import headroom
 from interp.text.document import Binary, Document, read_input
 from interp.text.printer import STYLES
+from interp.text.spliced import Spliced
 from pdl.ruleset import Path, RuleSet, listed, load_rules
 
 if TYPE_CHECKING:
@@ -118,11 +119,17 @@ class Job:
         )
 
     def result(self, driver: Driver | None = None) -> Result:
+        result, text = self.lazy_result(driver)
+        with self._phase("print"):
+            return result._replace(text=str(text))
+
+    def lazy_result(self, driver: Driver | None = None) -> tuple[Result, str | Spliced]:
+        """The result without its text, and the text in a form that is cheap to write out."""
         with headroom:
             changed = self.transform(driver or self.driver())
             with self._phase("print"):
                 text = self.document.print(self._options.get("style", "keep"), changed)
-        return Result(text, changed, self.stats, self.document.notes())
+        return Result("", changed, self.stats, self.document.notes()), text
 
     def transform(self, driver: Driver) -> bool:
         """Take the rules and the clean-ups in turn, until all in a row find nothing to do."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from interp.diagnostics import Diagnostic, PdlError, Source
+from interp.files import Content
 from interp.text.document import Binary
 from pdl.api import Job, Options, Result, Stats
 from pdl.ruleset import RuleSet
@@ -28,7 +29,7 @@ class Plan(NamedTuple):
 class Outcome(NamedTuple):
     """The new content of one input, or else its `faults`."""
 
-    content: str | bytes
+    content: Content
     results: list[Result]
     faults: list[Diagnostic]
 
@@ -87,12 +88,14 @@ def run_one(plan: Plan, given: Source | Binary) -> Outcome:
         _release_last_job()
         try:
             _last_job.append(Job(part, plan.rules, plan.options))
-            result = _last_job[0].result()
-            outcome.results.append(result._replace(text=""))
+            result, text = _last_job[0].lazy_result()
+            outcome.results.append(result)
             if plan.binary and isinstance(part, Binary):
                 content = _last_job[0].document.binary() if result.changed else part.data
                 return outcome._replace(content=content)
-            pieces += [result.text, marker] if marker else [result.text]
+            if part is given:
+                return outcome._replace(content=text)
+            pieces += str(text), marker
         except PdlError as problem:
             outcome.faults.extend(problem.diagnostics)
     return outcome._replace(content="".join(pieces))

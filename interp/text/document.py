@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,13 +11,16 @@ from interp.diagnostics import Diagnostic, PdlError, Place, Source, error, note,
 from interp.dialects.registry import Dialects
 from interp.ir.core import Module
 from interp.text.parser import UnknownSyntaxError
-from interp.text.printer import print_module
+from interp.text.printer import print_lazily, print_module
 from interp.text.reader import read_module
+from interp.text.spliced import Spliced
 
 if TYPE_CHECKING:
     from interp.text.outside import Tool
 
 BINARY_MAGIC = b"ML\xefR"
+
+_MAPPED_ABOVE = 1 << 20
 
 
 class Binary(NamedTuple):
@@ -31,6 +35,16 @@ def decode_input(name: str, data: bytes) -> Source | Binary:
 
 
 def read_input(path: str) -> Source | Binary:
+    # A large text is decoded straight from the file, as getting memory for a copy takes time.
+    with suppress(OSError, ValueError):
+        if os.path.getsize(path) > _MAPPED_ABOVE:
+            import mmap
+
+            with (
+                open(path, "rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                return Source(path, str(data, "utf-8"))  # which binary input is not
     return decode_input(path, read_bytes(path))
 
 
@@ -79,9 +93,9 @@ class Document(NamedTuple):
         lost = "value names and comments are lost"
         return (note(f"{self.given.name} was read through {self.tool.name}; {lost}"),)
 
-    def print(self, style: str, changed: bool) -> str:
+    def print(self, style: str, changed: bool) -> str | Spliced:
         if self.tool is None or style == "generic":
-            return print_module(self.module, style)
+            return print_lazily(self.module, style)
         if style == "keep" and not changed and isinstance(self.given, Source):
             return self.given.text
         return self._converted(*_flags(self.given)).decode(errors="replace")

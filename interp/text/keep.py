@@ -13,6 +13,7 @@ from interp.text.forms import Form
 from interp.text.parser import VALUE, use_name
 from interp.text.printer import Printer
 from interp.text.scanner import COMMENT, SPACE, STRING
+from interp.text.spliced import Spliced
 
 _OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
 _VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")
@@ -28,10 +29,10 @@ _LABEL, _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(6)
 _Edit = tuple[int, int, int, int, Op | str]
 
 
-def print_kept(module: Module, forms: Mapping[str, Form] | None = None) -> str:
+def print_kept(module: Module, forms: Mapping[str, Form] | None = None) -> str | Spliced:
     if not (module.modified or module.erased):
         return module.source.text
-    return _KeepingPrinter(module, forms).file()
+    return _KeepingPrinter(module, forms).edited()
 
 
 class _KeepingPrinter(Printer):
@@ -52,12 +53,12 @@ class _KeepingPrinter(Printer):
         self._custom_in: dict[Op | None, bool] = {}
         self._stems: dict[Region, set[str]] = {}
 
-    def file(self) -> str:
+    def edited(self) -> str | Spliced:
         root = self.module.root
         changes = {op: old for op, old in self.module.modified.items() if op.block or op is root}
         respelled = self._rename_where_needed(changes)
         if root.origin == IMPLIED and root in changes:
-            return super().file()
+            return self.file()
         erased = dict(self.module.erased)
         created = sorted([op for op in changes if op.origin == CREATED], key=_PLACE)
         # The last new op at the place of an erased one takes over its span, and so its line.
@@ -77,13 +78,13 @@ class _KeepingPrinter(Printer):
         for block in self.module.emptied:
             self._label_if_empty(block)
         self._edits.sort(key=itemgetter(0, 1, 2))
-        text = self._splice(0, len(self._text) + 1)
-        if self._new_locations and not text.endswith("\n"):
-            text += self.line_end
-        definitions = [
-            f"{name} = {loc}{self.line_end}" for loc, name in self._new_locations.items()
-        ]
-        return text + "".join(definitions)
+        end = len(self._text)
+        replacements = self._replacements(0, end + 1)
+        if self._new_locations:
+            lines = [f"{name} = {loc}" for loc, name in self._new_locations.items()]
+            gap = "" if self._text.endswith("\n") else self.line_end
+            replacements.append((end, end, gap + self.line_end.join([*lines, ""])))
+        return Spliced(self._text, 0, end, replacements)
 
     def _label_if_empty(self, block: Block) -> None:
         """In generic form an empty block needs a label, or it reads back as no block at all."""
@@ -179,24 +180,22 @@ class _KeepingPrinter(Printer):
                     self._edits.append((token.start(), _SUBSTITUTE, 0, token.end(), name))
         return True
 
-    def _splice(self, start: int, end: int) -> str:
-        """The source between two offsets, with the edits that begin there."""
-        text, edits = self._text, self._edits
-        pieces: list[str] = []
-        cursor = start
+    def _replacements(self, start: int, end: int) -> list[tuple[int, int, str]]:
+        """What the edits that begin between two offsets do to the source."""
+        edits, cursor = self._edits, start
+        replacements = []
         edits = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
         for at, kind, _, until, subject in edits:
             if at < cursor:
                 continue  # inside something erased or printed afresh
             if kind == _ERASE:
                 at, until = self._with_own_line(at, until, cursor)
-            pieces.append(text[cursor:at])
-            pieces.append(subject if isinstance(subject, str) else self._print_at(subject, kind))
+            text = subject if isinstance(subject, str) else self._print_at(subject, kind)
             if at == until and kind == _INSERT:
-                pieces.append(self.line_end + self._indentation(at)[0])
+                text += self.line_end + self._indentation(at)[0]
+            replacements.append((at, until, text))
             cursor = until
-        pieces.append(text[cursor:end])
-        return "".join(pieces)
+        return replacements
 
     def _indentation(self, at: int) -> tuple[str, bool]:
         """The indentation of the line that holds an offset, and whether only that precedes it."""
@@ -250,7 +249,8 @@ class _KeepingPrinter(Printer):
         if not has_text or named_twice or self._probing:
             return super().region(region, entry_label, terminator)
         state = self.indent, self.step, self.position, self.custom, self._respelled
-        text = self._splice(region.start, region.end)
+        span = region.start, region.end
+        text = str(Spliced(self._text, *span, self._replacements(*span)))
         self.indent, self.step, self.position, self.custom, self._respelled = state
         return text
 

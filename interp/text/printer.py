@@ -16,6 +16,7 @@ from interp.text.forms import Form, Forms, UnprintableError
 from interp.text.names import Names
 from interp.text.parser import Parser
 from interp.text.scanner import ALIAS
+from interp.text.spliced import Spliced
 
 _TYPE = attrgetter("type")
 
@@ -32,6 +33,13 @@ _MARK = "\ud800"
 def print_module(
     module: Module, style: str = "keep", forms: Mapping[str, Form] | None = None
 ) -> str:
+    return str(print_lazily(module, style, forms))
+
+
+def print_lazily(
+    module: Module, style: str = "keep", forms: Mapping[str, Form] | None = None
+) -> str | Spliced:
+    """As `print_module`, but what is kept from the source is not yet copied."""
     if style not in STYLES:
         raise ValueError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
     with headroom:

@@ -54,6 +54,7 @@ class _FastReader(FileParser):
         super().__init__(source, dialects, forms)
         # By default dialect, as that decides what a bare name such as `call` means.
         self._templates: dict[str, _Templates] = {}
+        self._names: dict[str, str] = {}  # each function has the same ones: keep one copy
         # Generic lines by their text around the attribute dictionary.
         self._families: dict[tuple[str, str, str], _Template] = {}
 
@@ -80,6 +81,7 @@ class _FastReader(FileParser):
         text, pos, last, values = self.text, self.pos, self.last, self.values
         pending, new = self.scope.pending_values, object.__new__
         previous = before_first = block.last or new(Op)
+        shared_name = self._names.setdefault
         operands: tuple[Value, ...]
         while line := _match_generic_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
@@ -119,7 +121,7 @@ class _FastReader(FileParser):
                 result.type = result_type
                 result.op = op
                 result.index = 0
-                result.name = name
+                result.name = shared_name(name, name)
                 result.uses = []
                 op.results = (result,)
             op.signature = signature

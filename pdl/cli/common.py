@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from interp.diagnostics import file_error
-from interp.files import encoded, write_file
+from interp.files import Content, encoded, write_file
 
 if TYPE_CHECKING:
     from interp.diagnostics import Source
@@ -117,7 +117,7 @@ def read_ir(path: str) -> Source | Binary:
     return decode_input("<stdin>", sys.stdin.buffer.read()) if path == "-" else read_input(path)
 
 
-def write_output(path: str | None, content: str | bytes) -> None:
+def write_output(path: str | None, content: Content) -> None:
     """To a file, or without one to standard output, byte for byte."""
     if path not in (None, "-"):
         write_file(str(path), content)

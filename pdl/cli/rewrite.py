@@ -15,7 +15,7 @@ import sys
 import time
 
 from interp.diagnostics import Diagnostic, PdlError, Source
-from interp.files import write_file
+from interp.files import Content, write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
 from pdl import batch
@@ -124,15 +124,20 @@ def _options(args: argparse.Namespace) -> Options:
 
 
 def _write(
-    args: argparse.Namespace, inputs: list[Source | Binary], contents: list[str | bytes]
+    args: argparse.Namespace, inputs: list[Source | Binary], contents: list[Content]
 ) -> None:
     pairs = list(zip(inputs, contents, strict=True))
     if args.in_place:
         for given, content in pairs:
-            if content != (given.text if isinstance(given, Source) else given.data):
+            is_same = (
+                str(content) == given.text if isinstance(given, Source) else content == given.data
+            )
+            if not is_same:
                 write_file(given.name, content)
     elif args.diff:
         common.show("".join([_diff(given, str(content)) for given, content in pairs]), sys.stdout)
+    elif len(contents) == 1:
+        common.write_output(args.output, contents[0])
     else:
         texts = [str(content) for content in contents]
         texts[1:] = [text.removeprefix("\ufeff") for text in texts[1:]]  # a mark only starts a file

@@ -45,7 +45,7 @@ class IrText:
         module = self._document.module
         text = module.source.text
         self._check(text, f"cannot check {given.name}")
-        self.start = Candidate(_size(module), text, self._document.print("keep", False))
+        self.start = Candidate(_size(module), text, str(self._document.print("keep", False)))
 
     def steps(self, search: Search) -> None:
         """What drops most for fewest runs goes first."""
@@ -101,7 +101,7 @@ class IrText:
             self._check(text, "invalid")
             shown = text
             if self._document.tool is not None:
-                shown = self._document._replace(module=module).print("keep", True)
+                shown = str(self._document._replace(module=module).print("keep", True))
         except PdlError:
             return None
         return Candidate(_size(module), text, shown)
