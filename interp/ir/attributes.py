@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 from interp.ir.interning import Spelled
-from interp.ir.layouts import Layout
+from interp.ir.layouts import Layout, layout_of
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import F64, I1, I64, NONE, FloatType, IndexType, IntegerType, Type
 
@@ -178,7 +178,7 @@ class DictAttr(Attribute):
 
     def __new__(cls, entries: Mapping[str, Attribute]) -> DictAttr:
         keys = tuple(sorted(entries))
-        return DictAttr.with_layout(Layout(keys), tuple([entries[key] for key in keys]))
+        return DictAttr.with_layout(layout_of(keys), tuple(map(entries.__getitem__, keys)))
 
     @staticmethod
     def with_layout(layout: Layout, values: tuple[Attribute, ...]) -> DictAttr:

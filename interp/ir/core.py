@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from interp.diagnostics import Place, Source
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
-from interp.ir.layouts import Outline
+from interp.ir.layouts import Outline, outline_of
 from interp.ir.types import Type
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Signature(Interned):
             self.attributes = properties
         else:
             self.attributes = DictAttr(dict(discardable.items()) | dict(properties.items()))
-        self.outline = Outline(self.name, self.attributes.layout, len(self.result_types))
+        self.outline = outline_of(self.name, self.attributes.layout, len(self.result_types))
 
     def key(self) -> object:
         """Equal for equal signatures, also those that hold a deferred constant."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Self
 
 from interp.ir.interning import Interned
@@ -33,3 +34,8 @@ class Outline(Interned):
 
     def __new__(cls, name: str, layout: Layout, result_count: int) -> Self:
         return cls._intern(name, layout, result_count)
+
+
+# Most new dictionaries and signatures have a recent layout and outline, found here in less time.
+layout_of = lru_cache(256)(Layout)
+outline_of = lru_cache(1024)(Outline)

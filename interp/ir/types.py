@@ -33,6 +33,8 @@ class IntegerType(Type):
 
     def wrap(self, number: int) -> int:
         """`number` modulo the width: unsigned for `uiN` and `i1`, otherwise signed."""
+        if number >= 0 and number.bit_length() < self.width:
+            return number
         number &= (1 << self.width) - 1
         if self.signedness == "u" or self is I1 or not self.width:
             return number

@@ -60,6 +60,7 @@ _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,9})")
 _DIMENSION = re.compile(rf"(?:([0-9]++|\?)|\[ *+([0-9]++) *+\]){SPACE}x")
 _TYPE_WORDS = ("index", "none", "complex", "tuple", "tensor", "memref", "vector")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
+_COMMON_BELOW = 1024  # a larger integer seldom comes again
 _MAX_WIDTH = (1 << 24) - 1
 
 # Phrases that are worth remembering by their text; see `Scanner.remembered`.
@@ -381,7 +382,10 @@ class LiteralParser(Scanner):
         """A small integer, which is what most often differs from op to op."""
         type_ = self._types.get(plain[4]) if plain[3] else None
         if isinstance(type_, IntegerType) and (number := int(plain[3])).bit_length() < type_.width:
-            return plain[2], IntegerAttr(number, type_)
+            entry = plain[2], IntegerAttr(number, type_)
+            if number < _COMMON_BELOW:
+                self._entries[plain[1]] = entry
+            return entry
         return None
 
     def _entry(self) -> tuple[str, Attribute]:

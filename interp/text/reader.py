@@ -173,7 +173,7 @@ class _FastReader(FileParser):
         self.pos = start = line.start(4) + len(before)
         depth = self.depth
         try:
-            dictionary = self.dictionary()
+            dictionary = self._dictionary()  # not worth remembering: the line will be
         except PdlError:
             self.depth = depth
             return None

@@ -18,7 +18,7 @@ from interp.vm.specialise import Specialiser
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
 
-HOT_AFTER = 6
+HOT_AFTER = 16
 """Ops of one layout, or of one signature, that it takes to be worth specialising for."""
 
 _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again

@@ -7,8 +7,10 @@ import pytest
 import pdl
 from interp.diagnostics import Source
 from interp.dialects.registry import Dialects
+from interp.driver import Driver
 from interp.ir.dominance import is_before
 from interp.rewriter import Rewriter
+from interp.text.printer import print_module
 from interp.text.reader import read_module
 from tests.benchmarks import workload
 from tests.support import mlir_opt, run
@@ -184,3 +186,22 @@ def test_ops_put_again_and_again_in_the_middle_keep_their_order():
         rewriter.create("toy.before")
         middle = rewriter.create("toy.middle")
     assert all(is_before(*pair) for pair in pairwise(module.ops()))
+
+
+def test_the_fused_replacement_equals_building_and_then_replacing(tmp_path, monkeypatch):
+    def outcome():
+        module = read_module(Source.read(tmp_path / "input.mlir"))
+        Driver(module, pdl.load_rules(tmp_path / "rules.pdll")._programs).run()
+        number = {op: index for index, op in enumerate(module.ops())}
+        values = [value for op in number for value in (*op.operands, *op.results)]
+        return print_module(module), [[number[user] for user in v.uses] for v in values]
+
+    def plainly(self, old, signature, operands):
+        calls.append(old)
+        self.replace(old, self.build(signature, operands).results)
+
+    workload.write(tmp_path, 100, 2000, seed=3)
+    fused, calls = outcome(), []
+    monkeypatch.setattr(Rewriter, "replace_with_new", plainly)
+    assert outcome() == fused
+    assert len(calls) > 100

@@ -8,7 +8,7 @@ from interp.ir.attributes import UNIT
 from interp.rewriter import Rewriter
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from tests.support import mlir_opt
+from tests.support import mlir_opt, run_pdl
 
 UNWRAP = "Pattern Unwrap => replace op<toy.wrap>(x: Value) with x;"
 RENAME = "Pattern Rename => replace op<toy.old>(xs: ValueRange) with op<toy.new>(xs);"
@@ -170,3 +170,13 @@ def test_a_function_whose_label_names_its_arguments_is_respelled_whole():
     module = read_module(Source("f", "func.func @f(i32) {\n^bb0(%a: i32):\n  return\n}\n"))
     Rewriter(module).set_attributes(module.ops()[0], {"toy.mark": UNIT})
     assert print_module(module) == "func.func @f(%a: i32) attributes {toy.mark} {\n  return\n}\n"
+
+
+def test_a_large_file_is_written_in_pieces_to_the_same_text(tmp_path):
+    filler = '"toy.use"(%a) : (i1) -> () // größe\n'
+    old = '"toy.old"(%a) : (i1) -> ()\n'
+    text = '%a = "toy.a"() : () -> i1\n' + filler * 30_000 + (old + filler) * 200
+    (tmp_path / "in.mlir").write_text(text, encoding="utf-8")
+    (tmp_path / "rules.pdll").write_text(RENAME)
+    printed = run_pdl("rewrite", "-r", "rules.pdll", "in.mlir", cwd=tmp_path).stdout
+    assert printed == text.replace("toy.old", "toy.new")
