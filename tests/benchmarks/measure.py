@@ -1,6 +1,7 @@
 """Whole-process CPU time and peak memory of `pdl`, `mlir-opt` and xDSL on the same job."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -39,6 +40,11 @@ def median_costs(repeats, *jobs):
     ]
 
 
+def _canonical(text):
+    """Without lists of empty argument attributes, which MLIR's custom form drops."""
+    return re.sub(r"(arg|res)_attrs = \[(\{\}(, )?)*\], ", "", mlir_opt(text))
+
+
 class Job:
     """A folder with `rules.pdll` and `input.mlir`. Unless `cold`, no side pays for reading PDLL."""
 
@@ -75,4 +81,4 @@ class Job:
         assert ours != self.input.read_text() or len(ours) < 10_000, "no rule fired"
         if peer == "mlir":
             ours = f"module {{ module @ir {{\n{ours}}} }}"
-        assert mlir_opt(ours) == mlir_opt(theirs), f"our output differs from that of {peer}"
+        assert _canonical(ours) == _canonical(theirs), f"our output differs from that of {peer}"

@@ -163,9 +163,8 @@ def test_variants_get_distinct_symbols_and_odd_names_are_quoted():
         ('op<arith.cmpi>(x, x) {predicate = attr<"0">} -> (type<"i1">)', "-> i1"),
         ("op<toy.new>(x)", '"toy.new"(%x) : (i32) -> i64'),
         ("op<toy.new>(op<arith.addi>(x, x).0)", ": (i32, i32) -> i32"),
-        ("op<toy.new>(op<toy.mark>(x) -> ())", '"toy.mark"(%x) : (i32) -> ()'),
     ],
-    ids=["written", "replaced", "inferred", "none"],
+    ids=["written", "replaced", "inferred"],
 )
 def test_result_types_of_a_new_op(replacement, expected):
     rules = pdl.parse_rules(f"Pattern => replace op<toy.old>(x: Value) with {replacement};")

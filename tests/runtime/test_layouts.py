@@ -56,4 +56,4 @@ def test_tables_do_not_grow_in_a_long_lived_process():
         gc.collect()
         # Without sweeping, there would be 2,500 more entries each time.
         assert len(interning._table) < 4 * (live + 2500) + (1 << 14)
-    assert interning.sweep() < 1.2 * live + 500
+    assert interning.sweep() < 1.2 * live + 2500  # the most recent layouts and outlines stay
