@@ -60,13 +60,14 @@ class OpState:
 class _Scope:
     """The names of one region that are used but not yet defined, and its blocks."""
 
-    __slots__ = ("blocks", "pending_blocks", "pending_values", "region")
+    __slots__ = ("blocks", "pending_blocks", "pending_values", "region", "resolved")
 
     def __init__(self, region: Region) -> None:
         self.region = region
         self.blocks: dict[str, Block] = {}
         self.pending_blocks: dict[str, int] = {}
         self.pending_values: dict[str, list[tuple[Value, int]]] = {}
+        self.resolved: dict[Value, Value] = {}  # placeholders, which give way when the scope closes
 
 
 def use_name(found: re.Match[str]) -> str:
@@ -143,7 +144,7 @@ class Parser(LiteralParser):
             if placeholder.type is not value.type:
                 raise self._mismatch(Use(use.name, pos), placeholder.type, value)
             for user in placeholder.uses:
-                user.operands = tuple([value if v is placeholder else v for v in user.operands])
+                self.scope.resolved[placeholder] = value
                 value.uses.append(user)
                 self.forward_uses.append((user, value, pos))
 
@@ -255,6 +256,8 @@ class Parser(LiteralParser):
 
     def close_scope(self, scope: _Scope, outer: _Scope | None) -> None:
         """Hand the values that are still undefined to the outer region, or refuse them."""
+        for user in {user: None for placeholder in scope.resolved for user in placeholder.uses}:
+            user.operands = tuple([scope.resolved.get(value, value) for value in user.operands])
         for label, pos in scope.pending_blocks.items():
             raise self.error(f"undefined block '{shorten(label)}'", pos)
         for name, uses in scope.pending_values.items():
