@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain, count
+from typing import Any
 
 from interp.bytecode import KINDS, OP, OPCODES, Function, Instruction, Program
+
+_SWITCHES = {name for name, opcode in OPCODES.items() if opcode.targets < 0}
 
 
 class DamageError(Exception):
@@ -19,9 +23,10 @@ def require(condition: object, reason: str) -> None:
 def check_program(program: Program) -> None:
     matcher = program.matcher
     require(matcher.parameters == 1 and matcher.registers[0] == OP, "the matcher takes no op")
-    for origin in program.origins:
-        is_known = origin.file < len(program.files) and origin.rule < max(1, len(program.rules))
-        require(is_known and origin.line and origin.column, "a place in a rule is unknown")
+    if program.origins:
+        rules, files, lines, columns = zip(*program.origins, strict=True)
+        is_known = max(files) < len(program.files) and max(rules) < max(1, len(program.rules))
+        require(is_known and all(lines) and all(columns), "a place in a rule is unknown")
     for rule in program.rules:
         is_known = rule.rewriter < len(program.rewriters) and rule.origin < len(program.origins)
         require(is_known, "a rule has no rewriter or no place")
@@ -36,29 +41,32 @@ def _check_function(program: Program, function: Function, role: str, forms: set[
     kinds, code = function.registers, function.code
     require(set(kinds) <= set(KINDS) and function.parameters <= len(kinds), "a register is unknown")
     require(code[-1].targets or code[-1].opcode == "finalize", "a function has no end")
-    written = [*range(function.parameters), *[r for one in code for r in one.results]]
+    columns: list[Any] = [*zip(*code, strict=True)]
+    written = [*range(function.parameters), *chain.from_iterable(columns[2])]
     require(len(set(written)) == len(written), "a register is written twice")
-    require(max([one.origin or 0 for one in code]) <= max(0, len(program.origins) - 1), "no place")
+    require(max(filter(None, columns[5]), default=0) < max(1, len(program.origins)), "no place")
     kind_of = kinds.__getitem__
-    for at, instruction in enumerate(code):
-        opcode, args, results, data, targets, _ = instruction
+    for at, opcode, args, results, data, targets, _ in zip(count(), *columns):
         form = role, opcode, len(targets), len(args), *map(kind_of, args + results)
         if form not in forms:
-            _check_form(instruction, form[4 : 4 + len(args)], form[4 + len(args) :], role)
+            _check_form(code[at], form[4 : 4 + len(args)], form[4 + len(args) :], role)
             forms.add(form)
-        if not targets:
-            if opcode == "create_operation":
-                _check_build(instruction, form[4:-1])
-        elif opcode == "continue":
+        if opcode == "continue":
             require(targets[0] < at and code[targets[0]].opcode == "foreach", "a loop is malformed")
-        elif not at < min(targets) <= max(targets) < len(code):
-            raise DamageError("a jump does not lead ahead")
+            continue
+        for target in targets:
+            if not at < target < len(code):
+                raise DamageError("a jump does not lead ahead")
+        if opcode == "create_operation":
+            if (shape := (form, data[1:], not data.name)) not in forms:
+                _check_build(code[at], form[4:-1])
+                forms.add(shape)
         elif opcode == "record_match":
             require(data.op_count <= len(args), "a match does not fit its rewriter")
             rewriter = program.rewriters[program.rules[data.rule].rewriter]
             expected = (*rewriter.registers[: rewriter.parameters], *[OP] * data.op_count)
             require(form[4:] == expected, "a match does not fit its rewriter")
-        elif opcode.startswith("switch_"):
+        elif opcode in _SWITCHES:
             require(len(targets) == len(data) + 1, "a switch has the wrong number of targets")
 
 
@@ -67,8 +75,8 @@ def _check_form(
 ) -> None:
     name, opcode = instruction.opcode, OPCODES[instruction.opcode]
     fits = _fits(args, opcode.args) and _fits(results, opcode.results)
-    count = len(instruction.targets)
-    fits = fits and opcode.only_in in (None, role) and opcode.targets in (count, -bool(count))
+    targets = len(instruction.targets)
+    fits = fits and opcode.only_in in (None, role) and opcode.targets in (targets, -bool(targets))
     if fits and name in ("extract", "foreach"):
         fits = args[0] == f"{results[0]}s"
     elif fits and name == "get_value_type":

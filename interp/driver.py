@@ -10,8 +10,8 @@ call natives, a full sweep that finds nothing confirms the end.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Protocol
 
 from interp.bytecode import Program
@@ -99,26 +99,25 @@ class Driver:
 
     def _round(self, ops: list[Op]) -> None:
         urgent: dict[Op, None] = {}  # a stack that holds each op once
-        for op, candidates in self._matching(ops, urgent):
-            # A rewrite that changes nothing, as a native may, leaves the op to the next match.
-            for machine, match in candidates:
-                if self._apply(machine, match, op):
-                    self._follow_up(op, (machine, match.rule), urgent, ops[-1].end if ops else -1)
-                    break
-
-    def _matching(
-        self, ops: list[Op], urgent: dict[Op, None]
-    ) -> Iterator[tuple[Op, list[tuple[Machine, Found]]]]:
         if len(self.machines) == 1:
             (machine,) = self.machines
             for op, found in machine.search(ops, urgent):
-                if len(found) == 1:
-                    yield op, [(machine, found[0])]
-                else:
-                    yield op, sorted([(machine, one) for one in found], key=self._precedence)
+                if len(found) > 1:
+                    self._settle(op, [(machine, one) for one in found], ops, urgent)
+                elif self._apply(machine, found[0], op):
+                    self._follow_up(op, machine, found[0].rule, ops, urgent)
         while ops or urgent:
             op = urgent.popitem()[0] if urgent else ops.pop()
-            yield op, self.candidates(op)
+            self._settle(op, self.candidates(op), ops, urgent)
+
+    def _settle(
+        self, op: Op, matches: list[tuple[Machine, Found]], ops: list[Op], urgent: dict[Op, None]
+    ) -> None:
+        """A rewrite that changes nothing, as a native may, leaves the op to the next match."""
+        for machine, found in sorted(matches, key=self._precedence):
+            if self._apply(machine, found, op):
+                self._follow_up(op, machine, found.rule, ops, urgent)
+                break
 
     def candidates(self, op: Op) -> list[tuple[Machine, Found]]:
         """The matches at an op, the winner first."""
@@ -141,34 +140,37 @@ class Driver:
         if self._listener is not None:
             self._listener.after(machine, found, root)
         self.fired[machine][found.rule] += 1
-        self._recent.append((machine, found.rule))
         self._rewrites += 1
-        if self._budget is not None and self._rewrites > self._budget:
-            raise self._loop_error(root)
+        if self._budget is not None and self._rewrites + _RECENT > self._budget:
+            self._recent.append((machine, found.rule))
+            if self._rewrites > self._budget:
+                raise self._loop_error(root)
         return True
 
     def _follow_up(
-        self, root: Op, culprit: tuple[Machine, int], urgent: dict[Op, None], swept_to: int
+        self, root: Op, machine: Machine, rule: int, ops: list[Op], urgent: dict[Op, None]
     ) -> None:
-        """Queue what a rewrite touched. Ops that end by `swept_to` still have their turn ahead."""
-        touched, erased, changed = self.rewriter.touched, self.rewriter.erased, self._changed
+        """Queue what a rewrite touched. `ops` still have their turn ahead."""
+        rewriter, changed = self.rewriter, self._changed
         if root.block is not None:
             self._revisit[root] = None
-        for op in touched:
+        for op in rewriter.touched:
             urgent[op] = changed[op] = None
-        for op in self.rewriter.altered:
-            if op.signature.info is not None:
-                self._to_verify[op] = culprit
-        self.rewriter.altered.clear()
-        for op in erased:
+        if rewriter.altered:
+            for op in rewriter.altered:
+                if op.signature.info is not None:
+                    self._to_verify[op] = machine, rule
+            rewriter.altered.clear()
+        swept_to = ops[-1].end if ops else -1
+        for op in rewriter.erased:
             for operand in op.operands:
                 source = operand.op
                 if source is not None and source.end > swept_to and len(operand.uses) <= 1:
                     urgent[source] = None
         if self._looks_around:
-            self._gone += erased
-        touched.clear()
-        erased.clear()
+            self._gone += rewriter.erased
+        rewriter.touched.clear()
+        rewriter.erased.clear()
 
     def _within_reach(self) -> list[Op]:
         """The ops whose match could include one that changed, in the order of a sweep."""
@@ -184,7 +186,9 @@ class Driver:
             self._gone.clear()
         seen: set[Op] = set()
         for _ in range(self._reach):
-            inspected = [op for m in self.machines for op in frontier if op in m.inspected]
+            inspected = [
+                op for m in self.machines for op in filter(m.inspected.__contains__, frontier)
+            ]
             seen.update(inspected)
             users = {user: None for op in inspected for value in op.results for user in value.uses}
             reached |= users
@@ -236,10 +240,9 @@ def _add_in_postorder(parent: Op, ops: list[Op]) -> None:
 def _reach(program: Program) -> int:
     """How many producers deep the matcher looks."""
     depths = [0] * len(program.matcher.registers)
-    for instruction in program.matcher.code:
-        if instruction.results and instruction.args:
-            depth = depths[instruction.args[0]] + (instruction.opcode == "get_defining_op")
-            depths[instruction.results[0]] = depth
+    for load in filter(attrgetter("results"), program.matcher.code):
+        if args := load.args:
+            depths[load.results[0]] = depths[args[0]] + (load.opcode == "get_defining_op")
     return max(depths)
 
 
@@ -252,4 +255,4 @@ def _looks_around(program: Program) -> bool:
 
 
 def _uses(code: Iterable[Sequence[object]], opcodes: tuple[str, ...]) -> bool:
-    return not {instruction[0] for instruction in code}.isdisjoint(opcodes)
+    return not set(opcodes).isdisjoint(map(itemgetter(0), code))

@@ -58,7 +58,7 @@ class Editor(Rewriter):
         self.forget_text(block.region.op)
 
     def add_argument(self, block: Block, type_: Type) -> Argument:
-        argument = Argument(type_, block, len(block.arguments))
+        argument = Argument.of(block, len(block.arguments), type_)
         self.set_arguments(block, (*block.arguments, argument))
         return argument
 

@@ -15,8 +15,9 @@ import json
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+from typing import Any, TypeVar
 
 from interp.bytecode import (
     OPCODES,
@@ -41,8 +42,10 @@ MAGIC = b"PDLC"
 VERSION = 1
 
 _HEADER = struct.Struct("<4sII")
-_NAMES = tuple(OPCODES)
-_NUMBERS = {name: number for number, name in enumerate(_NAMES)}
+_FORMS = [(name, opcode.data) for name, opcode in OPCODES.items()]
+_NUMBERS = {name: number for number, name in enumerate(OPCODES)}
+
+_Record = TypeVar("_Record", bound=tuple[Any, ...])
 
 
 def dumps(program: Program) -> bytes:
@@ -99,17 +102,17 @@ def _read(body: bytes, name: str) -> Program:
     readers = _constant_readers(Dialects(tables))
     pool = [(None, None), *[(kind, _constant(readers, kind, raw)) for kind, raw in index["pool"]]]
     instructions = _instructions(struct.unpack(f"<{len(code) // 4}I", code), pool)
-    functions = []
+    functions, start = [], 0
     for title, parameters, registers, count in index["functions"]:
-        own = tuple([one for _, one in zip(range(_natural(count)), instructions, strict=False)])
+        own = instructions[start : (start := start + _natural(count))]
         require(len(own) == count, "its code is cut short")
         functions.append(Function(_text(title), _natural(parameters), tuple(registers), own))
-    require(next(instructions, None) is None, "there is code after the last function")
+    require(start == len(instructions), "there is code after the last function")
     return Program(
         functions[0],
         tuple(functions[1:]),
         tuple([RuleInfo(_text(rule[0]), *map(_natural, rule[1:])) for rule in index["rules"]]),
-        tuple([Origin(*map(_natural, origin)) for origin in index["origins"]]),
+        _origins(index["origins"]),
         tuple(map(_text, index["files"])),
         tables,
         bool(index["first_recorded"]),
@@ -118,19 +121,33 @@ def _read(body: bytes, name: str) -> Program:
     )
 
 
-def _instructions(words: tuple[int, ...], pool: list[Any]) -> Iterator[Instruction]:
-    at = 0
-    while at < len(words):
-        number, constant, origin, count = words[at : at + 4]
-        results_at = at + 5 + count
-        targets_at = results_at + words[results_at - 1] + 1
-        end = targets_at + words[targets_at - 1]
-        opcode, (kind, data) = _NAMES[number], pool[constant]
-        require(kind == OPCODES[opcode].data and end <= len(words), "an instruction is malformed")
-        args, results = words[at + 4 : results_at - 1], words[results_at : targets_at - 1]
-        targets = words[targets_at:end]
-        yield Instruction(opcode, args, results, data, targets, origin - 1 if origin else None)
-        at = end
+def _instructions(words: tuple[int, ...], pool: list[Any]) -> tuple[Instruction, ...]:
+    rows, at, length = [], 0, len(words)
+    while at < length:
+        (opcode, wanted), (kind, data) = _FORMS[words[at]], pool[words[at + 1]]
+        origin = words[at + 2] - 1 if words[at + 2] else None
+        at += 4
+        args = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
+        at += 1
+        results = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
+        at += 1
+        targets = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
+        if kind != wanted or at > length:
+            raise DamageError("an instruction is malformed")
+        rows.append((opcode, args, results, data, targets, origin))
+    return _as_records(Instruction, rows)
+
+
+def _origins(rows: list[Any]) -> tuple[Origin, ...]:
+    numbers = [*chain.from_iterable(rows)]
+    is_natural = set(map(type, numbers)) <= {int} and min(numbers, default=0) >= 0
+    require(is_natural and set(map(len, rows)) <= {len(Origin._fields)}, "a number is malformed")
+    return _as_records(Origin, rows)
+
+
+def _as_records(record: type[_Record], rows: Iterable[Iterable[Any]]) -> tuple[_Record, ...]:
+    """Named tuples of rows that have the right length, in a third of their constructor's time."""
+    return tuple(map(tuple.__new__, repeat(record), rows))
 
 
 def _constant(readers: dict[str, Callable[[Any], object]], kind: str, raw: Any) -> object:

@@ -7,7 +7,6 @@ for the printer in the module and for the driver in its own lists.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 
 from interp.diagnostics import Diagnostic, counted, shorten
 from interp.dialects import verify
@@ -17,7 +16,6 @@ from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 
 _RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
-_LOCATION, _USES = attrgetter("location"), attrgetter("uses")
 _SPARE_ENTRIES = 1000
 _MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
 
@@ -54,12 +52,10 @@ class Rewriter:
         self._block, self._before, self._start = op.block, op, op.start
         self._at_implied = op.origin == IMPLIED
         self.location = ()
-        if any(map(_LOCATION, located_at)):
-            located = [source for source in located_at if source.location]
-            # In an order of their own, since the matcher's depends on other rules and on profiles.
-            located.sort(key=lambda source: (source is not op, -source.start, -source.rank))
-            fused = {text: None for source in located for text in source.location}
-            self.location = tuple(fused)[:_MOST_LOCATIONS]
+        for source in located_at:
+            if source.location:
+                self.location = _fused_location(op, located_at)
+                break
 
     # Creating
 
@@ -123,15 +119,8 @@ class Rewriter:
         block = self._block
         if block is None:
             raise RewriteError("there is no place to put a new op: the root's block was erased")
-        start, types = self._start, signature.result_types
-        op = Op(signature, tuple(operands), start)
-        op.origin, op.location = CREATED, self.location
-        if len(types) == 1:
-            op.results = (Value(types[0], op, 0),)
-        elif types:
-            op.results = tuple([Value(type_, op, index) for index, type_ in enumerate(types)])
-        if successors:
-            op.successors = tuple(successors)
+        op = Op.build(signature, operands, (), successors, self._start)
+        op.location = self.location
         self._link(op, block)
         self._enter(op, block)
         if self._at_implied:
@@ -139,19 +128,19 @@ class Rewriter:
         return op
 
     def _enter(self, op: Op, block: Block) -> None:
-        """Add a new op's uses, check it, and record it."""
+        """Check a new op, and record it."""
         for operand in op.operands:
-            operand.uses.append(op)
             source = operand.op
             if source is None or source.block is not block or source.start >= op.start:
                 if operand.block is None:
                     raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
                 self._unchecked.append((operand, op))
-        if op.signature.info is not None and (problem := verify.check_form(op)):
-            raise RewriteError(problem, op)
+        if op.signature.info is not None:
+            if problem := verify.check_form(op):
+                raise RewriteError(problem, op)
+            self.altered.append(op)
         self.module.modified[op] = None
         self.touched.append(op)
-        self.altered.append(op)
 
     def _link(self, op: Op, block: Block) -> None:
         following = self._before
@@ -275,51 +264,71 @@ class Rewriter:
                 self.replace_uses(old, new)
         self.erase(op)
 
-    def replace_with_new(self, old: Op, signature: Signature, operands: Sequence[Value]) -> None:
+    def replace_with_new(self, old: Op, signature: Signature, operands: tuple[Value, ...]) -> None:
         """Build an op and replace `old` with it. This is the commonest rewrite, so in the usual
         case the new op just takes over the old one's results and links, and no user changes.
         """
-        block, following, start, results = old.block, old.next, old.start, old.results
-        is_usual = (
-            old is self._before
-            and old.origin != IMPLIED
-            and not (old.regions or old.successors)
-            and len(results) == 1
-            and signature.result_types == old.signature.result_types
-            and results[0] not in operands
-        )
-        if not is_usual or block is None or following is None:
+        block, following, results = old.block, old.next, old.results
+        if (
+            old is not self._before
+            or block is None
+            or following is None
+            or old.origin == IMPLIED
+            or old.regions
+            or old.successors
+            or len(results) != 1
+            or signature.result_types != old.signature.result_types
+        ):
             self.replace(old, self.build(signature, operands).results)
             return
-        op = Op(signature, tuple(operands), start)
-        op.origin, op.location, op.rank, op.results = CREATED, self.location, old.rank, results
-        op.block, op.prev, op.next = block, old.prev, following
+        (result,) = results
+        for operand in operands:
+            if operand is result:
+                self.replace(old, self.build(signature, operands).results)
+                return
+        op = Op()
+        op.signature = signature
+        op.operands = operands
+        op.results = results
+        op.regions = op.successors = ()
+        op.location = self.location
+        op.origin = CREATED
+        op.start = op.end = old.start
+        op.rank = old.rank
+        op.block = block
+        op.next = following
+        op.prev = previous = old.prev
+        for operand in operands:
+            operand.uses.append(op)
         self._enter(op, block)
-        if old.prev is None:
+        if previous is None:
             block.first = op
         else:
-            old.prev.next = op
-        following.prev, self._before = op, following
+            previous.next = op
+        following.prev = result.op = op
+        self._before = following
         old.block = old.prev = old.next = None
-        if old.origin == WRITTEN:
-            self.module.erased.append((start, old.end))
-        self.module.modified.pop(old, None)
+        self._retire(old)
         for operand in old.operands:
             operand._drop_use(old)
         self.erased.append(old)
-        (result,) = results
-        result.op = op
-        users = result.users  # in the order in which `replace_uses` would have moved them
-        self.touched += users
-        if len(users) < len(result.uses):
-            users = [user for user in users for _ in range(user.operands.count(result))]
-        result.uses = users
+        if len(result.uses) > 1:  # put them in the order in which `replace_uses` would move them
+            users = result.users
+            self.touched += users
+            if len(users) < len(result.uses):
+                users = [user for user in users for _ in range(user.operands.count(result))]
+            result.uses = users
+        else:
+            self.touched += result.uses
 
     # Erasing
 
     def erase(self, op: Op) -> None:
         """Erase `op` and all inside it. Nothing else may use its results."""
-        if op.regions or op.block is None or any(map(_USES, op.results)):
+        is_plain = not op.regions and op.block is not None
+        for result in op.results:
+            is_plain = is_plain and not result.uses
+        if not is_plain:
             self.erase_all((op,))
             return
         self._unlink(op)
@@ -375,11 +384,14 @@ class Rewriter:
             self._unterminated.append((block, op))
         if op.successors:
             self.dominance.forget(block.region)
+        self._retire(op)
+        if op.origin == IMPLIED:
+            self.forget_text(block.region.op)
+
+    def _retire(self, op: Op) -> None:
         self.module.modified.pop(op, None)
         if op.origin == WRITTEN:
-            self.module.erased.append((op.start, op.end))
-        elif op.origin == IMPLIED:
-            self.forget_text(block.region.op)
+            self.module.erased[op.start] = op.end
 
     # Checking
 
@@ -407,6 +419,12 @@ class Rewriter:
                 what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
                 message = f"'{user.name}' would use {what} where that is not yet defined"
                 raise RewriteError(message, user)
+
+
+def _fused_location(root: Op, ops: Sequence[Op]) -> tuple[str, ...]:
+    """In an order of their own, since the matcher's depends on other rules and on profiles."""
+    located = sorted(ops, key=lambda op: (op is not root, -op.start, -op.rank))
+    return tuple({text: None for op in located for text in op.location})[:_MOST_LOCATIONS]
 
 
 def _needs_terminators(region: Region) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import signal
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -68,6 +67,8 @@ def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterato
 
 
 def _start_worker(plan: Plan) -> None:
+    import signal
+
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
     _worker_plan[:] = [plan]
 

@@ -1,7 +1,8 @@
 """Ops, values, blocks and regions.
 
 Everything may read these objects. The reader builds them, and after that only the rewriter
-changes them.
+changes them. Ops and values have a `build` and no `__init__`, so that the hottest loops can make a
+blank one and fill it in place.
 """
 
 from __future__ import annotations
@@ -123,13 +124,21 @@ class Value:
     """
 
     __slots__ = ("index", "name", "op", "type", "uses")
+    type: Type
+    op: Op | None
+    index: int
+    name: str
+    uses: list[Op] | _ManyUses
 
-    def __init__(self, type: Type, op: Op | None, index: int, name: str = "") -> None:
-        self.type = type
-        self.op = op
-        self.index = index
-        self.name = name
-        self.uses: list[Op] | _ManyUses = []
+    @classmethod
+    def build(cls, type: Type, op: Op | None, index: int, name: str = "") -> Self:
+        value = cls()
+        value.type = type
+        value.op = op
+        value.index = index
+        value.name = name
+        value.uses = []
+        return value
 
     @property
     def block(self) -> Block | None:
@@ -140,12 +149,16 @@ class Value:
     def users(self) -> list[Op]:
         """Each op that uses it, once, newest use first as in MLIR."""
         users = [*self.uses]
-        return users if len(users) < 2 else [*dict.fromkeys(users[::-1])]
+        users.reverse()
+        if len(users) < 2 or (len(users) == 2 and users[0] is not users[1]):
+            return users
+        return [*dict.fromkeys(users)]
 
     def _drop_use(self, user: Op) -> None:
-        if len(self.uses) > _FEW_USES and isinstance(self.uses, list):
-            self.uses = _ManyUses(self.uses)
-        self.uses.remove(user)
+        uses = self.uses
+        if len(uses) > _FEW_USES and isinstance(uses, list):
+            uses = self.uses = _ManyUses(uses)
+        uses.remove(user)
 
     def __repr__(self) -> str:
         return f"<Value {self.name or '%?'} : {self.type}>"
@@ -155,11 +168,16 @@ class Argument(Value):
     """A block's argument."""
 
     __slots__ = ("location", "owner")
+    owner: Block
+    location: tuple[str, ...]
 
-    def __init__(self, type: Type, owner: Block, index: int, name: str = "") -> None:
-        super().__init__(type, None, index, name)
-        self.owner = owner
-        self.location: tuple[str, ...] = ()
+    @staticmethod
+    def of(
+        owner: Block, index: int, type: Type, name: str = "", location: tuple[str, ...] = ()
+    ) -> Argument:
+        argument = Argument.build(type, None, index, name)
+        argument.owner, argument.location = owner, location
+        return argument
 
     @property
     def block(self) -> Block:
@@ -177,20 +195,19 @@ class Op:
         "block", "end", "location", "next", "operands", "origin", "prev", "rank", "regions",
         "results", "signature", "start", "successors",
     )  # fmt: skip
-
-    def __init__(self, signature: Signature, operands: tuple[Value, ...], start: int) -> None:
-        self.signature = signature
-        self.operands = operands
-        self.results: tuple[Value, ...] = ()
-        self.regions: tuple[Region, ...] = ()
-        self.successors: tuple[Block, ...] = ()
-        self.location: tuple[str, ...] = ()
-        self.block: Block | None = None
-        self.prev: Op | None = None
-        self.next: Op | None = None
-        self.origin = WRITTEN
-        self.start = self.end = start
-        self.rank = 0
+    signature: Signature
+    operands: tuple[Value, ...]
+    results: tuple[Value, ...]
+    regions: tuple[Region, ...]
+    successors: tuple[Block, ...]
+    location: tuple[str, ...]
+    block: Block | None
+    prev: Op | None
+    next: Op | None
+    origin: int
+    start: int
+    end: int
+    rank: int
 
     @staticmethod
     def build(
@@ -202,10 +219,16 @@ class Op:
         origin: int = CREATED,
     ) -> Op:
         """A whole op, with its results and uses, that is in no block yet."""
-        op = Op(signature, tuple(operands), start)
-        op.origin = origin
-        op.results = tuple([Value(t, op, i) for i, t in enumerate(signature.result_types)])
-        op.regions, op.successors = tuple(regions), tuple(successors)
+        op, types = Op(), signature.result_types
+        op.signature, op.operands = signature, tuple(operands)
+        if len(types) == 1:
+            op.results = (Value.build(types[0], op, 0),)
+        else:
+            op.results = tuple([Value.build(type_, op, i) for i, type_ in enumerate(types)])
+        op.regions, op.successors, op.location = tuple(regions), tuple(successors), ()
+        op.block = op.prev = op.next = None
+        op.start = op.end = start
+        op.origin, op.rank = origin, 0
         for operand in op.operands:
             operand.uses.append(op)
         for region in op.regions:
@@ -299,7 +322,7 @@ class Region:
     def add_block(self, argument_types: Iterable[Type] = ()) -> Block:
         """For those who build IR; the rewriter changes it."""
         block = Block(self)
-        block.arguments = tuple([Argument(t, block, i) for i, t in enumerate(argument_types)])
+        block.arguments = tuple([Argument.of(block, i, t) for i, t in enumerate(argument_types)])
         self.blocks.append(block)
         return block
 
@@ -327,7 +350,7 @@ class Module:
         self.root = root
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
-        self.erased: list[tuple[int, int]] = []  # spans of written ops that are gone
+        self.erased: dict[int, int] = {}  # the end of each written op that is gone, by its start
         self.emptied: dict[Block, None] = {}  # blocks that have lost their last op at some time
         # Ops changed in place, with the signature and operands that they had when read. None
         # means that the op's text is of no further use.

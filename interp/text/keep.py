@@ -9,6 +9,7 @@ from itertools import islice
 from operator import attrgetter, itemgetter
 
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
+from interp.ir.types import Type
 from interp.text.forms import Form
 from interp.text.parser import VALUE, use_name
 from interp.text.printer import Printer
@@ -18,15 +19,14 @@ from interp.text.spliced import Spliced
 _OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
 _VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")
 _REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
-_PLACE, _NAME = attrgetter("start", "rank"), attrgetter("name")
 _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
 # The kinds of edit, in the order in which those at one place are made.
 _LABEL, _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(6)
 
-# Start, kind, a number that orders edits of one kind, end, and the op or the new text.
-_Edit = tuple[int, int, int, int, Op | str]
+_Edit = tuple[int, int, int, Op | str]  # start, kind, end, and the op or the new text
+_Changes = dict[Op, tuple[Signature, tuple[Value, ...]] | None]  # as `Module.modified`
 
 
 def print_kept(module: Module, forms: Mapping[str, Form] | None = None) -> str | Spliced:
@@ -51,33 +51,41 @@ class _KeepingPrinter(Printer):
         self._has_renamed = False
         self._new_locations: dict[str, str] = {}
         self._custom_in: dict[Op | None, bool] = {}
+        self._plain_texts: dict[Signature, tuple[str, str, list[Type]]] = {}
         self._stems: dict[Region, set[str]] = {}
 
     def edited(self) -> str | Spliced:
-        root = self.module.root
-        changes = {op: old for op, old in self.module.modified.items() if op.block or op is root}
-        respelled = self._rename_where_needed(changes)
+        root, edits = self.module.root, self._edits
+        created: list[Op] = []
+        changes: _Changes = {}
+        for op, old in self.module.modified.items():
+            if op.block is None and op is not root:
+                continue
+            if op.origin == CREATED:
+                created.append(op)
+            else:
+                changes[op] = old
+        respelled = self._rename_where_needed(created, changes)
         if root.origin == IMPLIED and root in changes:
             return self.file()
-        erased = dict(self.module.erased)
-        created = sorted([op for op in changes if op.origin == CREATED], key=_PLACE)
         # The last new op at the place of an erased one takes over its span, and so its line.
-        self._edits = [
-            (op.start, _INSERT, op.rank, erased.pop(op.start, op.start), op)
-            for op in reversed(created)
-        ]
-        self._edits.reverse()
-        self._edits += [(start, _ERASE, 0, end, "") for start, end in erased.items()]
+        erased = self.module.erased.copy()
+        created.sort(key=attrgetter("rank"))
+        for op in reversed(created):
+            edits.append((op.start, _INSERT, erased.pop(op.start, op.start), op))
+        edits.reverse()
+        edits += [(start, _ERASE, end, "") for start, end in erased.items()]
         for op, old in changes.items():
             if op.origin == CREATED:
                 continue
             if old is None:
-                self._edits.append((op.start, _REPRINT, 0, op.end, op))
+                edits.append((op.start, _REPRINT, op.end, op))
             elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):
-                self._edits.append((op.start, _RESPELL, 0, op.end, op))
+                edits.append((op.start, _RESPELL, op.end, op))
         for block in self.module.emptied:
             self._label_if_empty(block)
-        self._edits.sort(key=itemgetter(0, 1, 2))
+        edits.sort(key=itemgetter(1))  # two sorts by a number are quicker than one by a pair
+        edits.sort(key=itemgetter(0))
         end = len(self._text)
         replacements = self._replacements(0, end + 1)
         if self._new_locations:
@@ -94,17 +102,15 @@ class _KeepingPrinter(Printer):
         if self._is_generic(owner.start) and region.blocks[:1] == [block]:
             at, indent = region.start + 1, self._indentation(owner.start)[0]
             label = f"{self.line_end}{indent}{self.successor(block)}:"
-            self._edits.append((at, _LABEL, 0, at, label))
+            self._edits.append((at, _LABEL, at, label))
 
-    def _rename_where_needed(
-        self, changes: dict[Op, tuple[Signature, tuple[Value, ...]] | None]
-    ) -> set[Op]:
+    def _rename_where_needed(self, created: list[Op], changes: _Changes) -> set[Op]:
         """Name the newly used values that have no name, or one that means another at the use.
 
         Adds to `changes` the ops that this touches, and returns those whose results it renames.
         """
         renamed: dict[Value, None] = {}
-        for op in changes:
+        for op in (*created, *changes):
             for value in op.operands:
                 source = value.op
                 if not value.name:
@@ -177,7 +183,7 @@ class _KeepingPrinter(Printer):
         for start, end in zip(bounds[::2], bounds[1::2], strict=True):
             for token in _VALUE_OR_OTHER.finditer(self._text, start, end):
                 if token[1] and (name := names.get(use_name(token), "")):
-                    self._edits.append((token.start(), _SUBSTITUTE, 0, token.end(), name))
+                    self._edits.append((token.start(), _SUBSTITUTE, token.end(), name))
         return True
 
     def _replacements(self, start: int, end: int) -> list[tuple[int, int, str]]:
@@ -185,7 +191,7 @@ class _KeepingPrinter(Printer):
         edits, cursor = self._edits, start
         replacements = []
         edits = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
-        for at, kind, _, until, subject in edits:
+        for at, kind, until, subject in edits:
             if at < cursor:
                 continue  # inside something erased or printed afresh
             if kind == _ERASE:
@@ -234,11 +240,18 @@ class _KeepingPrinter(Printer):
         """The usual new op, quickly: one result, all values named, and no more than that."""
         if len(op.results) != 1 or op.location or op.successors or self._has_renamed:
             return None
-        result, names = op.results[0].name, [*map(_NAME, op.operands)]
-        if not result or "" in names:
+        result, names, types = op.results[0].name, [], []
+        for value in op.operands:
+            if not value.name:
+                return None
+            names.append(value.name)
+            types.append(value.type)
+        if not result:
             return None
-        name, tail = self.generic_texts(op)
-        return f"{result} = {name}({', '.join(names)}){tail}"
+        known = self._plain_texts.get(op.signature)
+        if known is None or known[2] != types or self._aliases:
+            known = self._plain_texts[op.signature] = (*self.generic_texts(op), types)
+        return f"{result} = {known[0]}({', '.join(names)}){known[1]}"
 
     def region(
         self, region: Region, entry_label: bool = True, terminator: str | None = None

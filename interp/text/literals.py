@@ -64,9 +64,9 @@ _COMMON_BELOW = 1024  # a larger integer seldom comes again
 _MAX_WIDTH = (1 << 24) - 1
 
 # Phrases that are worth remembering by their text; see `Scanner.remembered`.
-_PLAIN = r"(?:(?:tensor|vector|memref)<[\w?*]++>|(?:[su]?i|b?f)[0-9]++\b|index\b)"
-_PLAIN_TYPE = re.compile(_PLAIN + r"(?![$.])")
-_PLAIN_FUNCTION = re.compile(rf"\([^()\n]{{0,400}}+\) -> (?:{_PLAIN}|\([^()\n]{{0,400}}+\))")
+PLAIN = r"(?:(?:tensor|vector|memref)<[\w?*]++>|(?:[su]?i|b?f)[0-9]++\b|index\b)"
+_PLAIN_TYPE = re.compile(PLAIN + r"(?![$.])")
+_PLAIN_FUNCTION = re.compile(rf"\([^()\n]{{0,400}}+\) -> (?:{PLAIN}|\([^()\n]{{0,400}}+\))")
 _PLAIN_DICTIONARY = re.compile(r"\{[^{}\n]{0,400}+\}")
 _PLAIN_ENTRY = re.compile(
     r"(([A-Za-z_][\w$.]*+) = (?:([0-9]{1,18}+) : (\w++)"

@@ -13,11 +13,12 @@ from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
 from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Value
 from interp.ir.types import Type
 from interp.text.forms import Form, Forms
-from interp.text.literals import LiteralParser
+from interp.text.literals import PLAIN, LiteralParser
 from interp.text.locations import read_location_body
 from interp.text.scanner import SPACE, SUFFIX_ID
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
+_PLAIN_PARAMETER = re.compile(rf"(%{SUFFIX_ID}): ({PLAIN})(?=[,)])")
 _LABEL = re.compile(rf"\^{SUFFIX_ID}")
 _LOCATION_ALIAS = re.compile(r"#[A-Za-z0-9_$\-]++(?![.<])")
 
@@ -116,7 +117,7 @@ class Parser(LiteralParser):
     def resolve(self, use: Use, type_: Type) -> Value:
         value = self.values.get(use.name)
         if value is None:
-            value = Value(type_, None, 0, use.name)
+            value = Value.build(type_, None, 0, use.name)
             self.scope.pending_values.setdefault(use.name, []).append((value, use.pos))
         elif value.type is not type_:
             raise self._mismatch(use, type_, value)
@@ -157,6 +158,10 @@ class Parser(LiteralParser):
 
     def parameter(self, attributes: bool = False) -> Parameter:
         """`%name: type`, then an attribute dictionary if allowed, then a location."""
+        plain = _PLAIN_PARAMETER.match(self.text, self.pos)
+        if plain and (known := self._types.get(plain[2])):
+            self.pos = self.last = plain.end()
+            return Parameter(Use(plain[1], plain.start()), known)
         use = self.definition()
         self.expect(":")
         type_ = self.type()
@@ -275,10 +280,9 @@ class Parser(LiteralParser):
 
     def _add_block(self, block: Block, parameters: Sequence[Parameter]) -> Block:
         arguments = []
-        for index, parameter in enumerate(parameters):
-            arguments.append(Argument(parameter.type, block, index, parameter.use.name))
-            arguments[-1].location = parameter.location
-            self.define(parameter.use, arguments[-1])
+        for index, (use, type_, location, _) in enumerate(parameters):
+            arguments.append(Argument.of(block, index, type_, use.name, location))
+            self.define(use, arguments[-1])
         block.arguments = tuple(arguments)
         block.region.blocks.append(block)
         return block

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from operator import attrgetter
 
 from interp.diagnostics import PdlError, Source
 from interp.dialects.registry import Dialects
@@ -23,19 +24,23 @@ from interp.text.scanner import SPACE, SUFFIX_ID
 # makes sure that the next line does not continue it. The bounds keep a one-line file linear. The
 # first pattern takes only the commonest of the second one's lines, in half the time.
 _match_generic_line = re.compile(
-    r'(%[0-9]++) = ("[^"]*+"\()(%[^)]*+)(.{0,2000}+)\n *+(?=[%"}])'
+    r'(%[0-9]++)( = "[^"]*+"\()(%[^)]*+)(.{0,2000}+)\n *+(?=[%"}])'
 ).match
 _match_line = re.compile(
-    rf"(?:(%{SUFFIX_ID}) = )?+([^%\n]{{1,2000}}+)((?:%[\w$.#\-]++(?:, (?=%))?+)*+)(.{{0,2000}}+)\n"
+    rf"(%{SUFFIX_ID}(?= = ))?+([^%\n]{{1,2000}}+)((?:%[\w$.#\-]++(?:, (?=%))?+)*+)(.{{0,2000}}+)\n"
     rf'{SPACE}(?=%[\w$.\-]++(?: =|:[0-9])|["}}^]|\w++\.|return\b)',
     re.ASCII,
 ).match
 _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
 
-# What a line's text says: the signature, the operand types and the one result's type. Then, unless
-# all is as usual, how many characters of the line follow the op, and its location.
-_Template = tuple[Signature, tuple[Type, ...], Type | None, tuple[int, tuple[str, ...]] | None]
-_Templates = dict[tuple[str, str], _Template]
+# What a line's text says: the signature, the operand types, the last of those if there are two, and
+# the one result's type. Then, unless all is as usual, how many characters of the line follow the
+# op, and its location.
+_Unusual = tuple[int, tuple[str, ...]]
+_Template = tuple[Signature, tuple[Type, ...], Type | None, Type | None, _Unusual | None]
+_Templates = dict[str, dict[str, _Template]]  # by the text before the operands, then after them
+_NONE: dict[str, _Template] = {}
+_TYPE = attrgetter("type")
 
 
 def read_module(
@@ -79,25 +84,26 @@ class _FastReader(FileParser):
         This is the hot loop of reading. It builds objects in place: calls would double its time.
         """
         text, pos, last, values = self.text, self.pos, self.last, self.values
-        pending, new = self.scope.pending_values, object.__new__
-        previous = before_first = block.last or new(Op)
+        pending = self.scope.pending_values or None
+        previous = before_first = block.last or Op()
         shared_name = self._names.setdefault
         operands: tuple[Value, ...]
         while line := _match_generic_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
-            template = templates.get((head, tail)) or self._similar(line, templates)
-            if template is None or name in values or (pending and name in pending):
+            template = templates.get(head, _NONE).get(tail)
+            if template is None and (template := self._similar(line, templates)) is None:
                 break
-            signature, types, result_type, unusual = template
-            if (name is None) is not (result_type is None):
+            if name in values or (pending is not None and name in pending):
                 break
-            op = new(Op)
+            signature, types, second_type, result_type, unusual = template
+            op = Op()
             try:
-                if len(types) == 2:
+                if second_type is not None:
                     left, _, right = names.partition(", ")
-                    operands = first, second = values[left], values[right]
-                    if first.type is not types[0] or second.type is not types[1]:
+                    first, second = values[left], values[right]
+                    if first.type is not types[0] or second.type is not second_type:
                         break
+                    operands = first, second
                     first.uses.append(op)
                     second.uses.append(op)
                 elif len(types) == 1:
@@ -107,8 +113,8 @@ class _FastReader(FileParser):
                     operands = (first,)
                     first.uses.append(op)
                 else:
-                    operands = tuple([values[key] for key in names.split(", ")]) if names else ()
-                    if tuple([operand.type for operand in operands]) != types:
+                    operands = tuple(map(values.__getitem__, names.split(", "))) if names else ()
+                    if tuple(map(_TYPE, operands)) != types:
                         break
                     for operand in operands:
                         operand.uses.append(op)
@@ -117,7 +123,7 @@ class _FastReader(FileParser):
             if result_type is None:
                 op.results = ()
             else:
-                result = values[name] = new(Value)
+                result = values[name] = Value()
                 result.type = result_type
                 result.op = op
                 result.index = 0
@@ -133,7 +139,7 @@ class _FastReader(FileParser):
             op.block = block
             op.prev = previous
             previous.next = previous = op
-            if unusual:
+            if unusual is not None:
                 self._finish(op, *unusual)
             pos = line.end()
         if previous is not before_first:
@@ -159,11 +165,12 @@ class _FastReader(FileParser):
         location: tuple[str, ...] = ()
         if " loc(" in (tail or head):
             head, tail, location = _without_location(head, names, tail)
-        template = templates.get((head, tail)) or self._relative(line, head, tail)
+        template = templates.get(head, _NONE).get(tail)
         if template is None:
-            return None
-        templates[head, tail] = template
-        return (*template[:3], (0, location)) if location else template
+            if (template := self._relative(line, head, tail)) is None:
+                return None
+            templates.setdefault(head, {})[tail] = template
+        return (*template[:4], (0, location)) if location else template
 
     def _relative(self, line: re.Match[str], head: str, tail: str) -> _Template | None:
         before, attributes, after = _around_attributes(tail)
@@ -192,7 +199,8 @@ class _FastReader(FileParser):
         spelled = names.split(", ") if names else []
         if spelled != [operand.name for operand in op.operands]:
             return
-        if head[0] != '"' and len(set(spelled)) < len(spelled):
+        is_generic = head.startswith(('"', ' = "'))
+        if not is_generic and len(set(spelled)) < len(spelled):
             return  # a repeated value could hide that the form reorders its operands
         trailing = line.end(4) - op.end
         if op.location:
@@ -202,10 +210,11 @@ class _FastReader(FileParser):
         types = tuple([operand.type for operand in op.operands])
         result_type = op.results[0].type if name else None
         unusual = (trailing, ()) if trailing or op.has_trait("Terminator") else None
-        template = templates[head, tail] = op.signature, types, result_type, unusual
+        template = op.signature, types, types[1] if len(types) == 2 else None, result_type, unusual
+        templates.setdefault(head, {})[tail] = template
         before, attributes, after = _around_attributes(tail)
         span = line.start(4) + len(before), line.start(4) + len(before) + len(attributes)
-        if head[0] == '"' and self.attributes_read == (*span, op.signature.discardable):
+        if is_generic and self.attributes_read == (*span, op.signature.discardable):
             self._families[head, before, after] = template
 
 

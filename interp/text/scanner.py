@@ -40,6 +40,14 @@ class Scanner:
     def advance(self, end: int) -> None:
         """Take everything up to `end`, and the space after it."""
         self.last = end
+        try:  # one space or none is usual, and takes a fifth of a pattern's time
+            if self.text[end] == " ":
+                end += 1
+            if self.text[end] not in " \t\r\n/":
+                self.pos = end
+                return
+        except IndexError:
+            pass
         self.pos = _skip_space(self.text, end).end()  # type: ignore[union-attr]
 
     def error(self, message: str, pos: int | None = None, *notes: Diagnostic) -> PdlError:

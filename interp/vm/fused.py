@@ -1,152 +1,262 @@
 """The fused steps of specialised matchers, where nearly all matching time goes.
 
-Each is a method of a small object and not a closure. A closure keeps every variable in a cell of
-its own, and with thousands of steps, fetching those from memory took longer than the step.
+A fused step returns the step to take next, or `done`. Each is a method of a small object and not a
+closure: a closure keeps every variable in a cell of its own, and with thousands of steps, fetching
+those from memory took longer than the step.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from interp.bytecode import Instruction
-from interp.ir.core import Op, Signature
+from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.vm.matching import Registers, Step
-from interp.vm.shapes import Shapes
+from interp.vm.rewriting import Found
+from interp.vm.shapes import Shape, Shapes
 
-_MOST_JUMPS = 1024  # remembered at one place; beyond this, the signatures there are unique
+Fused = Callable[[Registers], Any]
+
+Link = Callable[[int], Fused]
+"""Gives the step to take from a place. It is asked only when an op goes there."""
+
+Jump = tuple[Fused, int]
+"""Where the tests of a shape lead, and for how many operands that holds."""
+
+Part = tuple[int, int | None, int | None]
+"""A register, and of the op in it, the index of an operand or of a result's type, if either."""
 
 
-class ShapeTests:
-    """The tests from `start` on that the op in register `owner` decides, as one look-up."""
+def done(registers: Registers) -> Fused:
+    """The step at the end."""
+    return done
 
-    __slots__ = ("by_signature", "jumps", "owner", "shapes", "start")
 
-    def __init__(self, shapes: Shapes, start: int, owner: int, by_signature: bool) -> None:
+UNKNOWN: Jump = (done, -1)
+
+_MOST_JUMPS = 1024  # remembered at one place; beyond this, the outlines there are unique
+
+
+class Plain:
+    """A step of the general matcher, after the loads that have waited for it."""
+
+    __slots__ = ("following", "last", "link", "loads")
+
+    def __init__(self, link: Link, loads: Sequence[Step], last: Step) -> None:
+        self.link = link
+        self.loads = loads
+        self.last = last
+        self.following: dict[int, Fused] = {}
+
+    def step(self, registers: Registers) -> Fused:
+        for load in self.loads:
+            load(registers)
+        at = self.last(registers)
+        return self.following.get(at) or self.following.setdefault(at, self.link(at))
+
+
+class _Jumps:
+    """The tests from `start` on that the outline of the op in `owner` decides, as one look-up."""
+
+    __slots__ = ("jumps", "link", "owner", "shapes", "start")
+
+    def __init__(self, link: Link, shapes: Shapes, start: int, owner: int) -> None:
+        self.link = link
         self.shapes = shapes
         self.start = start
         self.owner = owner
-        self.by_signature = by_signature
-        # Where the tests lead, and for how many operands that holds.
-        self.jumps: dict[Outline | Signature, tuple[int, int]] = {}
+        self.jumps: dict[Outline, Jump] = {}
 
-    def step(self, registers: Registers) -> int:
-        op = registers[self.owner]
-        if op is not None:
-            jump = self.jumps.get(op.signature if self.by_signature else op.signature.outline)
-            if jump is not None and jump[1] == len(op.operands):
-                return jump[0]
-        return self.learn(registers)
-
-    def learn(self, registers: Registers) -> int:
-        shapes, owner, by_signature = self.shapes, self.owner, self.by_signature
-        op, at = registers[owner], shapes.skip(self.start, owner, by_signature, registers)
-        if op is None:
-            return at
-        while len(op.results) == 1 and (at, owner) in shapes.own_results:
-            at = shapes.skip(shapes.own_results[at, owner], owner, by_signature, registers)
+    def remember(self, op: Op, following: Fused) -> Fused:
         if len(self.jumps) < _MOST_JUMPS:
-            key = op.signature if by_signature else op.signature.outline
-            self.jumps[key] = at, len(op.operands)
-        return at
+            count = len(op.operands)
+            jump = _ENDS[count] if following is done and count < len(_ENDS) else (following, count)
+            self.jumps[op.signature.outline] = jump
+        return following
 
 
-class Producer(ShapeTests):
-    """Loads an operand's producer into `owner`, and takes the tests of its outline."""
+_ENDS = [(done, count) for count in range(4)]  # most jumps, shared to keep them in the CPU's cache
+
+
+class OutlineTests(_Jumps):
+    """Takes the tests of an op that is already in its register."""
+
+    __slots__ = ("otherwise",)
+    otherwise: Fused  # for an op that is missing, or whose outline does not decide
+
+    def step(self, registers: Registers) -> Fused:
+        op = registers[self.owner]
+        if op is None:
+            return self.otherwise
+        following, count = self.jumps.get(op.signature.outline, UNKNOWN)
+        if count == len(op.operands):
+            return following
+        at = self.shapes.skip(self.start, Shape(op, self.owner))
+        return self.remember(op, self.otherwise if at == self.start else self.link(at))
+
+
+class Producer(_Jumps):
+    """Loads the producer of operand `index` of the op in `source`, and takes its tests."""
 
     __slots__ = ("absent", "index", "inspected", "source")
+    source: int
+    index: int
+    absent: int
+    inspected: set[Op] | None  # unless `source` is the root
 
-    def __init__(
-        self, shapes: Shapes, operand: Instruction, owner: int, present: int, absent: int
-    ) -> None:
-        super().__init__(shapes, present, owner, False)
-        (self.source,), self.index = operand.args, operand.data
-        self.absent = absent
-        self.inspected = shapes.inspected
-
-    def step(self, registers: Registers) -> int:
+    def step(self, registers: Registers) -> Fused:
         user = registers[self.source]
-        if self.source and user is not None:
+        if self.inspected is not None:
             self.inspected.add(user)
         try:
             op = registers[self.owner] = user.operands[self.index].op
         except (AttributeError, IndexError):
             op = registers[self.owner] = None
         if op is None:
-            return self.absent
-        jump = self.jumps.get(op.signature.outline)
-        if jump is not None and jump[1] == len(op.operands):
-            return jump[0]
-        return self.learn(registers)
+            return self.link(self.absent)
+        following, count = self.jumps.get(op.signature.outline, UNKNOWN)
+        if count == len(op.operands):
+            return following
+        return self.remember(op, self.link(self.shapes.skip(self.start, Shape(op, self.owner))))
+
+
+class _Choice:
+    """A test or a switch, of something that is fetched from the op in register `source`."""
+
+    __slots__ = ("cases", "default", "following", "key", "link", "source")
+
+    def __init__(self, link: Link, load: Instruction, cases: dict[Any, int], default: int) -> None:
+        self.link = link
+        (self.source,), self.key = load.args, load.data
+        self.cases = cases
+        self.default = default
+        self.following: dict[int, Fused] = {}
+
+    def first_time(self, at: int) -> Fused:
+        following = self.following[at] = self.link(at)
+        return following
+
+
+class ByAttribute(_Choice):
+    __slots__ = ()
+
+    def step(self, registers: Registers) -> Fused:
+        op, at = registers[self.source], self.default
+        if op is not None:
+            attributes = op.signature.attributes
+            slot = attributes.layout.slots.get(self.key)
+            if slot is not None:
+                at = self.cases.get(attributes.values[slot], at)
+        return self.following.get(at) or self.first_time(at)
+
+
+class BySlot(_Choice):
+    """By an attribute of the root, whose layout gives its slot."""
+
+    __slots__ = ("slot",)
+    slot: int
+
+    def step(self, registers: Registers) -> Fused:
+        at = self.cases.get(registers[0].signature.attributes.values[self.slot], self.default)
+        return self.following.get(at) or self.first_time(at)
+
+
+class ByResultType(_Choice):
+    __slots__ = ()
+
+    def step(self, registers: Registers) -> Fused:
+        at = self.default
+        try:
+            type_ = registers[self.source].signature.result_types[self.key]
+        except (AttributeError, IndexError):
+            pass
+        else:
+            at = self.cases.get(type_, at)
+        return self.following.get(at) or self.first_time(at)
 
 
 class SameOperands:
-    """Whether two operands are one value. `otherwise` is the step for when one is missing."""
+    """Whether two operands are one value."""
 
-    __slots__ = ("inspected", "otherwise", "places")
+    __slots__ = ("inspected", "link", "no", "otherwise", "places", "targets", "yes")
+    otherwise: Fused  # for when one is missing
 
     def __init__(
         self,
+        link: Link,
+        test: Instruction,
+        one: Instruction,
+        other: Instruction,
         inspected: set[Op],
-        loads: Sequence[Instruction],
-        targets: Sequence[int],
-        otherwise: Step,
     ) -> None:
+        self.link = link
+        self.targets = test.targets
+        self.places = one.args[0], one.data, other.args[0], other.data
         self.inspected = inspected
-        self.places = (*[number for load in loads for number in (*load.args, load.data)], *targets)
-        self.otherwise = otherwise
+        self.yes: Fused | None = None
+        self.no: Fused | None = None
 
-    def step(self, registers: Registers) -> int:
-        first, i, second, j, yes, no = self.places
+    def step(self, registers: Registers) -> Fused:
+        first, i, second, j = self.places
         one, other = registers[first], registers[second]
-        try:
-            same = one.operands[i] is other.operands[j]
-        except (AttributeError, IndexError):
-            return self.otherwise(registers)
         if first:
             self.inspected.add(one)
         if second:
             self.inspected.add(other)
-        return int(yes if same else no)
+        try:
+            same = one.operands[i] is other.operands[j]
+        except (AttributeError, IndexError):
+            return self.otherwise
+        if same:
+            if self.yes is None:
+                self.yes = self.link(self.targets[0])
+            return self.yes
+        if self.no is None:
+            self.no = self.link(self.targets[1])
+        return self.no
 
 
-class AfterLoads:
-    """A step, after the loads that have waited for it. Those of operands and of results' types,
-    which most are, are made in place.
+class Record:
+    """Records a match whose rewriter takes only parts that can be fetched in place.
+
+    No test depends on those, so their ops do not count as inspected.
     """
 
-    __slots__ = ("inspected", "last", "loads", "operands", "others", "result_types")
+    __slots__ = ("following", "found", "link", "ops", "otherwise", "parts", "rule", "target")
+    otherwise: Fused  # for when a part is missing
 
-    def __init__(self, shapes: Shapes, sources: Sequence[int], last: Step) -> None:
-        operands, result_types, others = [], [], []
-        for source in dict.fromkeys(sources):
-            typed = shapes.only_load(source, "get_value_type")
-            if load := shapes.only_load(source, "get_operand"):
-                operands.append((source, *load.args, load.data))
-            elif load := typed and shapes.only_load(typed.args[0], "get_result"):
-                result_types.append((source, *load.args, load.data))
-            else:
-                others.append(source)
-        self.operands, self.result_types = tuple(operands), tuple(result_types)
-        self.others = tuple([shapes.plain[at] for at in shapes.loads(others)])
-        self.loads: Callable[[], list[Step]] = lambda: [
-            shapes.plain[at] for at in shapes.loads(sources)
-        ]
-        self.inspected = shapes.inspected
-        self.last = last
+    def __init__(
+        self, link: Link, record: Instruction, parts: Sequence[Part], found: list[Found]
+    ) -> None:
+        self.link = link
+        self.rule, (self.target,) = record.data.rule, record.targets
+        self.parts = tuple(parts)
+        self.ops = record.args[len(parts) :]
+        self.found = found
+        self.following: Fused | None = None
 
-    def step(self, registers: Registers) -> int:
-        loads: Sequence[Step] = self.others
+    def step(self, registers: Registers) -> Fused:
+        args, ops = [], []
         try:
-            for result, source, index in self.operands:
-                op = registers[source]
-                registers[result] = op.operands[index]
-                if source:
-                    self.inspected.add(op)
-            for result, source, index in self.result_types:
-                registers[result] = registers[source].signature.result_types[index]
+            for source, operand, result in self.parts:
+                if operand is not None:
+                    args.append(registers[source].operands[operand])
+                elif result is not None:
+                    args.append(registers[source].signature.result_types[result])
+                else:
+                    args.append(registers[source])
         except (AttributeError, IndexError):
-            loads = self.loads()  # something is missing, for which the plain loads give None
-        for load in loads:
-            load(registers)
-        return self.last(registers)
+            return self.otherwise
+        for source in self.ops:
+            if registers[source] is not None:
+                ops.append(registers[source])
+        one = Found()
+        one.rule = self.rule
+        one.args = args
+        one.ops = ops
+        self.found.append(one)
+        if self.following is None:
+            self.following = self.link(self.target)
+        return self.following

@@ -10,13 +10,14 @@ from interp.ir.attributes import Attribute, DictAttr
 from interp.ir.core import Op
 from interp.ir.layouts import Layout
 from interp.rewriter import Rewriter
+from interp.vm.fused import Fused
 from interp.vm.machine import Machine
-from interp.vm.matching import Registers, Step, Steps
+from interp.vm.matching import TESTS, Registers, Step, Steps
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
 
-_TESTS = ("check_", "switch_", "is_not_null", "are_equal", "apply_constraint")
+_TESTS = TESTS | {"apply_constraint"}
 
 
 class LoggingMachine(Machine):
@@ -35,9 +36,9 @@ class LoggingMachine(Machine):
         self.general = Steps(self._logged)
         self._nested: dict[int, tuple[Attribute, list[Layout]]] = {}
 
-    def _steps_for(self, op: Op) -> Steps:
+    def _first_step(self, op: Op) -> Fused:
         self.roots[op.name, op.attributes.layout] += 1
-        return self.general
+        return self._run_general
 
     def _logged(self, at: int) -> Step:
         step, instruction = self.plain.decode(at), self.plain.code[at]
@@ -56,7 +57,7 @@ class LoggingMachine(Machine):
 
         if instruction.opcode == "get_attribute":
             return fetch
-        return test if instruction.opcode.startswith(_TESTS) else step
+        return test if instruction.opcode in _TESTS else step
 
     def _inside(self, attribute: Attribute) -> list[Layout]:
         """The layout of each distinct dictionary that is reachable from an attribute."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +10,20 @@ from interp.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
 from interp.rewriter import RewriteError, Rewriter
-from interp.vm.matching import Steps, stop
+from interp.vm.fused import UNKNOWN, Fused, Jump, done
+from interp.vm.matching import END, Registers, Steps
 from interp.vm.rewriting import Found, FullDecoder
-from interp.vm.specialise import Specialiser
+from interp.vm.specialise import Specialised, Specialiser
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
 
-HOT_AFTER = 16
+HOT_AFTER = 4
 """Ops of one layout, or of one signature, that it takes to be worth specialising for."""
 
 _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again
-_COLD: Any = object()
+
+_Ready = tuple[Steps, list[None]]  # a rewriter's steps, and its registers beyond the arguments
 
 
 class Machine:
@@ -47,10 +48,11 @@ class Machine:
         self._specialiser = Specialiser(self.general, decoder, self._registers)
         self._hot_after = hot_after
         self._hot_layouts = set(program.hot_layouts)
-        self._by_signature: defaultdict[int, dict[Signature, Steps | None]] = defaultdict(dict)
-        self._by_outline: dict[tuple[Outline, int], Steps | None] = {}
+        # In these two, None is for ops that no rule can match.
+        self._by_outline: dict[tuple[Outline, int], Specialised | None] = {}
+        self._by_signature: dict[Signature, Jump | None] = {}  # for one count of operands
         self._seen: dict[object, int] = {}
-        self._rewriters: dict[int, tuple[Function, Steps, list[None]]] = {}
+        self._rewriters: dict[object, _Ready] = {}  # by rule, and by code
 
     def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
         return FullDecoder(function, self._bind, self.rewriter, self._found, self.inspected, fuse)
@@ -69,18 +71,23 @@ class Machine:
         This is the hot loop of rewriting. Most ops cost it one look-up of their signature.
         """
         registers, found, by_signature = self._registers, self._found, self._by_signature
-        while ops or urgent:
-            op = urgent.popitem()[0] if urgent else ops.pop()
-            steps = by_signature[len(op.operands)].get(op.signature, _COLD)
-            if steps is None or op.block is None:
+        while True:
+            if urgent:
+                op = urgent.popitem()[0]
+            elif ops:
+                op = ops.pop()
+            else:
+                return
+            jump = by_signature.get(op.signature, UNKNOWN)
+            if jump is None or op.block is None:
                 continue
             registers[0] = op
-            if steps is _COLD and (steps := self._steps_for(op)) is None:
-                continue
+            step, count = jump
+            if count != len(op.operands):
+                step = self._first_step(op)
             try:
-                step = steps[0]
-                while step is not stop:
-                    step = steps[step(registers)]
+                while step is not done:
+                    step = step(registers)
             except RewriteError as problem:
                 found.clear()
                 raise self._failure(problem, problem.origin, None, op) from problem.__cause__
@@ -89,43 +96,66 @@ class Machine:
                 found.clear()
                 yield op, matches
 
-    def _steps_for(self, op: Op) -> Steps | None:
+    def _first_step(self, op: Op) -> Fused:
+        """That of the most special matcher that the op in the root register has earned."""
         if self._hot_after is None:
-            return self.general
-        signature, count = op.signature, len(op.operands)
-        seen, outline = self._seen, signature.outline
-        if len(seen) > _MOST_COUNTED:
-            seen.clear()
-        seen[signature] = times = seen.get(signature, 0) + 1
-        if times > self._hot_after:
-            steps = self._by_signature[count][signature] = self._specialiser.specialise(True)
-            return steps
-        steps = self._by_outline.get((outline, count), _COLD)
-        if steps is _COLD:
+            return self._run_general
+        signature, count, seen = op.signature, len(op.operands), self._seen
+        outline = signature.outline
+        if (outline, count) not in self._by_outline:
             seen[outline] = times = seen.get(outline, 0) + 1
             is_profiled = (outline.name, outline.layout.keys) in self._hot_layouts
             if times <= self._hot_after and not is_profiled:
-                return self.general
-            steps = self._by_outline[outline, count] = self._specialiser.specialise(False)
-        return steps
+                return self._run_general
+            is_hopeless = self._specialiser.is_hopeless()
+            self._by_outline[outline, count] = (
+                None if is_hopeless else Specialised(self._specialiser)
+            )
+        matcher = self._by_outline[outline, count]
+        if matcher is None:
+            self._by_signature[signature] = None
+            return done
+        if len(seen) > _MOST_COUNTED:
+            seen.clear()
+        seen[signature] = times = seen.get(signature, 0) + 1
+        if times <= self._hot_after or signature in self._by_signature:
+            return matcher.first
+        first = matcher.first_for_signature()
+        self._by_signature[signature] = first, count
+        return first
+
+    def _run_general(self, registers: Registers) -> Fused:
+        at, steps = 0, self.general
+        while at != END:
+            at = steps[at](registers)
+        return done
 
     def apply(self, found: Found, root: Op) -> None:
         """Run the rewriter of a match."""
-        if found.rule not in self._rewriters:
-            function = self.program.rewriters[self.program.rules[found.rule].rewriter]
-            spare = [None] * (len(function.registers) - function.parameters)
-            self._rewriters[found.rule] = function, Steps(self.decoder(function).decode), spare
-        function, steps, spare = self._rewriters[found.rule]
-        registers = [*found.args, *spare]
-        self.rewriter.insert_before(root, found.ops)
+        steps, spare = self._rewriters.get(found.rule) or self._prepare(found.rule)
+        registers, rewriter = [*found.args, *spare], self.rewriter
+        rewriter.insert_before(root, found.ops)
         at = 0
         try:
             while at >= 0:
                 at = steps[at](registers)
-            self.rewriter.check()
+            rewriter.check()
         except RewriteError as problem:
-            origin = function.code[at].origin if at >= 0 else None
+            origin = self._function_of(found.rule).code[at].origin if at >= 0 else None
             raise self._failure(problem, origin, found.rule, root) from problem.__cause__
+
+    def _function_of(self, rule: int) -> Function:
+        return self.program.rewriters[self.program.rules[rule].rewriter]
+
+    def _prepare(self, rule: int) -> _Ready:
+        """Many rules have the same rewriter but for its place, and these share their steps."""
+        function = self._function_of(rule)
+        key = function.parameters, function.registers, *[one[:-1] for one in function.code]
+        if key not in self._rewriters:
+            spare = [None] * (len(function.registers) - function.parameters)
+            self._rewriters[key] = Steps(self.decoder(function).decode), spare
+        ready = self._rewriters[rule] = self._rewriters[key]
+        return ready
 
     def _failure(
         self, problem: RewriteError, origin: int | None, rule: int | None, root: Op

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from interp.bytecode import VALUE, VALUES, Count, Function, Group, Instruction
+from interp.bytecode import OPCODES, VALUE, VALUES, Count, Function, Group, Instruction
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 
@@ -20,11 +20,9 @@ Registers = list[Any]
 Step = Callable[[Registers], int]
 
 END = -1
-
-
-def stop(registers: Registers) -> int:
-    """The step at the end."""
-    return END
+TESTS = frozenset(
+    name for name in OPCODES if name.startswith(("check_", "switch_", "is_not_null", "are_equal"))
+)
 
 
 class Steps(dict[int, Step]):
@@ -32,7 +30,6 @@ class Steps(dict[int, Step]):
 
     def __init__(self, decode: Callable[[int], Step]) -> None:
         self._decode = decode
-        self[END] = stop
 
     def __missing__(self, place: int) -> Step:
         step = self[place] = self._decode(place)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from interp.bytecode import Build, Function, Instruction, Match
 from interp.ir.attributes import DictAttr
@@ -16,9 +16,10 @@ Bind = Callable[[Function, Instruction], Callable[..., tuple[Any, ...] | None]]
 """Finds the function that a call instruction calls."""
 
 
-class Found(NamedTuple):
+class Found:
     """A match: the rule, what its rewriter takes, and the matched ops, the root first."""
 
+    __slots__ = ("args", "ops", "rule")
     rule: int
     args: Sequence[Any]
     ops: Sequence[Op]
@@ -37,19 +38,19 @@ class FullDecoder(Decoder):
         super().__init__(function, inspected, fuse)
         self._bind = bind
         self._rewriter = rewriter
-        self._found = found
+        self.found = found
 
     def _record_match(self, instruction: Instruction, at: int) -> Step:
         match: Match = instruction.data
         split = len(instruction.args) - match.op_count
         take_args, take_ops = _taker(instruction.args[:split]), _taker(instruction.args[split:])
-        (following,), found, rule = self._targets(instruction), self._found, match.rule
+        (following,), found, rule = self._targets(instruction), self.found, match.rule
 
         def step(registers: Registers) -> int:
-            ops = take_ops(registers)
-            if None in ops:
-                ops = [op for op in ops if op is not None]
-            found.append(tuple.__new__(Found, (rule, take_args(registers), ops)))
+            one = Found()
+            one.rule, one.args = rule, take_args(registers)
+            one.ops = [*filter(None, take_ops(registers))]
+            found.append(one)
             return following
 
         return step
@@ -94,7 +95,7 @@ class FullDecoder(Decoder):
     def _create_operation(self, instruction: Instruction, at: int) -> Step:
         build: Build = instruction.data
         rewriter, following, (result,) = self._rewriter, self.target(at + 1), instruction.results
-        operand_count = build.operand_count
+        operand_count, inferred = build.operand_count, build.inferred
         operand_sources = instruction.args[:operand_count]
         take_groups, take_others = _taker(operand_sources), _taker(instruction.args[operand_count:])
         has_ranges = any(map(self._is_range, operand_sources))
@@ -123,13 +124,14 @@ class FullDecoder(Decoder):
 
         def step(registers: Registers) -> int:
             operands = groups = take_groups(registers)
-            if None in groups:
-                _present(groups, f"an operand of the new '{build.name}'")
-            key = tuple(take_others(registers))
+            for group in groups:
+                if group is None:
+                    _present(groups, f"an operand of the new '{build.name}'")
+            key = take_others(registers)
             if has_ranges:
                 operands = flatten(groups)
                 key += tuple(_sizes(groups))
-            if build.inferred:
+            if inferred:
                 key += tuple([operand.type for operand in operands])
             signature = signatures.get(key)
             if signature is None:
@@ -191,11 +193,16 @@ class FullDecoder(Decoder):
         return step
 
 
-def _taker(sources: Sequence[int]) -> Callable[[Registers], Sequence[Any]]:
-    """Gives these registers' values, without a Python call."""
-    if len(sources) > 1:
-        return itemgetter(*sources)
-    return itemgetter(slice(sources[0], sources[0] + 1) if sources else slice(0))
+def _taker(sources: Sequence[int]) -> Callable[[Registers], tuple[Any, ...]]:
+    """Gives these registers' values. The usual numbers of them are the quickest written out."""
+    match sources:
+        case ():
+            return lambda registers: ()
+        case (only,):
+            return lambda registers: (registers[only],)
+        case (first, second):
+            return lambda registers: (registers[first], registers[second])
+    return itemgetter(*sources)
 
 
 def _present(values: Sequence[Any], what: str) -> Sequence[Any]:

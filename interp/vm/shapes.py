@@ -8,128 +8,197 @@ until something reads their result.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 from interp.bytecode import OP, VALUE, Instruction
-from interp.vm.matching import END, Decoder, Registers, Step, Steps
+from interp.ir.core import Op, Value
+from interp.ir.groups import operand_group, result_group
+from interp.vm.matching import END, TESTS, Decoder
 
-TESTS = ("check_", "switch_", "is_not_null", "are_equal")
-
-# How much a shape tells of a register: nothing, whether it is None, or its value.
-_NOTHING, _PRESENCE, _VALUE = range(3)
-
-_CONSTANTS = ("create_attribute", "create_type", "create_types")
-_PART_LOADS = (
-    *_CONSTANTS, "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
+_CONSTANTS = frozenset(("create_attribute", "create_type", "create_types"))
+_PART_LOADS = _CONSTANTS | {
+    "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
     "get_attribute_type", "get_value_type",
-)  # fmt: skip
+}  # fmt: skip
+
+# What a shape may tell of a register short of its value: nothing, or only that it is not None.
+_OPEN: Any = object()
+_PRESENT: Any = object()
+_NOBODY = -1
 
 
-class Path(NamedTuple):
-    """The loads that fill a register, from the op in register `owner`, or from a constant."""
+class Shape:
+    """The shape of `op`, which is in register `owner`. Without `counted`, it is that of ops like
+    this one with any number of operands.
+    """
 
-    owner: int | None
-    loads: tuple[int, ...]
+    __slots__ = ("by_signature", "counted", "op", "owner")
+
+    def __init__(
+        self, op: Op, owner: int, by_signature: bool = False, counted: bool = True
+    ) -> None:
+        self.op = op
+        self.owner = owner
+        self.by_signature = by_signature
+        self.counted = counted
 
 
 class Shapes:
     def __init__(self, decoder: Decoder) -> None:
-        self._decoder = decoder
         self._code = decoder.code
-        self.inspected = decoder.inspected
-        self.plain = Steps(Decoder(decoder.function, decoder.inspected, fuse=False).decode)
-        # The tests that `skip` has stopped at and that hold if the op has one result, each with
-        # where it then leads.
-        self.own_results: dict[tuple[int, int], int] = {}
-        self._paths: dict[int, Path | None] = {}
-        self._stops: dict[tuple[int, int, bool], tuple[int, list[Step] | None]] = {}
+        self._kinds = decoder.function.registers
+        self._definitions = decoder.definitions
+        # For each place that has been reached, the next one that does more than a waiting load,
+        # and the op register whose shape may decide that one.
+        self._stops: dict[int, tuple[int, int]] = {END: (END, _NOBODY)}
 
-    def path(self, register: int) -> Path | None:
-        if register not in self._paths:
-            self._paths[register] = self._find_path(register)
-        return self._paths[register]
-
-    def _find_path(self, register: int) -> Path | None:
-        if self._decoder.function.registers[register] == OP:
-            return Path(register, ())
-        at = self._decoder.definitions.get(register)
-        if at is None or self._code[at].opcode not in _PART_LOADS:
-            return None
-        args = self._code[at].args
-        before = self.path(args[0]) if args else Path(None, ())
-        return None if before is None else Path(before.owner, (*before.loads, at))
-
-    def loads(self, sources: Sequence[int]) -> list[int]:
-        """The waiting loads that these registers need, in order."""
-        return list({at: None for s in sources for at in (self.path(s) or Path(None, ())).loads})
-
-    def skip(self, at: int, owner: int, by_signature: bool, registers: Registers) -> int:
-        """The first place from `at` on that needs more than the shape of the op in `owner`."""
+    def skip(self, at: int, shape: Shape) -> int:
+        """The first place from `at` on that needs more than this shape."""
+        stops, owner = self._stops, shape.owner
         while True:
-            key = at, owner, by_signature
-            stop = self._stops.get(key)
-            if stop is None:
-                stop = self._stops[key] = self._next_stop(*key)
-            at, decide = stop
-            if decide is None:
+            at, subject = stops.get(at) or self._stop(at)
+            if subject != owner or (target := self._decide(self._code[at], shape)) is None:
                 return at
-            for step in decide:
-                at = step(registers)
+            at = target
 
-    def _next_stop(self, at: int, owner: int, by_signature: bool) -> tuple[int, list[Step] | None]:
-        """The next place that is no waiting load, and any steps that decide it by the shape."""
-        while at != END:
-            instruction = self._code[at]
-            if instruction.opcode in _PART_LOADS and self.path(instruction.results[0]):
-                at += 1
-            elif instruction.opcode == "branch":
-                at = instruction.targets[0]
-            elif self.is_decided(at, owner, by_signature):
-                return at, [self.plain[place] for place in (*self.loads(instruction.args), at)]
-            else:
-                if self._is_own_result(instruction, owner):
-                    self.own_results[at, owner] = instruction.targets[0]
-                return self._decoder.target(at), None
-        return END, None
+    def subject(self, at: int) -> int:
+        """The register of the op whose shape may decide the test at a place; negative if none."""
+        return (self._stops.get(at) or self._stop(at))[1]
 
-    def only_load(self, register: int, opcode: str) -> Instruction | None:
-        """The instruction that fills a register, if it has this opcode."""
-        at = self._decoder.definitions.get(register)
-        return self._code[at] if at is not None and self._code[at].opcode == opcode else None
+    def _stop(self, start: int) -> tuple[int, int]:
+        at, code, subject = start, self._code, _NOBODY
+        while (opcode := code[at].opcode) == "branch" or (
+            opcode in _PART_LOADS and self.waits(code[at])
+        ):
+            at = code[at].targets[0] if opcode == "branch" else at + 1
+        if opcode in TESTS:
+            subject = max(map(self._owner, code[at].args))  # of two, the producer comes later
+        stop = self._stops[start] = END if opcode == "finalize" else at, subject
+        return stop
 
-    def _is_own_result(self, test: Instruction, owner: int) -> bool:
-        """Whether a test asks if a value is result 0 of the op in `owner`, which defines it."""
-        producer = self.only_load(owner, "get_defining_op")
-        if test.opcode != "are_equal" or producer is None or producer.args[0] not in test.args:
+    # Loads that wait
+
+    def load(self, register: int) -> Instruction | None:
+        """The instruction that fills a register."""
+        at = self._definitions.get(register)
+        return None if at is None else self._code[at]
+
+    def waits(self, load: Instruction | None) -> bool:
+        """Whether it gives a constant, or a part of an op."""
+        if load is None or load.opcode not in _PART_LOADS:
             return False
-        if self._decoder.function.registers[producer.args[0]] != VALUE:
-            return False
-        load = self.only_load(test.args[test.args[0] == producer.args[0]], "get_result")
-        return load is not None and load.args == (owner,) and load.data == 0
+        args = load.args
+        return not args or self._kinds[args[0]] == OP or self.waits(self.load(args[0]))
 
-    def is_decided(self, at: int, owner: int, by_signature: bool) -> bool:
-        test = self._code[at]
-        if at == END or not test.opcode.startswith(TESTS):
-            return False
-        if test.args == (owner,):
-            return True
-        needed = _PRESENCE if test.opcode == "is_not_null" else _VALUE
-        return all(self._knowledge(source, owner, by_signature) >= needed for source in test.args)
+    def _owner(self, register: int) -> int:
+        """The register of the op that this one holds, or holds a part of."""
+        while self._kinds[register] != OP:
+            load = self.load(register)
+            if load is None or load.opcode not in _PART_LOADS or not load.args:
+                return _NOBODY
+            register = load.args[0]
+        return register
 
-    def _knowledge(self, register: int, owner: int, by_signature: bool) -> int:
-        path = self.path(register)
-        if path is None or not path.loads or path.owner not in (owner, None):
-            return _NOTHING
-        first, last = self._code[path.loads[0]], self._code[path.loads[-1]]
-        if path.owner is None:
-            return _VALUE
-        if first.opcode == "get_attribute":
-            return _VALUE if by_signature else _PRESENCE if first is last else _NOTHING
-        if not by_signature:
-            # The values of segment sizes decide a group.
-            is_group = (
-                first.opcode in ("get_operands", "get_results") and first.data.index is not None
-            )
-            return _NOTHING if is_group else _PRESENCE
-        is_result_type = first is not last and first.opcode.startswith("get_result")
-        return _VALUE if is_result_type else _PRESENCE
+    def waiting(self, registers: Sequence[int]) -> list[int]:
+        """The places of the waiting loads that these registers need, in order."""
+        places: dict[int, None] = {}
+        for register in registers:
+            if (load := self.load(register)) and self.waits(load):
+                places |= dict.fromkeys([*self.waiting(load.args), self._definitions[register]])
+        return list(places)
+
+    # Deciding
+
+    def _decide(self, test: Instruction, shape: Shape) -> int | None:
+        """Where a test leads for all ops of a shape, if that is one place."""
+        opcode, op = test.opcode, shape.op
+        if opcode == "are_equal":
+            return self._compare(test, shape)
+        if opcode == "is_not_null":
+            known = self._known(test.args[0], shape)
+            return None if known is _OPEN else test.targets[known is None]
+        if opcode.endswith("_name"):
+            known = op.signature.name
+        elif opcode.endswith("_result_count"):
+            known = len(op.results)
+        elif opcode.endswith("_operand_count"):
+            known = len(op.operands) if shape.counted else _OPEN
+        else:
+            known = self._known(test.args[0], shape)
+        if known is _OPEN or known is _PRESENT:
+            return None
+        data = test.data
+        if opcode.startswith("switch_"):
+            return test.targets[int(data.index(known)) + 1 if known in data else 0]
+        if opcode.endswith("_count"):
+            holds = known >= data.number if data.at_least else known == data.number
+            return test.targets[not holds]
+        return test.targets[0 if known == data else 1]
+
+    def _compare(self, test: Instruction, shape: Shape) -> int | None:
+        left, right = test.args
+        if self._is_own(left, right, shape.owner) or self._is_own(right, left, shape.owner):
+            return test.targets[0] if len(shape.op.results) == 1 else None
+        one, other = self._known(left, shape), self._known(right, shape)
+        if one is _OPEN or one is _PRESENT or other is _OPEN or other is _PRESENT:
+            return None
+        return test.targets[0 if one == other else 1]
+
+    def _is_own(self, result: int, value: int, owner: int) -> bool:
+        """Whether `result` is the first of the op in `owner`, which is what defines `value`."""
+        load, producer = self.load(result), self.load(owner)
+        if load is None or producer is None or self._kinds[value] != VALUE:
+            return False
+        is_first = load.opcode == "get_result" and load.args[0] == owner and load.data == 0
+        return is_first and producer.opcode == "get_defining_op" and producer.args[0] == value
+
+    def _known(self, register: int, shape: Shape) -> Any:
+        """A register's value for all ops of a shape; else `_PRESENT` or `_OPEN`."""
+        if register == shape.owner:
+            return _PRESENT
+        load = self.load(register)
+        if load is None or (opcode := load.opcode) not in _PART_LOADS:
+            return _OPEN
+        if opcode in _CONSTANTS:
+            return load.data
+        source, op = load.args[0], shape.op
+        if self._kinds[source] != OP:
+            return self._known_type(source, shape)
+        if source != shape.owner:
+            return _OPEN
+        if opcode == "get_result":
+            return _PRESENT if load.data < len(op.results) else None
+        if opcode == "get_attribute":
+            attribute = op.signature.attributes.get(load.data)
+            return attribute if shape.by_signature or attribute is None else _PRESENT
+        if not shape.counted and opcode != "get_results":
+            return _OPEN
+        if opcode == "get_operand":
+            return _PRESENT if load.data < len(op.operands) else None
+        if load.data.index is not None and not shape.by_signature:
+            return _OPEN  # the values of segment sizes decide a group
+        return None if self._group(load, op) is None else _PRESENT
+
+    def _known_type(self, register: int, shape: Shape) -> Any:
+        """As `_known`, for the type of what a register holds."""
+        known, load = self._known(register, shape), self.load(register)
+        if known is None or known is _OPEN or load is None:
+            return known
+        if known is not _PRESENT:
+            return known.type
+        if load.opcode == "get_attribute":
+            return _OPEN  # it may have no type
+        if not shape.by_signature or load.opcode.startswith("get_operand"):
+            return _PRESENT
+        if load.opcode == "get_result":
+            return shape.op.signature.result_types[load.data]
+        types = tuple([value.type for value in self._group(load, shape.op) or ()])
+        return types[0] if self._kinds[register] == VALUE else types
+
+    def _group(self, load: Instruction, op: Op) -> tuple[Value, ...] | None:
+        of_operands, (index, shape) = load.opcode == "get_operands", load.data
+        values: tuple[Value, ...] | None = op.operands if of_operands else op.results
+        if index is not None:
+            values = (operand_group if of_operands else result_group)(op, index, shape)
+        is_single = self._kinds[load.results[0]] == VALUE
+        return None if values is None or (is_single and len(values) != 1) else values

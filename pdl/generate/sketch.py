@@ -83,7 +83,7 @@ class Sketch:
     def alone(self, draft: Draft, dialects: Dialects) -> Op:
         """The op without its regions or its neighbours. Each operand's `index` is its number."""
         attributes, types = DictAttr(draft.attributes), self.types_of(draft.results)
-        operands = [Value(self.types[value], None, value) for value in draft.operands]
+        operands = [Value.build(self.types[value], None, value) for value in draft.operands]
         op = Op.build(dialects.signature(draft.name, EMPTY, attributes, types), operands)
         for result, value in zip(op.results, draft.results, strict=True):
             result.index = value

@@ -125,7 +125,7 @@ def test_inferred_types_are_those_of_the_samples():
     ],
 )
 def test_effects(name, operands, wanted):
-    op = Op.build(DIALECTS.signature(name), [Value(t, None, 0) for t in types(operands)])
+    op = Op.build(DIALECTS.signature(name), [Value.build(t, None, 0) for t in types(operands)])
     assert effects.effects_of(op) == wanted
 
 

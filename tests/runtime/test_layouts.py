@@ -20,15 +20,22 @@ def test_equal_keys_share_a_layout_and_equal_values_are_shared():
     assert first["b"] is second["b"]
 
 
+def all_matches(machine, module):
+    return [
+        [(found.rule, [*found.args], [*found.ops]) for found in machine.matches(op) or ()]
+        for op in module.ops()
+    ]
+
+
 @pytest.mark.parametrize("hot_after", [0, 1, 6])
 def test_specialised_matchers_find_what_the_general_one_does(tmp_path, hot_after):
     workload.write(tmp_path, 120, 3000, seed=hot_after)
     (program,) = pdl.load_rules(tmp_path / "rules.pdll")._programs
     module = read_module(Source.read(tmp_path / "input.mlir"))
     general, special = (Machine(program, Rewriter(module), None, n) for n in (None, hot_after))
-    expected = [general.matches(op) for op in module.ops()]
+    expected = all_matches(general, module)
     assert sum(map(bool, expected)) > 100
-    assert [special.matches(op) for op in module.ops()] == expected
+    assert all_matches(special, module) == expected
 
 
 def test_an_op_that_is_changed_moves_to_its_new_layouts_matcher():
