@@ -16,7 +16,7 @@ import os
 import struct
 import zlib
 from collections.abc import Callable, Iterable
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any, TypeVar
 
 from interp.bytecode import (
@@ -122,19 +122,23 @@ def _read(body: bytes, name: str) -> Program:
 
 
 def _instructions(words: tuple[int, ...], pool: list[Any]) -> tuple[Instruction, ...]:
-    rows, at, length = [], 0, len(words)
-    while at < length:
-        (opcode, wanted), (kind, data) = _FORMS[words[at]], pool[words[at + 1]]
-        origin = words[at + 2] - 1 if words[at + 2] else None
-        at += 4
-        args = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
-        at += 1
-        results = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
-        at += 1
-        targets = words[at : (at := at + words[at - 1])] if words[at - 1] else ()
-        if kind != wanted or at > length:
-            raise DamageError("an instruction is malformed")
-        rows.append((opcode, args, results, data, targets, origin))
+    rest, rows = iter(words), []
+
+    def take_list() -> tuple[int, ...]:
+        length = next(rest)
+        if length < 3:
+            return () if not length else (next(rest),) if length == 1 else (next(rest), next(rest))
+        return (*islice(rest, length - 1), next(rest))
+
+    try:
+        for number in rest:
+            (opcode, wanted), (kind, data), origin = _FORMS[number], pool[next(rest)], next(rest)
+            if kind != wanted:
+                raise DamageError("an instruction is malformed")
+            args, results, targets = take_list(), take_list(), take_list()
+            rows.append((opcode, args, results, data, targets, origin - 1 if origin else None))
+    except StopIteration:
+        raise DamageError("an instruction is malformed") from None
     return _as_records(Instruction, rows)
 
 

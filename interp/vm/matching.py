@@ -2,8 +2,7 @@
 
 A load of None gives None and a test of None fails, since the order of predicates may put either
 ahead of the null check that guards it. Every load ends in a null test of its own, so a load and
-the check that follows it are one step; so are an operand's load, its producer's, and the test of
-that producer's name.
+the check that follows it are one step.
 """
 
 from __future__ import annotations
@@ -140,38 +139,10 @@ class Decoder:
 
         return step
 
-    def operand_load(self, instruction: Instruction) -> Instruction | None:
-        """The `get_operand` that this instruction repeats in place of reading its register."""
-        if not self._fuse or instruction.opcode != "get_defining_op":
-            return None
-        at = self.definitions.get(instruction.args[0])
-        return self.code[at] if at is not None and self.code[at].opcode == "get_operand" else None
-
     def _get_defining_op(self, instruction: Instruction, at: int) -> Step:
-        operand = self.operand_load(instruction)
-        if operand is None:
-            if self._is_range(instruction.args[0]):
-                return self._load(instruction, at, lambda values: values[0].op if values else None)
-            return self._load(instruction, at, lambda value: value.op)
-        (source,), index = operand.args, operand.data
-        result, present, absent = self.after_load(instruction, at)
-        by_name: dict[object, int] = {}
-        inspect = self.inspected.add
-        test = self.code[present]
-        if present != END and test.opcode.endswith("_operation_name") and test.args == (result,):
-            by_name, present = self.cases(test)
-
-        def step(registers: Registers) -> int:
-            op = registers[source]
-            if op is None or index >= len(op.operands):
-                registers[result] = None
-                return absent
-            if source:
-                inspect(op)
-            producer = registers[result] = op.operands[index].op
-            return absent if producer is None else by_name.get(producer.signature.name, present)
-
-        return step
+        if self._is_range(instruction.args[0]):
+            return self._load(instruction, at, lambda values: values[0].op if values else None)
+        return self._load(instruction, at, lambda value: value.op)
 
     def _is_range(self, register: int) -> bool:
         return self.function.registers[register] == VALUES

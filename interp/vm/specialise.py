@@ -74,7 +74,8 @@ class Specialised:
     def _open_step(self, start: int, by_signature: bool) -> Fused:
         root = Shape(self._shared.registers[_ROOT], _ROOT, by_signature)
         at = self._shapes.skip(start, root)
-        if at != END and (operand := self._decoder.operand_load(self._code[at])):
+        is_producer = at != END and self._code[at].opcode == "get_defining_op"
+        if is_producer and (operand := self._load(self._code[at].args[0], "get_operand")):
             return self._producer(at, operand, root)
         if at not in self._steps:
             self._steps[at] = self._fused(at) or self._plain(at)
