@@ -65,7 +65,8 @@ def small_rule(draw):
     leaves = st.sampled_from("xy")
     match = draw(op_text(leaves | op_text(leaves).map("{} -> (t).0".format)))
     bound = [name for name in "xy" if f"({name}" in match or f" {name})" in match]
-    built = draw(op_text(st.sampled_from(bound)))
+    known = st.sampled_from(bound)
+    built = draw(op_text(known | op_text(known).map("{} -> (t).0".format)))
     declarations = "".join(f"let {name}: Value; " for name in bound)
     body = f"let t: Type; {declarations}replace {match} -> (t) with {built};"
     return f"with benefit({draw(st.integers(0, 1))}) {{ {body} }}"

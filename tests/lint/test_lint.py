@@ -80,6 +80,12 @@ SINGLES = [
      "P may match the 't.a' that it builds; only 'Odd' can end that", "Pattern"),
     ("=> rewrite op<t.a> with { op<t.b> -> (); };", "self-loop",
      "P leaves its root in place, and matches it again", "Pattern"),
+    ("{ let p = op<t.p>(x: Value); rewrite op<t.a>(p.0) with { replace p with op<t.p>(x); }; }",
+     "self-loop", "P leaves its root in place, and matches it again", "Pattern"),
+    ("=> replace op<math.absf>(x: Value) {fastmath = _: Attr} with op<math.absf>(x);",
+     "self-loop", "P matches the 'math.absf' that it builds", "Pattern"),
+    ('=> erase op<t.a> {k = attr<"unit">, k = _: Attr<type<"i8">>};', "never-matches",
+     "the rule never matches: an attribute without a type cannot have the type i8", "op<t.a>"),
     ("=> replace op<t.a>(x: Value) with op<arith.adi>(x, x);", "unknown-op",
      "the table of 'arith' has no op 'arith.adi'; did you mean 'arith.addi'?", "op<arith"),
     ("=> erase op<arith.constant> {valeu = _: Attr};", "unknown-attribute",
@@ -109,6 +115,12 @@ def test_faults_of_one_rule(rule, code, message, under_caret):
 CLEAN = [
     ["=> erase op<t.a>(_: Value);", "=> erase op<t.a>(_: Value, _: Value);"],
     ['=> erase op<t.a> {k = attr<"1">};', '=> erase op<t.a> {k = attr<"1 : i32">};'],
+    ['=> erase op<t.a> {k = attr<"unit">};', '=> erase op<t.a> {k = _: Attr<type<"i8">>};'],
+    ['=> erase op<arith.addi>(op<arith.constant> {value = attr<"0 : i32">}.0, _: Value);',
+     '=> erase op<arith.addi>(_: Value, op<arith.constant> {value = attr<"0 : i64">}.0);'],
+    ['=> erase op<arith.cmpi>(_: Value<type<"i8">>, _: Value);',
+     '=> erase op<arith.cmpi>(_: Value, _: Value<type<"i16">>);'],
+    ["{ let p = op<t.p>(x: Value); rewrite op<t.a>(p.0) with { replace p with op<t.q>(x); }; }"],
     ["=> erase op<t.a>(op<t.b>);", "=> erase op<t.a>(op<t.c>.0);"],
     ["=> erase op<t.a>(_: Odd);", "{ let r = op<t.a>(x: Value); not Odd(x); erase r; }"],
     ["=> erase op<t.a>(x: Value, x);", "=> erase op<t.a>(op<t.b>(y: Value).0, y);"],
@@ -144,6 +156,34 @@ def test_rules_that_undo_each_other():
     assert (finding.code, finding.certain) == ("cycle", True)
     assert {*finding.rules} == {"A", "B", "C"}
     assert finding.message == "C, A and B undo each other: C -> A -> B -> C"
+
+
+def test_a_rule_that_undoes_what_another_built_below_its_root():
+    rules = (
+        "Pattern A => replace op<t.use>(op<t.b>(x: Value) -> (t: Type).0)"
+        " with op<t.use>(op<t.a>(x) -> (t).0);",
+        "Pattern B => replace op<t.a>(x: Value) with op<t.b>(x);",
+    )
+    assert summary(*rules) == [("cycle", "A and B undo each other: A -> B -> A")]
+    text = """%0 = "t.x"() : () -> i8 %1 = "t.b"(%0) : (i8) -> i8 "t.use"(%1) : (i8) -> ()"""
+    with pytest.raises(pdl.PdlError, match="no fixed point"):
+        pdl.rewrite(text, pdl.parse_rules("\n".join(rules)), max_rewrites=50)
+
+
+def test_a_loop_that_another_rule_can_break_is_not_certain():
+    assert summary(
+        "Pattern A => replace op<t.a>(op<t.w>(x: Value) -> (t: Type).0)"
+        " with op<t.a>(op<t.w>(x) -> (t).0);",
+        "Pattern B => replace op<t.w>(x: Value) with x;",
+    ) == [("self-loop", "A may match the 't.a' that it builds")]
+
+
+def test_a_cycle_that_depends_on_which_new_op_is_visited_first_is_not_certain():
+    assert summary(
+        "Pattern A => replace op<t.a>(op<t.c>(x: Value) -> (t: Type).0)"
+        " with op<t.a>(op<t.a>(x) -> (t).0);",
+        "Pattern B => replace op<t.a>(x: Value) with op<t.c>(x);",
+    )[0] == ("cycle", "A and B may undo each other: A -> B -> A")
 
 
 def test_findings_only_for_those_who_also_run_mlir():
@@ -183,6 +223,12 @@ ALLOW = "// pdl-lint: allow(cycle, overlap) because it is fine"
 )
 def test_silencing(lines, codes):
     assert [finding.code for finding in linted(*lines)] == codes
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_silencing_with_other_line_ends(end):
+    lines = ["// Words.", "Pattern C => erase op<t.c>;", ALLOW, A, B]
+    assert lint(pdl.parse_rules(end.join(lines))) == ()
 
 
 def test_a_misspelled_code():

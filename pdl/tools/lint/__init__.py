@@ -76,6 +76,6 @@ def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) 
         possible = [rule for rule in written if single.check(rule, dialects, findings)]
         for rule in written:
             departures.check(rule, dialects, findings, mlir)
-        firing = rivals.check(study(possible), findings)
+        firing = rivals.check(study(possible), dialects, findings)
         loops.check(firing, dialects, findings)
     return findings.in_order()

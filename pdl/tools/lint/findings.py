@@ -18,7 +18,8 @@ CODES = (
     "mlir-any-order", "mlir-result-types", "mlir-built-twice", "compiler", "bad-comment",
 )  # fmt: skip
 
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//(?:[/ \t]*+pdl-lint:([^\n]*+)|[^\n]*+)')
+_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//(?:[/ \t]*+pdl-lint:([^\r\n]*+)|[^\r\n]*+)')
+_LINE_END = re.compile(r"[\r\n]")
 _ALLOW = re.compile(r"\s*allow(-file)?\(([^()]*)\)")
 
 
@@ -94,7 +95,7 @@ class Findings:
                 continue
             place, allow = source.place(comment.start()), _ALLOW.match(comment[1])
             index = bisect_right(ends, comment.start())
-            if index and source.line_and_column(ends[index - 1])[0] == place.line:
+            if index and not _LINE_END.search(source.text, ends[index - 1], comment.start()):
                 index -= 1
             if allow is None:
                 self.add("bad-comment", "expected allow(CODE) or allow-file(CODE)", (), place)

@@ -112,10 +112,10 @@ class Index:
         fitting = [rule for rule in rules if self._rules[rule].items() <= given.items()]
         return sorted(fitting, key=lambda rule: rule.rank)
 
-    def agreeing(self, given: Marks) -> Iterator[Studied]:
-        """The rules none of whose marks contradicts these, in the order given."""
+    def agreeing(self, rule: Studied) -> Iterator[Studied]:
+        """The rules none of whose marks contradicts those of this one, in the order given."""
         bits = (1 << len(self._numbered)) - 1
-        for mark in given.items():
+        for mark in self._rules[rule].items():
             bits &= ~self._having.get(mark[0], 0) | self._agreeing.get(mark, 0)
         while bits:
             yield self._numbered[(bits & -bits).bit_length() - 1]

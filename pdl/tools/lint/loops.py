@@ -1,30 +1,36 @@
 """Rules that rematch their own output, or undo each other.
 
 From the least IR that a rule matches, its rewrite is carried out on the sketch, then that of a rule
-that matches a new op, and so on. If the first rule comes round again, it will do so for ever. A
-rule that only *can* match its output, as one that shortens a chain does, is no finding.
+that matches a new op or one with a new operand, and so on, until the first rule comes round again.
+A rule that only *can* match its output, as one that shortens a chain does, is no finding.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from interp.diagnostics import shorten
+from interp.dialects.build import table_attribute
 from interp.dialects.registry import Dialects
 from pdl.rewriters import replaced_ops
 from pdl.roots import traversal
 from pdl.rules import CallNode, CallResultNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
+from pdl.shapes import shape_of
 from pdl.tools.lint.findings import Findings
 from pdl.tools.lint.index import Index, Studied, marks
 from pdl.tools.lint.sketch import (
+    ATTRIBUTE,
     NAME,
+    OPERAND,
     RESULT,
     TYPE,
     Call,
     Cell,
     Conflict,
     Fit,
+    Key,
     Sketch,
     fit,
     result,
@@ -36,6 +42,18 @@ _MOST_STEPS = 16  # rewrites in the search from one rule
 _MOST_RIVALS = 20  # rules tried at one op
 
 
+class _Path(NamedTuple):
+    """The rules that have fired, the ops still there, and the constraints taken to hold.
+
+    It `is_contested` if the driver could have taken a step that leads elsewhere.
+    """
+
+    chain: list[Studied]
+    standing: list[Cell]
+    assumed: list[Call]
+    is_contested: bool
+
+
 def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:
     index = Index({one: one.marks for one in studied})
     reported: set[Written] = set()
@@ -45,20 +63,20 @@ def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) ->
         search = _Search(start, index, dialects)
         if (found := search.cycle()) is None:
             continue
-        chain, op, assumed = found
+        (chain, _, assumed, is_contested), op = found
         rules = list({one.written: None for one in chain})
         # A constraint that held once need not hold again: the rewrite has changed the uses.
         assumed = assumed or start.exact.calls
-        is_certain = not assumed and not search.has_native_rewrites
+        is_certain = not (assumed or is_contested or search.has_native_rewrites)
         if is_certain or not all(one.rule.recursion for one in chain):
             reported.update(rules)
             code = "cycle" if rules[1:] else "self-loop"
-            message = _message(rules, op, op is search.world.root.final, assumed, is_certain)
+            message = _message(rules, op, op in search.given, assumed, is_certain)
             findings.add(code, message, rules, certain=is_certain)
 
 
 def _message(
-    rules: Sequence[Written], op: Cell, is_root: bool, assumed: Sequence[Call], is_certain: bool
+    rules: Sequence[Written], op: Cell, is_old: bool, assumed: Sequence[Call], is_certain: bool
 ) -> str:
     first, *others = [shorten(rule.name) for rule in rules]
     name = f"'{shorten(op.facts[NAME])}'" if NAME in op.facts else "op"
@@ -67,7 +85,7 @@ def _message(
         undo = "undo each other" if is_certain else "may undo each other"
         order = " -> ".join([first, *others, first])
         message = f"{listing([first, *others[:-1]])} and {others[-1]} {undo}: {order}"
-    elif is_root:
+    elif is_old:
         message = f"{first} leaves its root in place, and {verb} it again"
     else:
         message = f"{first} {verb} the {name} that it builds"
@@ -81,32 +99,52 @@ class _Search:
 
     def __init__(self, start: Studied, index: Index, dialects: Dialects) -> None:
         self.world = Sketch(start.rule, True)
+        self.given = _ops(start.rule.match, self.world.cells)
         self.has_native_rewrites = False
         self._start, self._index, self._dialects = start, index, dialects
         self._steps_left = _MOST_STEPS
 
-    def cycle(self) -> tuple[list[Studied], Cell, list[Call]] | None:
-        """The rules in turn, the op at which the first matches again, and what that assumes."""
-        return next(self._follow([self._start], dict(self.world.cells), []), None)
+    def cycle(self) -> tuple[_Path, Cell] | None:
+        """The way round, and the op at which the first rule matches again."""
+        return self._follow(_Path([self._start], self.given, [], False), dict(self.world.cells))
 
-    def _follow(
-        self, chain: list[Studied], cells: dict[Node, Cell], assumed: list[Call]
-    ) -> Iterator[tuple[list[Studied], Cell, list[Call]]]:
-        new_ops: list[Cell] = []
-        with suppress(Conflict):  # the rewrite does not suit this IR, so it would stop the run
-            new_ops = self._rewrite(chain[-1].rule, cells)
-        steps = [(op, *step) for op in reversed(new_ops) for step in self._matching(op, assumed)]
+    def _follow(self, path: _Path, cells: dict[Node, Cell]) -> tuple[_Path, Cell] | None:
+        rule = path.chain[-1].rule
+        try:
+            self._rewrite(rule, cells)
+        except Conflict:  # the rewrite does not suit this IR, so it would stop the run
+            return None
+        removals = [node for node in rule.rewrite if isinstance(node, (EraseNode, ReplaceNode))]
+        gone = {cells[node.op].final for node in removals}
+        old = [op.final for op in path.standing if op.final not in gone]
+        new = [op for op in _ops(rule.rewrite, cells) if op not in gone]
+        with _replaced(rule, cells, old) as is_changed:
+            again = old if is_changed else []
+            if new and not gone and not any(isinstance(node, CallNode) for node in rule.rewrite):
+                again = [cells[traversal(rule).root].final]
+            return self._step(path._replace(standing=[*old, *new]), [*new, *again][::-1])
+
+    def _step(self, path: _Path, ops: Sequence[Cell]) -> tuple[_Path, Cell] | None:
+        steps = [(op, *step) for op in ops for step in self._matching(op, path.assumed)]
+        steps.sort(key=lambda step: step[1].written is not self._start.written)
+        elsewhere = [op for op, rule, _ in steps if rule.written is not self._start.written]
         for op, rule, found in steps:
+            is_contested = any(other is not op for other in elsewhere)
+            further = path._replace(
+                assumed=[*path.assumed, *found.assumed],
+                is_contested=path.is_contested or is_contested,
+            )
             if rule.written is self._start.written:
-                yield chain, op.final, [*assumed, *found.assumed]
-        for _, rule, found in steps:
-            if len(chain) < _LONGEST_CYCLE and rule not in chain and self._steps_left > 0:
+                return further, op.final
+            if len(path.chain) < _LONGEST_CYCLE and rule not in path.chain and self._steps_left > 0:
                 self._steps_left -= 1
                 laid = {
                     node: found.cells.get(cell.final) or Cell()
                     for node, cell in rule.typical.cells.items()
                 }
-                yield from self._follow([*chain, rule], laid, [*assumed, *found.assumed])
+                if cycle := self._follow(further._replace(chain=[*path.chain, rule]), laid):
+                    return cycle
+        return None
 
     def _matching(self, op: Cell, assumed: list[Call]) -> Iterator[tuple[Studied, Fit]]:
         """The rules that may fire at an op: those up to the first that is sure to match."""
@@ -118,8 +156,8 @@ class _Search:
                 if not found.assumed:
                     return
 
-    def _rewrite(self, rule: Rule, cells: dict[Node, Cell]) -> list[Cell]:
-        """The ops that it builds and keeps, and its root if it changes nothing that is there."""
+    def _rewrite(self, rule: Rule, cells: dict[Node, Cell]) -> None:
+        """Add the ops that it builds."""
         world, replaced = self.world, replaced_ops(rule)
         world.cells = cells
         for node in rule.rewrite:
@@ -128,13 +166,17 @@ class _Search:
                 self.has_native_rewrites = True
             else:
                 world.add(node)
-            if isinstance(node, OperationNode) and not node.types:
-                self._give_results(cells[node].final, cells.get(replaced.get(node, node)), node)
-        gone = {node.op for node in rule.rewrite if isinstance(node, (EraseNode, ReplaceNode))}
-        ops = [node for node in rule.rewrite if isinstance(node, OperationNode)]
-        if ops and not gone and not any(isinstance(node, CallNode) for node in rule.rewrite):
-            ops.append(traversal(rule).root)
-        return [cells[node] for node in ops if node not in gone]
+            if isinstance(node, OperationNode):
+                self._give_defaults(cells[node].final, node)
+                if not node.types:
+                    self._give_results(cells[node].final, cells.get(replaced.get(node, node)), node)
+
+    def _give_defaults(self, op: Cell, node: OperationNode) -> None:
+        info = self._dialects.op(node.name or "")
+        for entry in info.attributes if info else ():
+            if entry.default is not None:
+                default = self.world.constant(table_attribute(entry.default))
+                op.parts.setdefault((ATTRIBUTE, entry.name), default)
 
     def _give_results(self, op: Cell, model: Cell | None, node: OperationNode) -> None:
         """Types that are not written are those of the op that it replaces, or are inferred."""
@@ -149,3 +191,39 @@ class _Search:
             op.demand(RESULT, 0)
         elif info.has_fixed_groups:
             op.demand(RESULT, len(info.results))
+
+
+def _ops(nodes: Sequence[Node], cells: dict[Node, Cell]) -> list[Cell]:
+    return [cells[node].final for node in nodes if isinstance(node, OperationNode)]
+
+
+@contextmanager
+def _replaced(rule: Rule, cells: dict[Node, Cell], users: Sequence[Cell]) -> Iterator[bool]:
+    """For one branch, give the users of replaced ops their new operands. Says if there are any."""
+    values: dict[Cell, Cell] = {}
+    for node in rule.rewrite:
+        if isinstance(node, ReplaceNode):
+            for key, old in list(cells[node.op].final.parts.items()):
+                if key[0] == RESULT and len(key) == 2:
+                    values[old.final] = _successor(node, key[1], cells)
+    uses: list[tuple[Cell, Key, Cell]] = [
+        (user, key, operand)
+        for user in users
+        for key, operand in user.parts.items()
+        if key[0] == OPERAND and operand.final in values
+    ]
+    for user, key, operand in uses:
+        user.parts[key] = values[operand.final]
+    yield bool(uses)
+    for user, key, operand in uses:
+        user.final.parts[key] = operand
+
+
+def _successor(node: ReplaceNode, index: int, cells: dict[Node, Cell]) -> Cell:
+    """The value that takes the place of one result; a blank one if that cannot be told."""
+    if node.with_op is not None:
+        with suppress(Conflict):
+            return result(cells[node.with_op], index)
+    elif index < len(node.values) and not any(shape_of(node.values)):
+        return cells[node.values[index]]
+    return Cell()

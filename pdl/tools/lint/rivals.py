@@ -10,18 +10,19 @@ from typing import Any
 from attrs import fields
 
 from interp.diagnostics import shorten
+from interp.dialects.registry import Dialects
 from pdl.roots import traversal
 from pdl.rules import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
 from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.index import Index, Studied, call_marks
-from pdl.tools.lint.sketch import Sketch, fit, overlap
+from pdl.tools.lint.index import Index, Marks, Studied, call_marks, marks
+from pdl.tools.lint.sketch import Conflict, Sketch, fit, overlap
 from pdl.tools.written import Written, listing, why_first
 
 _MOST_TIES = 3  # that one finding lists
 _MOST_TRIES = 50  # for one rule, among the rules that the index could not tell from it
 
 
-def check(studied: Sequence[Studied], findings: Findings) -> list[Studied]:
+def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) -> list[Studied]:
     """Gives the variants of the rules that can still fire. A rule gets at most one finding."""
     variants: dict[Written, list[Studied]] = {}
     for one in studied:
@@ -35,7 +36,7 @@ def check(studied: Sequence[Studied], findings: Findings) -> list[Studied]:
         for one in its
     ]
     for _, tied in groupby(firing, lambda one: one.rule.benefit):
-        _report_ties(list(tied), findings)
+        _report_ties(list(tied), dialects, findings)
     return firing
 
 
@@ -137,11 +138,11 @@ def _why(winner: Studied, loser: Studied) -> str:
     return why_first((first.benefit, second.benefit), (first.size, second.size))
 
 
-def _report_ties(tied: Sequence[Studied], findings: Findings) -> None:
-    index = Index({one: one.marks for one in tied})
+def _report_ties(tied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:
+    index = Index({one: _typed_marks(one, dialects) for one in tied})
     for rule, group in groupby(tied, lambda one: one.written):
         variants = list(group)
-        winners = _winners_of_ties(variants, index, findings)
+        winners = _winners_of_ties(variants, index, dialects, findings)
         if not winners:
             continue
         names = listing([shorten(winner.written.name) for winner in winners])
@@ -158,8 +159,18 @@ def _report_ties(tied: Sequence[Studied], findings: Findings) -> None:
         findings.add("overlap", message, rules, certain=is_certain)
 
 
+def _typed_marks(one: Studied, dialects: Dialects) -> Marks:
+    """With these, the index tells apart rules that are written for different types."""
+    try:
+        sketch = Sketch(one.rule, True)
+        sketch.share_types(dialects)
+    except Conflict:
+        return one.marks
+    return marks(sketch.root)
+
+
 def _winners_of_ties(
-    variants: Sequence[Studied], index: Index, findings: Findings
+    variants: Sequence[Studied], index: Index, dialects: Dialects, findings: Findings
 ) -> list[Studied]:
     winners: dict[Written, Studied] = {}
     rule, rank = variants[0].written, variants[0].rank
@@ -168,11 +179,11 @@ def _winners_of_ties(
     pairs = (
         (rival, variant)
         for variant in variants
-        for rival in takewhile(lambda one: one.rank < rank, index.agreeing(variant.marks))
+        for rival in takewhile(lambda one: one.rank < rank, index.agreeing(variant))
         if rival.written not in winners and not findings.allows("overlap", [rival.written])
     )
     for rival, variant in islice(pairs, _MOST_TRIES):
-        if overlap(rival.rule, variant.rule):
+        if overlap(rival.rule, variant.rule, dialects):
             winners[rival.written] = rival
             if len(winners) == _MOST_TIES:
                 break

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 
 from interp.bytecode import TYPES, VALUES
 from interp.diagnostics import counted, shorten
+from interp.dialects.registry import Dialects
+from interp.ir.attributes import Attribute
 from pdl.roots import traversal
 from pdl.rules import (
     AttributeNode,
@@ -41,6 +43,8 @@ NAME, CONSTANT, INDEX, OPERAND, RESULT = "name", "constant", "index", "operand",
 ATTRIBUTE = "attribute"
 TYPE, PRODUCER = ("type",), ("producer",)
 _ALWAYS_THERE = (TYPE, (OPERAND,), (RESULT,))  # the last two are the whole lists
+
+_ONE_TYPE = ("SameOperandsAndResultType", "CompatibleOperandsAndResultType")
 
 Key = tuple[Any, ...]
 
@@ -103,6 +107,8 @@ class Cell:
 
 
 def _both(key: object, first: Any, second: Any) -> str:
+    if key == CONSTANT and None in (first, second):
+        return f"an attribute without a type cannot have the type {spell(first or second)}"
     if key == CONSTANT:
         return f"one thing cannot be both {spell(first)} and {spell(second)}"
     if key == NAME:
@@ -148,8 +154,8 @@ class Sketch:
         if value not in self.constants:
             cell = self.constants[value] = Cell()
             cell.demand(CONSTANT, value)
-            if (type_ := getattr(value, "type", None)) is not None:
-                cell.parts[TYPE] = self.constant(type_)
+            if isinstance(value, Attribute):  # None is the type of one that has no type
+                cell.parts[TYPE] = self.constant(value.type)
         return self.constants[value].final
 
     def add(self, node: Node) -> None:
@@ -177,6 +183,12 @@ class Sketch:
                 conflict = Conflict(f"'{shorten(node.name)}' cannot both hold and not hold")
                 conflict.node = node
                 raise conflict
+
+    def share_types(self, dialects: Dialects) -> None:
+        """Merge the types that the ops' tables hold alike. In typical IR they are equal."""
+        for node, cell in self.cells.items():
+            if isinstance(node, OperationNode):
+                _share_types(cell, dialects)
 
     def _operation(self, node: OperationNode, op: Cell) -> None:
         if node.name is not None:
@@ -299,18 +311,38 @@ def _lay(cell: Cell, onto: Cell, laid: dict[Cell, Cell]) -> bool:
     return True
 
 
-def overlap(first: Rule, second: Rule) -> bool:
+def overlap(first: Rule, second: Rule, dialects: Dialects) -> bool:
     """Whether both can match one op of typical IR, in which no value depends on itself."""
     try:
         one, other = Sketch(first, True), Sketch(second, True)
         one.root.merge(other.root)
         for value, cell in other.constants.items():
             one.constant(value).merge(cell)
+        one.share_types(dialects)
+        other.share_types(dialects)
         one.calls += other.calls
         one.check_calls()
     except Conflict:
         return False
     return _is_acyclic(one.root.final, {})
+
+
+def _share_types(op: Cell, dialects: Dialects) -> None:
+    info = dialects.op(op.final.facts.get(NAME, ""))
+    if info is None or not info.has_fixed_groups:
+        return
+    operands: dict[str, Key] = {g.name: (OPERAND, i) for i, g in enumerate(info.operands)}
+    values = operands | {g.name: (RESULT, i) for i, g in enumerate(info.results)}
+    keys = values | {entry.name: (ATTRIBUTE, entry.name) for entry in info.attributes}
+    alike = [names for relation, *names in info.relations if relation == "same"]
+    if "SameTypeOperands" in info.traits:
+        alike.append(list(operands))
+    if any(trait in info.traits for trait in _ONE_TYPE):
+        alike.append(list(values))
+    for names in alike:
+        types = [op.part(keys[name]).part(TYPE) for name in names if name in keys]
+        for type_ in types[1:]:
+            types[0].merge(type_)
 
 
 def _is_acyclic(op: Cell, is_done: dict[Cell, bool]) -> bool:
