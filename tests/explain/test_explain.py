@@ -36,6 +36,19 @@ MISSES = [
      "operand 0 of 'toy.neg': expected 'toy.add', found 'toy.mul'", "op<toy.add>"),
     ("let c = op<toy.neg>; let r = op<toy.mul>(_: Value, c.0);", 3,
      "operand 1 of 'toy.mul': expected 'toy.neg' (`c`), found the block argument %a", "op<toy.n"),
+    ("let r = op<toy.mul>(_: Value, op<toy.neg>);", 3,
+     "operand 1 of 'toy.mul': expected 'toy.neg', found the block argument %a", "op<toy.n"),
+    ("let r = op<toy.mul>(_: ValueRange<ts: TypeRange>) -> (ts);", 3,
+     "the type of result 0 of 'toy.mul': expected `ts` again, which is (i32, i32), found (i32)",
+     "op<toy.mul>"),
+    ("let r = op<toy.neg>(_: ValueRange, op<toy.add>.0);", 4,
+     "operand 0 of 'toy.neg': expected 'toy.add', found 'toy.mul'", "op<toy.add>"),
+    ('let r = op<toy.pair> -> (_: Type, _: TypeRange, type<"i8">);', 5,
+     "the type of result 1 of 'toy.pair': expected i8, found i64", "type<"),
+    ("let r = op<toy.pair>(x: Value); let u = op<toy.use>(x); HasNoExtraAttrs(u);", 5,
+     "expected 'toy.use' (`u`) to use %1, found only 'toy.add', 'toy.pair'", "op<toy.use>"),
+    ("let r = op<toy.add>(_: Value, x: Value); let u = op<toy.pair>(x, x); HasNoExtraAttrs(u);", 6,
+     "'toy.pair': expected 2 operands, found 1", "op<toy.pair>"),
     ("let r = op<toy.mul>(_: Value);", 3, "'toy.mul': expected 1 operand, found 2", "op<toy.mul>"),
     ("let r = op<toy.neg>(_: Value, _: Value, _: ValueRange);", 4,
      "'toy.neg': expected at least 2 operands, found 1", "op<toy.neg>"),
@@ -117,6 +130,21 @@ def test_a_second_use_is_shown_for_the_users_own_constraint_too():
 def test_an_op_that_is_nowhere():
     report = report_of("P", "Pattern P => erase op<toy.other>;")
     assert (report.summary, report.verdicts) == ("did not fire: no op is named 'toy.other'", ())
+
+
+def test_a_rule_for_the_outermost_module():
+    report = report_of("P", "Pattern P => erase op<builtin.module>;", f"module {{\n{IR}}}")
+    assert report.summary == "did not fire: rules are never tried at the outermost module"
+
+
+def test_a_constraint_that_raises_is_not_called_false():
+    @constraint(name="Broken")
+    def broken(value: Value) -> bool:
+        raise KeyError
+
+    rules = "Constraint Broken(v: Value); Pattern P => erase op<toy.neg>(_: Broken);"
+    (verdict,) = report_of("P", rules, natives=[broken]).verdicts
+    assert verdict.message == "`Broken` does not hold: Broken(%0) failed with an error"
 
 
 def test_the_nearest_miss_has_the_least_wrong_not_the_latest_failure():
@@ -240,6 +268,31 @@ def test_clean_ups_are_part_of_the_run():
 def test_asking_about_an_op_that_is_not_the_rules_root():
     (verdict,) = explained(RIVALS, line=3, rule="Large").ops[0].verdicts
     assert verdict.hint == "a rule is tried at its root: ask about the line of the 'toy.neg'"
+
+
+def test_a_missing_second_root_does_not_send_the_user_to_another_line():
+    rules = """Pattern P { let r = op<toy.neg>(x: Value); let u = op<toy.use>(x);
+                           rewrite r with { erase u; erase r; }; }"""
+    (verdict,) = explained(rules, line=4).ops[0].verdicts
+    assert (verdict.found, verdict.hint) == ("only 'toy.neg'", None)
+
+
+def test_a_line_includes_the_op_that_a_custom_form_stands_for():
+    text = """func.func @f(%a: tensor<4xf32>, %z: tensor<f32>) {
+      %0 = stablehlo.reduce(%a init: %z) applies stablehlo.add across dimensions = [0] : \
+(tensor<4xf32>, tensor<f32>) -> tensor<f32>
+      return
+    }"""
+    looks = explained("Pattern P => erase op<stablehlo.add>();", text, line=2).ops
+    assert {look.op: look.summary for look in looks}["stablehlo.add"] == "1 rule tried, 0 matched"
+
+
+@pytest.mark.mlir
+def test_a_line_of_a_file_that_went_through_mlir_is_said_to_be_mlirs():
+    text = "func.func @f() {\n  affine.for %i = 0 to 4 {\n  }\n  return\n}\n"
+    assert (
+        "in that tool's print, not in the file" in explained(RIVALS, text, line=4).notes[1].message
+    )
 
 
 @pytest.mark.parametrize(

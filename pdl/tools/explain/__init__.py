@@ -33,6 +33,10 @@ _NO_SOURCE = (
     ".pdlc and pdl_interp files do not keep the conditions of their rules, so there are no misses "
     "for those; give the .pdll or pdl source instead"
 )
+_OTHER_LINES = (
+    "the line was looked up in that tool's print, not in the file; ask without a line to see "
+    "its numbers"
+)
 
 
 def explain(
@@ -71,6 +75,8 @@ def explain_input(
         run.follow(observer)
         explanation = observer.explanation()
     notes = [*job.document.notes()]
+    if line is not None and job.document.tool is not None:
+        notes.append(note(_OTHER_LINES))
     if any(entry.written is None for entry in asked):
         notes.append(note(_NO_SOURCE))
     return evolve(explanation, errors=run.errors, notes=(*explanation.notes, *notes))

@@ -8,6 +8,7 @@ from attrs import define, evolve, field
 
 from interp.diagnostics import Place, counted, error, note, shorten
 from interp.ir.core import IMPLIED, Module, Op
+from pdl.roots import traversal
 from pdl.rules import OperationNode
 from pdl.tools.explain.nearness import Trials
 from pdl.tools.explain.report import Explanation, OpReport, Verdict
@@ -81,7 +82,7 @@ class LineObserver:
         for near in sorted(filter(None, tries), key=lambda near: near.distance):
             verdict = word_miss(near, self._run.scene, self._trials)
             names = [node.name for node in near.rule.match if isinstance(node, OperationNode)]
-            if near.miss.op is op and near.miss.found == op.name and op.name in names:
+            if traversal(near.rule).root.name not in (None, op.name) and op.name in names:
                 hint = f"a rule is tried at its root: ask about the line of the {verdict.expected}"
                 verdict = evolve(verdict, hint=hint)
             verdicts.append(verdict)
@@ -135,7 +136,7 @@ def _ops_on(module: Module, line: int) -> list[Op]:
         message = f"there is no line {line}: the file has {counted(last, 'line')}"
         raise error(message, Place(source.name, 1, 1))
     start, end = source.offset(line, 1), source.offset(line + 1, 1)
-    ops = [op for op in module.ops() if op.origin != IMPLIED]
+    ops = [op for op in module.ops() if op.origin != IMPLIED or not op.has_trait("Terminator")]
     found = [op for op in ops if start <= op.start < end]
     found = found or [op for op in ops if op.start < start < op.end and not op.regions]
     if found:

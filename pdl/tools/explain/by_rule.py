@@ -184,6 +184,8 @@ class RuleObserver:
             ops = counted(sum(map(len, self._ops.values())), "op")
         elif entry.root in self._ops:
             ops = counted(len(self._ops[entry.root]), f"'{shorten(entry.root)}' op")
+        elif entry.root == self._run.scene.module.root.name:
+            return "did not fire: rules are never tried at the outermost module"
         else:
             return f"did not fire: no op is named '{shorten(entry.root)}'"
         return f"did not fire at {ops}" + "; misses are from a sample" * (record.work_left <= 0)

@@ -14,7 +14,7 @@ from interp.ir.core import Op, Value
 from interp.natives.binding import Natives
 from interp.natives.std.constants import constant_value
 from interp.rewriter import RewriteError
-from pdl.reference import CONSTRAINT, Match, Miss, attempts
+from pdl.reference import CONSTRAINT, NAME, Match, Miss, attempts
 from pdl.roots import traversal
 from pdl.rules import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
 
@@ -32,10 +32,14 @@ class NearMiss(NamedTuple):
 
 
 class Trials:
-    """`work` counts what has been done so far, in comparisons."""
+    """`work` counts what has been done so far, in comparisons.
+
+    `failed` has the name and the arguments of each call of a constraint that gave an error.
+    """
 
     def __init__(self, natives: Natives | None) -> None:
         self.work = 0
+        self.failed: set[tuple[str, tuple[Any, ...]]] = set()
         self._natives = natives
         self._prepared: dict[Rule, tuple[OperationNode, dict[str, Callable[..., Any]]]] = {}
 
@@ -53,6 +57,7 @@ class Trials:
             try:
                 return self._natives.bind(call.name, False, kinds, call.result_kinds)(*args)
             except (RewriteError, PdlError):
+                self.failed.add((call.name, args))
                 return None  # the run reports this, if it makes the same call
 
         return constraint
@@ -86,7 +91,8 @@ def _distance(rule: Rule, miss: Miss, wrong: float) -> tuple[float, ...]:
     wrong = max(wrong, 0 if is_last_step else _SWAP_COST)
     if is_last_step and miss.expected == "IsSplatOf" and tested_constant(miss) is None:
         wrong += 1  # as a producer of another name would be
-    return wrong + untested, -len(miss.bindings)
+    # An op of another name is bound too, but is further off than one that fails after its name.
+    return wrong + untested, -len(miss.bindings) + 0.5 * (miss.check == NAME)
 
 
 def tested_constant(miss: Miss) -> Attribute | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from interp.diagnostics import counted, shorten
 from interp.ir.core import Op, Value
+from interp.ir.groups import operand_group, result_group
 from pdl import reference
-from pdl.reference import Miss
+from pdl.roots import traversal
 from pdl.rules import (
     AttributeNode,
     CallNode,
@@ -18,6 +20,7 @@ from pdl.rules import (
     ResultNode,
     ResultsNode,
 )
+from pdl.shapes import LONE_RANGE, shape_of
 from pdl.tools.explain.nearness import NearMiss, Trials
 from pdl.tools.explain.report import Verdict
 from pdl.tools.explain.scene import Scene
@@ -37,7 +40,7 @@ class _Words(NamedTuple):
 
 def word_miss(near: NearMiss, scene: Scene, trials: Trials) -> Verdict:
     """Call it while the IR is as the walk found it."""
-    words = _Wording(near.miss, scene).words()
+    words = _Wording(near, scene, trials).words()
     hint, notes = recognise(near, scene, trials)
     if words.op is not None and words.op is not near.root and not notes:
         notes = [scene.note("found here", words.op)]
@@ -56,9 +59,10 @@ def word_miss(near: NearMiss, scene: Scene, trials: Trials) -> Verdict:
 
 
 class _Wording:
-    def __init__(self, miss: Miss, scene: Scene) -> None:
-        self.miss, self.spell = miss, scene.spell
-        self.owner = f"'{shorten(miss.op.name)}'"
+    def __init__(self, near: NearMiss, scene: Scene, trials: Trials) -> None:
+        self.rule, self.miss, self.spell = near.rule, near.miss, scene.spell
+        self.owner = f"'{shorten(near.miss.op.name)}'"
+        self._trials = trials
 
     def words(self) -> _Words:
         return {
@@ -81,28 +85,32 @@ class _Wording:
         message = f"{subject}expected {expected}, found {found}"
         return _Words(message, expected, found, node or self.miss.node, self.miss.op)
 
-    def _user_of(self, used: Node) -> tuple[OperationNode, int] | None:
-        """The matched op that has this value, or a result of this op, and where in its list."""
-        for node in self.miss.bindings:
-            if isinstance(node, OperationNode):
-                for index, entry in enumerate(node.operands):
-                    is_result = isinstance(entry, (ResultNode, ResultsNode))
-                    if entry in self.miss.bindings and used in (entry, *entry.inputs[:is_result]):
-                        return node, index
-        return None
-
     def _operand(self, used: Node) -> str:
-        if (user := self._user_of(used)) is None:
-            return ""
-        return f"operand {user[1]} of '{shorten(self.miss.bindings[user[0]].name)}': "
+        """Where a matched op has this value, or a result of this op."""
+        bindings = self.miss.bindings
+        for node, op in bindings.items():
+            if isinstance(node, OperationNode):
+                for words, entry, _ in _entries(node, op, "operand"):
+                    is_result = isinstance(entry, (ResultNode, ResultsNode))
+                    if entry in bindings and used in (entry, *entry.inputs[:is_result]):
+                        return f"{words} of '{shorten(op.name)}': "
+        return ""
 
     def _name(self) -> _Words:
-        node = self.miss.node
-        return self._contrast(self._operand(node), _op_words(node), self.owner)
+        node, position = self.miss.node, self._operand(self.miss.node)
+        steps = [step for climb in traversal(self.rule).climbs for step in climb]
+        step = next((step for step in steps if step.above is node), None)
+        if position or step is None:
+            return self._contrast(position, _op_words(node), self.owner)
+        # A user with the right name would have made a nearer miss, so there is none.
+        value = _first(self.miss.bindings[step.below])
+        names = {f"'{shorten(user.name)}'": None for user in value.users}
+        expected = f"{_op_words(node)} to use {self.spell(value)}"
+        return self._contrast("", expected, f"only {listing(names)}")._replace(op=None)
 
     def _producer(self) -> _Words:
         (parent,), found = self.miss.node.inputs, self.miss.found
-        what = "no values" if found == () else f"the block argument {self.spell(found)}"
+        what = "no values" if found == () else f"the block argument {self.spell(_first(found))}"
         return self._contrast(self._operand(self.miss.node), _op_words(parent), what, parent)
 
     def _count(self) -> _Words:
@@ -136,20 +144,13 @@ class _Wording:
             (f"attribute '{shorten(key)}'", node, op.attributes.get(key))
             for key, node in holder.attributes
         ]
-        for noun, nodes, entities in (
-            ("operand", holder.operands, op.operands),
-            ("the type of result", holder.types, op.signature.result_types),
-        ):
-            pairs = enumerate(zip(nodes, entities, strict=False))
-            places += [(f"{noun} {index}", node, entity) for index, (node, entity) in pairs]
+        places += _entries(holder, op, "operand")
+        for words, node, results in _entries(holder, op, "result"):
+            places.append((f"the type of {words}", node, _type_of(results)))
         for words, node, entity in places:
             if isinstance(node, (AttributeNode, OperandNode)) and node.type is miss.node:
-                words, node, entity = (
-                    f"the type of {words}",
-                    miss.node,
-                    getattr(entity, "type", None),
-                )
-            if node is miss.node and miss.found in (entity, (entity,)):
+                words, node, entity = f"the type of {words}", miss.node, _type_of(entity)
+            if node is miss.node and entity == miss.found:
                 return f"{words} of {self.owner}: "
         return self._operand(miss.node) or f"{self.owner}: "
 
@@ -195,6 +196,8 @@ class _Wording:
         answer = "is true" if node.negated else "has no answer" if node.result_kinds else "is false"
         if any(arg is None for arg in args):
             answer = "lacks an argument"
+        elif (node.name, args) in self._trials.failed:
+            answer = "failed with an error"
         # In the `pdl` dialect the source text is a whole op, and says no more than the name.
         is_pdll = not node.span.source.name.endswith(".mlir")
         written = source_text(node) if is_pdll else "not " * node.negated + shorten(node.name)
@@ -202,6 +205,36 @@ class _Wording:
         subject = next((op for op in ops if isinstance(op, Op)), None)
         found = f"{call} {answer}"
         return _Words(f"`{written}` does not hold: {found}", written, found, node, subject)
+
+
+def _entries(node: OperationNode, op: Op, noun: str) -> Iterator[tuple[str, Node, Any]]:
+    """Each entry of a rule's list of operands or results: which of the op's it takes, and those."""
+    entries, values, group = node.operands, op.operands, operand_group
+    if noun == "result":
+        entries, values, group = node.types, op.results, result_group
+    shape, start = shape_of(entries), 0
+    for index, entry in enumerate(entries):
+        if shape == LONE_RANGE:
+            taken = values
+        else:
+            taken = (group(op, index, shape) or ()) if any(shape) else values[index : index + 1]
+        if len(taken) == 1:
+            yield f"{noun} {start}", entry, taken if shape[index] else taken[0]
+        elif taken:
+            yield f"{noun}s {start} to {start + len(taken) - 1}", entry, taken
+        else:
+            yield f"an empty range of {noun}s", entry, taken
+        start += len(taken)
+
+
+def _first(found: Value | tuple[Value, ...]) -> Value:
+    return found[0] if isinstance(found, tuple) else found
+
+
+def _type_of(entity: Any) -> Any:
+    if isinstance(entity, tuple):
+        return tuple([value.type for value in entity])
+    return getattr(entity, "type", None)
 
 
 def _op_words(node: Node) -> str:
