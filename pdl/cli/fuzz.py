@@ -56,11 +56,7 @@ def run(args: argparse.Namespace) -> int:
     if args.property is not None:
         report = _replay_property(args)
     elif args.replay is not None:
-        from pdl.tools.fuzz.campaign import replay
-
-        if not args.rules:
-            raise UsageError("--replay needs rules (-r)")
-        report = replay(common.rule_set(args), Source.read(args.replay), args.skip)
+        report = _replay(args)
     else:
         if not args.rules and (args.natives or args.tables or args.include_dirs or args.skip):
             raise UsageError("--natives, --table, -I and --skip need rules (-r)")
@@ -76,6 +72,19 @@ def run(args: argparse.Namespace) -> int:
             common.show(f"replay: {shlex.join(_save(finding, args))}\n\n", sys.stdout)
     common.report(_summary(report))
     return 0 if report.ok else 1
+
+
+def _replay(args: argparse.Namespace) -> FuzzReport:
+    from interp.text.document import Document
+    from pdl.tools.fuzz.campaign import replay
+
+    if not args.rules:
+        raise UsageError("--replay needs rules (-r)")
+    rules = common.rule_set(args)
+    document = Document.read(common.read_ir(args.replay), rules._dialects)
+    for remark in document.notes():
+        common.report(remark)
+    return replay(rules, document, args.skip)
 
 
 def _replay_property(args: argparse.Namespace) -> FuzzReport:

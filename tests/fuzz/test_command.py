@@ -74,6 +74,35 @@ def test_a_fault_of_the_compiler_is_shrunk_saved_and_replayed(tmp_path, monkeypa
     assert main(command) == 0
 
 
+def test_unnamed_rules_on_the_same_line_of_two_files_are_two_rules(tmp_path):
+    for name in "ab":
+        rule = f"Pattern => replace op<toy.x>(x: Value) {{{name}}} with op<toy.{name}>(x);"
+        (tmp_path / f"{name}.pdll").write_text(rule)
+    result = run_pdl("fuzz", "-r", "a.pdll", "-r", "b.pdll", "--examples=30", cwd=tmp_path)
+    tie = "a.pdll:1:1: error[tie]: <line 1> (a.pdll:1:1) and <line 1> (b.pdll:1:1) tie"
+    assert result.stdout.startswith(tie)
+    assert result.stderr == "30 examples: 1 finding, 0 warnings, 2 of 2 rules fired\n"
+    assert run_pdl(*replays(result.stdout)[0], cwd=tmp_path).stdout.startswith(tie)
+
+
+def test_replaying_a_long_chain_from_standard_input(tmp_path):
+    (tmp_path / "rules.pdll").write_text(SOUND)
+    names = ["neg", "neg", *["step"] * 30_000]
+    lines = [f'%{n + 1} = "toy.{name}"(%{n}) : (i8) -> i8' for n, name in enumerate(names)]
+    text = "\n".join(["func.func @f(%0: i8) -> i8 {", *lines, f"return %{len(names)} : i8", "}"])
+    result = run_pdl("fuzz", "-r", "rules.pdll", "--replay", "-", stdin=text, cwd=tmp_path)
+    assert result.stderr == "1 example: 0 findings, 0 warnings, 1 of 1 rule fired\n"
+
+
+@pytest.mark.mlir
+def test_replaying_a_file_that_only_mlir_can_read(tmp_path):
+    (tmp_path / "rules.pdll").write_text("Pattern Drop => erase op<affine.for>;")
+    (tmp_path / "in.mlir").write_text("func.func @f() { affine.for %i = 0 to 4 {} return }")
+    result = run_pdl("fuzz", "-r", "rules.pdll", "--replay", "in.mlir", cwd=tmp_path)
+    assert "in.mlir was read through" in result.stderr
+    assert result.stderr.endswith("1 example: 0 findings, 0 warnings, 1 of 1 rule fired\n")
+
+
 def test_a_file_without_rules(tmp_path):
     (tmp_path / "empty.pdll").write_text("")
     result = run_pdl("fuzz", "-r", "empty.pdll", "--examples", "3", cwd=tmp_path)

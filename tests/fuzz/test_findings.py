@@ -44,6 +44,35 @@ def test_a_loop_that_needs_one_rule_to_feed_another():
     assert summary(found) == [("loop", "error", "Sink", "Lift")]
 
 
+def test_a_list_that_keeps_doubling_is_a_loop():
+    found = findings(
+        "Pattern Grow => replace op<toy.a>(x: Value, xs: ValueRange) with op<toy.a>(x, x, xs, xs);"
+    )
+    assert summary(found) == [("loop", "error", "Grow")]
+
+
+def test_shrinking_does_not_turn_a_difference_into_a_failure():
+    calls = itertools.count()
+
+    @constraint(name="Fickle")
+    def fickle(value) -> bool:
+        return next(calls) % 3 == 0
+
+    text = "Constraint Fickle(v: Value); Pattern P => replace op<toy.a>(x: Fickle) with x;"
+    varies = findings(text, [fickle], examples=5)[0]
+    assert (varies.kind, varies.rules) == ("varies", ("P",))
+    assert [output.startswith("func.func") for output in varies.outputs] == [True, True]
+
+
+def test_a_message_names_only_a_few_of_many_rules():
+    ring = [
+        f"Pattern R{n} => replace op<toy.a{n}> with op<toy.a{(n + 1) % 12}>;" for n in range(12)
+    ]
+    (loop,) = findings("\n".join(ring), examples=1, skip=["unfired"])
+    assert loop.message.endswith("R6, R7 and 4 more never stop firing")
+    assert len(loop.rules) == 12
+
+
 def test_a_long_countdown_is_no_loop():
     text = """Pattern Count {
       let root = op<toy.count> {n = n: Attr<type<"i32">>};

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
-from interp.diagnostics import PdlError, Source, counted
-from interp.driver import LoopError
+from interp.diagnostics import PdlError, counted
+from interp.text.document import Document
 from interp.text.printer import print_module
-from interp.text.reader import read_module
+from interp.vm.machine import place_of
 from pdl.generate import recipes
 from pdl.generate.dice import SEEDS, Dice
 from pdl.generate.ir import MOST_MOVES, IrGenerator
@@ -18,7 +18,7 @@ from pdl.ruleset import RuleSet
 from pdl.tools.fuzz.faults import Examiner, Fault
 from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
 from pdl.tools.fuzz.processes import Processes
-from pdl.tools.fuzz.runs import Run, read
+from pdl.tools.fuzz.runs import Run, is_loop, read
 from pdl.tools.reduce import reduce
 
 _MOST_OF_A_KIND = 10
@@ -36,20 +36,40 @@ def fuzz_rules(
     rules: RuleSet, seed: int, examples: int, skip: Collection[str], advance: Callable[[], object]
 ) -> FuzzReport:
     with Processes() as processes:
-        campaign = _Campaign(Examiner(rules, processes), seed, skip)
+        campaign = _Campaign(Examiner(_told_apart(rules), processes), seed, skip)
         for number in range(examples):
             campaign.try_example(number)
             advance()
         return campaign.report(examples)
 
 
-def replay(rules: RuleSet, source: Source, skip: Collection[str]) -> FuzzReport:
+def replay(rules: RuleSet, document: Document, skip: Collection[str]) -> FuzzReport:
     """Examine one input as it is."""
-    read_module(source, rules._dialects)  # so that an error in it names the file
+    rules, text = _told_apart(rules), document.module.source.text
     with Processes() as processes:
-        run, fault = Examiner(rules, processes).examine(source.text, skip, hasty=False)
+        run, fault = Examiner(rules, processes).examine(text, skip, hasty=False)
     fired = {name: int(name in run.names) for name in rules.names}
     return FuzzReport((fault.finding,) if fault else (), 1, fired)
+
+
+def _told_apart(rules: RuleSet) -> RuleSet:
+    """Fuzzing knows a rule by its name, so rules that share one get their places added to it."""
+    titles = [
+        [(rule.name, str(place_of(program, rule.origin))) for rule in program.rules]
+        for program in rules._programs
+    ]
+    counts = Counter(name for name, _ in {title for its in titles for title in its})
+    if max(counts.values(), default=1) == 1:
+        return rules
+    programs = []
+    for program, its in zip(rules._programs, titles, strict=True):
+        renamed = [
+            rule._replace(name=f"{name} ({place})") if counts[name] > 1 else rule
+            for rule, (name, place) in zip(program.rules, its, strict=True)
+        ]
+        programs.append(program._replace(rules=tuple(renamed)))
+    compiled = Compiled(tuple(programs), dependencies=rules._dependencies)
+    return RuleSet(compiled, rules._native_sources, rules._tables, rules._sources.values())
 
 
 class _Campaign:
@@ -113,9 +133,7 @@ class _Campaign:
         """The same fault on another input, if it is there."""
         wanted = fault.finding
         found = self._examiner.examine(text, set(KINDS) - {wanted.kind}, hasty)[1]
-        if found is None or wanted.kind != INVALID:
-            return found
-        return found if _gist(found.finding) == _gist(wanted) else None
+        return found if found is not None and _gist(found.finding) == _gist(wanted) else None
 
     def _minimised(self, fault: Fault) -> Fault:
         text = fault.finding.input or ""
@@ -134,7 +152,7 @@ class _Campaign:
     def _judged(self, fault: Fault) -> FuzzFinding:
         """A failure is only a warning if it may come from a wrong guess about an op."""
         finding = fault.finding
-        if fault.error is None or isinstance(fault.error, LoopError):
+        if fault.error is None or is_loop(fault.error):
             return finding
         ops = read(self._rules, finding.input or "").ops()
         guessed = [
@@ -203,7 +221,7 @@ def _covers(known: FuzzFinding, fault: Fault) -> bool:
     """A failure in another order may be a known failure. A warning does not hide an error."""
     kinds = [fault.finding.kind]
     if fault.error is not None:
-        kinds.append(LOOP if isinstance(fault.error, LoopError) else INVALID)
+        kinds.append(LOOP if is_loop(fault.error) else INVALID)
     is_as_grave = known.severity in ("error", fault.finding.severity)
     return known.kind in kinds and is_as_grave and set(known.rules) <= set(fault.finding.rules)
 
@@ -229,5 +247,8 @@ def _renumbered(text: str) -> str:
 
 
 def _gist(finding: FuzzFinding) -> tuple[object, ...]:
-    """What stays of a failure when values are renamed."""
+    """What must stay of a finding as its input shrinks."""
+    if finding.kind != INVALID:
+        # Or else two good results could turn into an error that only the shrinking has caused.
+        return (any(output.startswith("error:") for output in finding.outputs),)
     return finding.rules, re.sub(r"%[\w#]+|\(.*?\)", "", finding.message)

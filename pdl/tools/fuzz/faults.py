@@ -14,7 +14,9 @@ from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFindi
 from pdl.tools.fuzz.meaning import differ
 from pdl.tools.fuzz.processes import ProcessError, Processes
 from pdl.tools.fuzz.runs import Run, Step
+from pdl.tools.written import listing
 
+_MOST_NAMES = 8  # in one message
 _REPEATS = 16  # before a difference is put down to order or a tie, and not to chance
 
 
@@ -129,4 +131,6 @@ def _first_to_differ(first: list[Step], second: list[Step]) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMES:
+        return listing(names, _MOST_NAMES)
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

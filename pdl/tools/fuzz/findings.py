@@ -32,8 +32,8 @@ class FuzzFinding(NamedTuple):
         text = str(Diagnostic(self.message, self.place, severity=f"{self.severity}[{self.kind}]"))
         shown = zip(("input", "one result", "another"), (self.input, *self.outputs), strict=False)
         for title, ir in shown:
-            if ir:
-                text += f"\n{title}:\n" + _excerpt(ir)
+            if ir is not None:
+                text += f"\n{title}:\n" + _excerpt(ir.strip("\n") or "(empty)")
         return text
 
 

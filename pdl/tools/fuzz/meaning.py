@@ -87,7 +87,9 @@ class _Numbering:
         return self._number((source, value.index))
 
     def _block(self, block: Block) -> Hashable:
-        return tuple(sorted([self.op(op) for op in block if _matters(op)]))
+        # Numbering every op in order keeps a long chain of values from becoming deep recursion.
+        numbers = {op: self.op(op) for op in block}
+        return tuple(sorted([number for op, number in numbers.items() if _matters(op)]))
 
 
 def _position(block: Block | None) -> tuple[int, ...]:

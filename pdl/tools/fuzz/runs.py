@@ -60,7 +60,7 @@ class Run(Driver):
 
     @property
     def has_looped(self) -> bool:
-        return isinstance(self.error, LoopError)
+        return self.error is not None and is_loop(self.error)
 
     def output(self) -> str:
         return (
@@ -93,6 +93,11 @@ class Run(Driver):
         # Spelling out attributes that grow at each step of a loop would take quadratic time.
         touched = self.rewriter.touched if len(self.steps) < _HASTY_BUDGET else ()
         self.steps.append(Step(_name(machine, found), tuple(map(_spelled, touched))))
+
+
+def is_loop(error: PdlError) -> bool:
+    """The budget ends most loops; the rewriter ends those in which a list keeps doubling."""
+    return isinstance(error, LoopError) or error.diagnostics[0].message.endswith("without end")
 
 
 def _spelled(op: Op) -> str:
