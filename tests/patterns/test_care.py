@@ -76,6 +76,22 @@ LEFT_ALONE = {
     "a rounding mode is named": _with_constant(
         "f32", 0.1, "arith.truncf %c upward : f32 to f16", "f16"
     ),
+    "arith has a property of a later version": _with_constant(
+        "f32", 0.1, '"arith.mulf"(%c, %c) <{roundingmode = 1 : i32}> : (f32, f32) -> f32'
+    ),
+    "StableHLO has a property of a later version": (
+        MATRIX,
+        MATRIX,
+        f"%n = stablehlo.negate %x : {MATRIX}",
+        f'%r = "stablehlo.add"(%x, %n) <{{mode = 1}}> : ({MATRIX}, {MATRIX}) -> {MATRIX}',
+    ),
+    "a sum with an unknown property may be -0.0": (
+        MATRIX,
+        MATRIX,
+        f"%c = stablehlo.constant dense<0.0> : {MATRIX}",
+        f'%s = "stablehlo.add"(%x, %c) <{{mode = 1}}> : ({MATRIX}, {MATRIX}) -> {MATRIX}',
+        f"%r = stablehlo.add %s, %c : {MATRIX}",
+    ),
     "a wider float has less range": (
         "f8E8M0FNU",
         "f8E8M0FNU",

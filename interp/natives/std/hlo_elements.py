@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 
 from interp.dialects.stablehlo_attributes import enum_attribute, enum_case
-from interp.ir.attributes import EMPTY, Attribute, FloatAttr, IntegerAttr
+from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import (
     DYNAMIC,
@@ -20,6 +20,7 @@ from interp.ir.types import (
 )
 from interp.natives.declare import constraint, rewrite
 from interp.natives.std import constants, numbers
+from interp.natives.std.ops import has_no_extra_attributes
 from interp.rewriter import Rewriter
 
 _DIRECTIONS = {
@@ -46,7 +47,7 @@ _ZERO = IntegerAttr(0)
 
 def _shapes(op: Op, elements: tuple[type, ...]) -> list[tuple[int, ...]] | None:
     """Those of the operands and the one result, if the op has nothing that a rule would lose."""
-    if op.signature.discardable is not EMPTY or len(op.results) != 1:
+    if len(op.results) != 1 or not has_no_extra_attributes(op):
         return None
     shapes = []
     for value in op.operands + op.results:
@@ -184,11 +185,15 @@ def is_float_sum(reduce: Op) -> bool:
 def is_never_minus_zero(value: Value) -> bool:
     op = value.op
     for _ in range(_LONGEST_CHAIN):
-        if op is None or op.name not in _MOVERS or not op.operands:
-            break
+        if op is None or not op.operands or not has_no_extra_attributes(op):
+            return False
+        if op.name not in _MOVERS:
+            return _makes_no_minus_zero(op)
         op = op.operands[0].op
-    if op is None or not op.operands:
-        return False
+    return False
+
+
+def _makes_no_minus_zero(op: Op) -> bool:
     if op.name == "stablehlo.convert":
         return isinstance(element_type(op.operands[0].type), IntegerType)
     if op.name == "stablehlo.add" or is_float_sum(op):

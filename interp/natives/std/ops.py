@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
-from interp.ir.attributes import EMPTY, StringAttr
+from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.natives.declare import constraint, rewrite
 from interp.rewriter import Rewriter
@@ -32,7 +32,11 @@ def _extra_names(op: Op) -> list[str]:
 
 @constraint(name="HasNoExtraAttrs")
 def has_no_extra_attributes(op: Op) -> bool:
-    return op.signature.discardable is EMPTY or not _extra_names(op)
+    info = op.signature.info
+    if info is None:
+        return not _extra_names(op)
+    # A property that the table lacks, such as a later version's rounding mode, counts too.
+    return info.own_names.issuperset(op.attributes.keys())
 
 
 @rewrite(name="CopyExtraAttrs")
