@@ -7,6 +7,7 @@ from tests.patterns.programs import rewritten
 QUANTIZED = "tensor<2x!quant.uniform<i8:f32, 0.5:3>>"
 SPARSE = "tensor<2x2xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>"
 MATRIX = "tensor<2x2xf32>"
+SCALES = "tensor<2xf8E8M0FNU>"
 ALGORITHM = (
     "algorithm = <lhs_precision_type = tf32, rhs_precision_type = tf32, accumulation_type = f32, "
     "lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, "
@@ -91,6 +92,12 @@ LEFT_ALONE = {
         f"%c = stablehlo.constant dense<0.0> : {MATRIX}",
         f'%s = "stablehlo.add"(%x, %c) <{{mode = 1}}> : ({MATRIX}, {MATRIX}) -> {MATRIX}',
         f"%r = stablehlo.add %s, %c : {MATRIX}",
+    ),
+    "a float has no sign": (
+        SCALES,
+        SCALES,
+        f"%n = stablehlo.negate %x : {SCALES}",
+        f"%r = stablehlo.add %x, %n : {SCALES}",
     ),
     "a wider float has less range": (
         "f8E8M0FNU",
