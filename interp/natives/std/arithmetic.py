@@ -18,11 +18,14 @@ _Binary = Callable[[Attribute, Attribute], Attribute | None]
 _OnIntegers = Callable[[int, int, ScalarType], int | None]
 _OnFloats = Callable[[float, float], float]
 
+# These give the same bits whether integers are read as signed or as unsigned.
+_MODULAR = ("Add", "Sub", "Mul", "And", "Or", "Xor", "ShiftLeft")
+
 
 def _binary(name: str, on_integers: _OnIntegers, on_floats: _OnFloats | None = None) -> _Binary:
     @constraint(name=name)
     def compute(lhs: Attribute, rhs: Attribute) -> Attribute | None:
-        both = numbers.read_pair(lhs, rhs)
+        both = numbers.read_pair(lhs, rhs, modular=name in _MODULAR)
         if both is None:
             return None
         pairs, scalar = numbers.paired(*both), both[0].scalar

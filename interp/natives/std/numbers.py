@@ -185,19 +185,32 @@ def exactly(number: Attribute, scalar: ScalarType) -> int | None:
     return scalar.wrap(int(value)) if low <= value <= high else None
 
 
-def read_pair(lhs: Attribute, rhs: Attribute) -> tuple[Numbers, Numbers] | None:
-    """Both at one type. An element, or a plain `i64` or `f64` number, takes the other's type."""
+def _beside(number: Attribute, other: Numbers, modular: bool) -> Numbers | None:
+    """`number` in the type of `other`."""
+    if not isinstance(number, IntegerAttr | FloatAttr):
+        return None
+    raw = exactly(number, other.scalar)
+    if raw is None or not (modular or isinstance(other.scalar, FloatType) or raw == number.value):
+        return None
+    return other._replace(raw=[raw])
+
+
+def read_pair(lhs: Attribute, rhs: Attribute, modular: bool) -> tuple[Numbers, Numbers] | None:
+    """Both at one type. An element, or a plain `i64` or `f64` number, takes the other's type.
+
+    Only in `modular` arithmetic, as in a sum but not a quotient, may 255 stand for the `i8` -1.
+    """
     left, right = read(lhs), read(rhs)
     if left is None or right is None:
         return None
     if left.type is right.type:
         return left, right
     if right.type in (left.scalar, I64, F64) and left.type is not I64:
-        raw = exactly(rhs, left.scalar)
-        return None if raw is None else (left, left._replace(raw=[raw]))
+        right = _beside(rhs, left, modular)
+        return right and (left, right)
     if left.type in (right.scalar, I64, F64):
-        raw = exactly(lhs, right.scalar)
-        return None if raw is None else (right._replace(raw=[raw]), right)
+        left = _beside(lhs, right, modular)
+        return left and (left, right)
     return None
 
 
