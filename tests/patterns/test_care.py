@@ -99,6 +99,12 @@ LEFT_ALONE = {
         f"%n = stablehlo.negate %x : {SCALES}",
         f"%r = stablehlo.add %x, %n : {SCALES}",
     ),
+    "a constant is a buffer": _with_constant(
+        "memref<4xi32>",
+        "dense<3>",
+        "arith.bitcast %c : memref<4xi32> to memref<4xf32, 1>",
+        "memref<4xf32, 1>",
+    ),
     "a wider float has less range": (
         "f8E8M0FNU",
         "f8E8M0FNU",

@@ -20,6 +20,7 @@ from interp.ir.types import (
     FloatType,
     IndexType,
     IntegerType,
+    MemRefType,
     ShapedType,
     Type,
     element_type,
@@ -69,7 +70,7 @@ def read(constant: Attribute) -> Numbers | None:
     if not isinstance(constant, FloatAttr | DenseAttr):
         return None
     scalar = computable(constant.type)
-    if scalar is None:
+    if scalar is None or isinstance(constant.type, MemRefType):  # a buffer may be written to
         return None
     if isinstance(constant, FloatAttr):
         return Numbers(scalar, scalar, [constant.bits])
