@@ -248,6 +248,7 @@ FAST = [
     Example("FastMulfZero", mulf(x, c(0)), FLOATS),
     Example("FastDivfSelf", divf(x, x), FLOATS),
     Example("FastDivfByConstant", divf(x, c(3)), FLOATS),
+    Example("FastDivfByConstant", divf(x, c(60000)), ("f32", "f64")),
     Example("FastLogExp", log(exp(x)), ("f32", "f64")),
     Example("FastExpLog", exp(log(x)), ("f32", "f64")),
 ]

@@ -1,4 +1,4 @@
-"""For the arith library: the predicates of `cmpi` and `cmpf`, and which casts lose nothing."""
+"""For the arith library: the predicates of `cmpi` and `cmpf`, and what a type can hold."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import operator
 
 from interp.ir.attributes import Attribute, IntegerAttr
-from interp.ir.types import Type, element_type
+from interp.ir.types import FloatType, Type, element_type
 from interp.natives.declare import constraint
 from interp.natives.std import arithmetic, numbers
 from interp.natives.std.numbers import Number
@@ -70,3 +70,12 @@ def unsigned_predicate(predicate: IntegerAttr) -> Attribute:
 @constraint(name="ArithHoldsAll")
 def holds_all(wide: Type, narrow: Type) -> bool:
     return numbers.holds_all(element_type(wide), element_type(narrow))
+
+
+@constraint(name="ArithIsNormal")
+def is_normal(constant: Attribute) -> bool:
+    held = numbers.read(constant)
+    if held is None or not isinstance(held.scalar, FloatType):
+        return False
+    least = math.ldexp(1, 1 - held.scalar.format.bias)
+    return all(least <= abs(number) < math.inf for number in held.values)
