@@ -213,6 +213,8 @@ SLICES = [
     Example("SliceTwice", h.slice_(h.slice_(_row, range(1, 12, 2)), range(1, 6, 3)), ALL),
     Example("SliceConcatenate", h.slice_(_joined, range(4, 15, 3)), ALL),
     Example("SliceConcatenate", h.slice_(_joined, range(2, 4))),
+    Example("SliceConcatenate", h.slice_(_joined, range(3)), ALL),
+    Example("SliceConcatenate", h.slice_(_joined, range(3, 5)), ALL),
     Example("DynamicSliceWhole", h.dynamic_slice(_row, [_index], [12]), ALL),
     Example("DynamicSliceAtConstants", h.dynamic_slice(_row, [scalar(11, "i32")], [4]), ALL),
     Example("DynamicSliceAtConstants", h.dynamic_slice(_row, [scalar(-1, "i32")], [4]), ALL),

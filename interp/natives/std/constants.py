@@ -28,6 +28,7 @@ _SPREADERS = frozenset(
     + ["tensor.splat", "vector.broadcast", "vector.splat"]
 )
 _UNMARKED_CONSTANTS = ("stablehlo.constant", "mhlo.constant", "chlo.constant_like")
+_NUMBERS = (IntegerAttr, FloatAttr)
 _LONGEST_CHAIN = 32  # of broadcasts; this keeps time linear, and ends a cycle in a graph region
 
 
@@ -60,7 +61,7 @@ def _one_element(constant: Attribute, element: Type) -> list[int] | None:
             return constant.scalars()
         number = constant.splat()
     scalar = element.element if isinstance(element, ComplexType) else element
-    if number is None or not isinstance(scalar, ScalarType):
+    if not isinstance(number, _NUMBERS) or not isinstance(scalar, ScalarType):
         return None
     raw = numbers.exactly(number, scalar)
     if raw is None:
@@ -90,7 +91,7 @@ def constant_value(value: Value) -> Attribute | None:
 def splat_value(constant: Attribute) -> Attribute | None:
     if isinstance(constant, DenseAttr):
         return constant.splat() if numbers.is_splat(constant) else None
-    return constant if isinstance(constant, IntegerAttr | FloatAttr) else None
+    return constant if isinstance(constant, _NUMBERS) else None
 
 
 @constraint(name="Splat")

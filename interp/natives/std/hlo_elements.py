@@ -45,18 +45,17 @@ _NUMERIC = (*_REAL, ComplexType)
 _ZERO = IntegerAttr(0)
 
 
-def _shapes(op: Op, elements: tuple[type, ...]) -> list[tuple[int, ...]] | None:
+def _shapes(op: Op, elements: tuple[type, ...]) -> set[tuple[int, ...]] | None:
     """Those of the operands and the one result, if the op has nothing that a rule would lose."""
     if len(op.results) != 1 or not has_no_extra_attributes(op):
         return None
-    shapes = []
-    for value in op.operands + op.results:
-        type_ = value.type
+    shapes = set()
+    for type_ in {value.type for value in op.operands + op.results}:
         if not isinstance(type_, TensorType) or type_.shape is None or type_.encoding is not None:
             return None
         if not isinstance(type_.element, elements):
             return None
-        shapes.append(type_.shape)
+        shapes.add(type_.shape)
     return shapes
 
 
@@ -65,9 +64,9 @@ def is_plain(op: Op) -> bool:
     shapes = _shapes(op, _REAL)
     if shapes is None:
         return False
-    if shapes[0] == () and op.name == "stablehlo.select":
-        shapes[0] = shapes[-1]
-    return shapes.count(shapes[0]) == len(shapes)
+    if op.name == "stablehlo.select":
+        shapes = {shape for shape in shapes if shape} or shapes  # its condition may be a scalar
+    return len(shapes) == 1
 
 
 @constraint(name="HloIsStatic")
@@ -81,7 +80,7 @@ def is_elementwise(op: Op) -> bool:
     if not op.has_trait("Elementwise") or not op.name.startswith(("stablehlo.", "chlo.")):
         return False
     shapes = _shapes(op, _NUMERIC)
-    return shapes is not None and len(set(shapes)) == 1 and DYNAMIC not in shapes[0]
+    return shapes is not None and len(shapes) == 1 and DYNAMIC not in shapes.pop()
 
 
 @rewrite(name="HloRebuilt")

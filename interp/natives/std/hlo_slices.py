@@ -6,12 +6,15 @@ A window has a Python range for each dimension, so that to slice a slice is to i
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DEFERRED_ABOVE, DenseAttr, element_size
-from interp.ir.types import TensorType
+from interp.ir.types import TensorType, Type
 from interp.natives.declare import constraint
 from interp.natives.std import constants, lists, numbers
 from interp.natives.std.hlo_elements import is_static
@@ -52,16 +55,32 @@ def _bounds(window: Window) -> _Bounds:
     )
 
 
-def _joined_along(op: Op | None) -> int | None:
-    """The dimension of a well-formed concatenation."""
+@lru_cache(16)  # each slice of a long concatenation asks again
+def _offsets(parts: tuple[Type, ...], dim: int, result: Shape) -> Sequence[int] | None:
+    """Where each part starts, and the last ends, if joining them along `dim` gives `result`."""
+    shapes = [static_shape(part) or () for part in parts]
+    others = {(len(shape), shape[:dim], shape[dim + 1 :]) for shape in (result, *shapes)}
+    if len(others) != 1 or not 0 <= dim < len(result):
+        return None
+    offsets = tuple(accumulate([shape[dim] for shape in shapes], initial=0))
+    return offsets if offsets[-1] == result[dim] else None
+
+
+def _seams(op: Op | None) -> tuple[int, Sequence[int]] | None:
+    """The dimension of a well-formed concatenation, and the offsets of its parts."""
     if op is None or op.name != "stablehlo.concatenate" or not op.operands or not is_static(op):
         return None
-    held, result = op.attributes.get("dimension"), _shape(op.results[0])
-    if not isinstance(held, IntegerAttr) or not 0 <= held.value < len(result):
+    dim = op.attributes.get("dimension")
+    if not isinstance(dim, IntegerAttr):
         return None
-    dim, shapes = held.value, [_shape(part) for part in op.operands]
-    others = {(len(shape), shape[:dim], shape[dim + 1 :]) for shape in (result, *shapes)}
-    return dim if len(others) == 1 and sum(it[dim] for it in shapes) == result[dim] else None
+    parts = tuple([part.type for part in op.operands])
+    offsets = _offsets(parts, dim.value, _shape(op.results[0]))
+    return None if offsets is None else (dim.value, offsets)
+
+
+def _joined_along(op: Op | None) -> int | None:
+    seams = _seams(op)
+    return None if seams is None else seams[0]
 
 
 @constraint(name="HloAreZeros")
@@ -82,17 +101,18 @@ def composed_window(inner: Op, outer: Op) -> _Bounds | None:
 @constraint(name="HloWindowInPart")
 def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
     window = _window(slice_)
-    dim = _joined_along(concatenate) if window else None
-    if window is None or dim is None or slice_.operands != concatenate.results or not window[dim]:
+    seams = _seams(concatenate) if window else None
+    if window is None or seams is None or slice_.operands != concatenate.results:
         return None
-    picks, offset = window[dim], 0
-    for part in concatenate.operands:
-        end = offset + _shape(part)[dim]
-        if offset <= picks[0] and picks[-1] < end:
-            window[dim] = range(picks.start - offset, picks.stop - offset, picks.step)
-            return part, *_bounds(window)
-        offset = end
-    return None
+    dim, offsets = seams
+    picks = window[dim]
+    if not picks:
+        return None
+    at = bisect_right(offsets, picks[0]) - 1
+    if picks[-1] >= offsets[at + 1]:
+        return None
+    window[dim] = range(picks.start - offsets[at], picks.stop - offsets[at], picks.step)
+    return concatenate.operands[at], *_bounds(window)
 
 
 @constraint(name="HloJoinedWindow")

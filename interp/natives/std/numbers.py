@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
@@ -165,10 +166,9 @@ def _to_double(number: int, round_again: bool) -> float:
     return -double if number < 0 else double
 
 
-def exactly(number: Attribute, scalar: ScalarType) -> int | None:
-    """An integer or float attribute as a value of `scalar`, if that has the very same number."""
-    if not isinstance(number, IntegerAttr | FloatAttr):
-        return None
+@lru_cache(256)  # rules ask for the same few numbers at every op
+def exactly(number: IntegerAttr | FloatAttr, scalar: ScalarType) -> int | None:
+    """The number as a value of `scalar`, if that has the very same one."""
     if number.type is scalar:
         return number.bits if isinstance(number, FloatAttr) else number.value
     value = number.value

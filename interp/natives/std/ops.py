@@ -32,11 +32,11 @@ def _extra_names(op: Op) -> list[str]:
 
 @constraint(name="HasNoExtraAttrs")
 def has_no_extra_attributes(op: Op) -> bool:
-    info = op.signature.info
-    if info is None:
+    signature = op.signature
+    if signature.info is None:
         return not _extra_names(op)
     # A property that the table lacks, such as a later version's rounding mode, counts too.
-    return info.own_names.issuperset(op.attributes.keys())
+    return signature.info.own_names.issuperset(signature.attributes.keys())
 
 
 @rewrite(name="CopyExtraAttrs")
