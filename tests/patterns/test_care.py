@@ -71,6 +71,13 @@ LEFT_ALONE = {
         f"%r = stablehlo.transpose %t, dims = [1, 0] : ({SPARSE}) -> {MATRIX}",
     ),
     "a dot names an algorithm": _transposed_dot(f", {ALGORITHM}"),
+    "a dot would move into a loop": (
+        *_transposed_dot("")[:3],
+        f"%r = stablehlo.while(%sum = %x) : {MATRIX} cond {{",
+        '%more = "t.more"() : () -> tensor<i1> stablehlo.return %more : tensor<i1> } do {',
+        f"%t = stablehlo.transpose %d, dims = [1, 0] : ({MATRIX}) -> {MATRIX}",
+        f"%next = stablehlo.add %sum, %t : {MATRIX} stablehlo.return %next : {MATRIX} }}",
+    ),
     "a divisor is zero": _with_constant("i8", 0, "arith.divui %c, %c : i8"),
     "a shift is too far": _with_constant("i8", 8, "arith.shli %c, %c : i8"),
     "a float is out of range": _with_constant("f32", 300.0, "arith.fptosi %c : f32 to i8", "i8"),

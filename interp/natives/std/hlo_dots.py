@@ -51,6 +51,11 @@ def _numbers(lhs: _Side, rhs: _Side) -> Attribute:
     )
 
 
+@constraint(name="HloShareBlock")
+def share_block(dot: Op, root: Op) -> bool:
+    return dot.parent is root.parent
+
+
 @constraint(name="HloPrecision")
 def precision(dot: Op) -> Attribute | None:
     if "algorithm" in dot.attributes:
