@@ -7,6 +7,7 @@ from tests.patterns.programs import rewritten
 QUANTIZED = "tensor<2x!quant.uniform<i8:f32, 0.5:3>>"
 SPARSE = "tensor<2x2xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>"
 MATRIX = "tensor<2x2xf32>"
+SCALES = "tensor<2xf8E8M0FNU>"
 ALGORITHM = (
     "algorithm = <lhs_precision_type = tf32, rhs_precision_type = tf32, accumulation_type = f32, "
     "lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, "
@@ -70,11 +71,46 @@ LEFT_ALONE = {
         f"%r = stablehlo.transpose %t, dims = [1, 0] : ({SPARSE}) -> {MATRIX}",
     ),
     "a dot names an algorithm": _transposed_dot(f", {ALGORITHM}"),
+    "a dot would move into a loop": (
+        *_transposed_dot("")[:3],
+        f"%r = stablehlo.while(%sum = %x) : {MATRIX} cond {{",
+        '%more = "t.more"() : () -> tensor<i1> stablehlo.return %more : tensor<i1> } do {',
+        f"%t = stablehlo.transpose %d, dims = [1, 0] : ({MATRIX}) -> {MATRIX}",
+        f"%next = stablehlo.add %sum, %t : {MATRIX} stablehlo.return %next : {MATRIX} }}",
+    ),
     "a divisor is zero": _with_constant("i8", 0, "arith.divui %c, %c : i8"),
     "a shift is too far": _with_constant("i8", 8, "arith.shli %c, %c : i8"),
     "a float is out of range": _with_constant("f32", 300.0, "arith.fptosi %c : f32 to i8", "i8"),
     "a rounding mode is named": _with_constant(
         "f32", 0.1, "arith.truncf %c upward : f32 to f16", "f16"
+    ),
+    "arith has a property of a later version": _with_constant(
+        "f32", 0.1, '"arith.mulf"(%c, %c) <{roundingmode = 1 : i32}> : (f32, f32) -> f32'
+    ),
+    "StableHLO has a property of a later version": (
+        MATRIX,
+        MATRIX,
+        f"%n = stablehlo.negate %x : {MATRIX}",
+        f'%r = "stablehlo.add"(%x, %n) <{{mode = 1}}> : ({MATRIX}, {MATRIX}) -> {MATRIX}',
+    ),
+    "a sum with an unknown property may be -0.0": (
+        MATRIX,
+        MATRIX,
+        f"%c = stablehlo.constant dense<0.0> : {MATRIX}",
+        f'%s = "stablehlo.add"(%x, %c) <{{mode = 1}}> : ({MATRIX}, {MATRIX}) -> {MATRIX}',
+        f"%r = stablehlo.add %s, %c : {MATRIX}",
+    ),
+    "a float has no sign": (
+        SCALES,
+        SCALES,
+        f"%n = stablehlo.negate %x : {SCALES}",
+        f"%r = stablehlo.add %x, %n : {SCALES}",
+    ),
+    "a constant is a buffer": _with_constant(
+        "memref<4xi32>",
+        "dense<3>",
+        "arith.bitcast %c : memref<4xi32> to memref<4xf32, 1>",
+        "memref<4xf32, 1>",
     ),
     "a wider float has less range": (
         "f8E8M0FNU",

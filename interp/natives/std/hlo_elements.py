@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 
 from interp.dialects.stablehlo_attributes import enum_attribute, enum_case
-from interp.ir.attributes import EMPTY, Attribute, FloatAttr, IntegerAttr
+from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import (
     DYNAMIC,
@@ -20,6 +20,7 @@ from interp.ir.types import (
 )
 from interp.natives.declare import constraint, rewrite
 from interp.natives.std import constants, numbers
+from interp.natives.std.ops import has_no_extra_attributes
 from interp.rewriter import Rewriter
 
 _DIRECTIONS = {
@@ -44,18 +45,17 @@ _NUMERIC = (*_REAL, ComplexType)
 _ZERO = IntegerAttr(0)
 
 
-def _shapes(op: Op, elements: tuple[type, ...]) -> list[tuple[int, ...]] | None:
+def _shapes(op: Op, elements: tuple[type, ...]) -> set[tuple[int, ...]] | None:
     """Those of the operands and the one result, if the op has nothing that a rule would lose."""
-    if op.signature.discardable is not EMPTY or len(op.results) != 1:
+    if len(op.results) != 1 or not has_no_extra_attributes(op):
         return None
-    shapes = []
-    for value in op.operands + op.results:
-        type_ = value.type
+    shapes = set()
+    for type_ in {value.type for value in op.operands + op.results}:
         if not isinstance(type_, TensorType) or type_.shape is None or type_.encoding is not None:
             return None
         if not isinstance(type_.element, elements):
             return None
-        shapes.append(type_.shape)
+        shapes.add(type_.shape)
     return shapes
 
 
@@ -64,9 +64,9 @@ def is_plain(op: Op) -> bool:
     shapes = _shapes(op, _REAL)
     if shapes is None:
         return False
-    if shapes[0] == () and op.name == "stablehlo.select":
-        shapes[0] = shapes[-1]
-    return shapes.count(shapes[0]) == len(shapes)
+    if op.name == "stablehlo.select":
+        shapes = {shape for shape in shapes if shape} or shapes  # its condition may be a scalar
+    return len(shapes) == 1
 
 
 @constraint(name="HloIsStatic")
@@ -80,7 +80,7 @@ def is_elementwise(op: Op) -> bool:
     if not op.has_trait("Elementwise") or not op.name.startswith(("stablehlo.", "chlo.")):
         return False
     shapes = _shapes(op, _NUMERIC)
-    return shapes is not None and len(set(shapes)) == 1 and DYNAMIC not in shapes[0]
+    return shapes is not None and len(shapes) == 1 and DYNAMIC not in shapes.pop()
 
 
 @rewrite(name="HloRebuilt")
@@ -184,11 +184,15 @@ def is_float_sum(reduce: Op) -> bool:
 def is_never_minus_zero(value: Value) -> bool:
     op = value.op
     for _ in range(_LONGEST_CHAIN):
-        if op is None or op.name not in _MOVERS or not op.operands:
-            break
+        if op is None or not op.operands or not has_no_extra_attributes(op):
+            return False
+        if op.name not in _MOVERS:
+            return _makes_no_minus_zero(op)
         op = op.operands[0].op
-    if op is None or not op.operands:
-        return False
+    return False
+
+
+def _makes_no_minus_zero(op: Op) -> bool:
     if op.name == "stablehlo.convert":
         return isinstance(element_type(op.operands[0].type), IntegerType)
     if op.name == "stablehlo.add" or is_float_sum(op):

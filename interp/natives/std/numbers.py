@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
@@ -20,6 +21,7 @@ from interp.ir.types import (
     FloatType,
     IndexType,
     IntegerType,
+    MemRefType,
     ShapedType,
     Type,
     element_type,
@@ -69,7 +71,7 @@ def read(constant: Attribute) -> Numbers | None:
     if not isinstance(constant, FloatAttr | DenseAttr):
         return None
     scalar = computable(constant.type)
-    if scalar is None:
+    if scalar is None or isinstance(constant.type, MemRefType):  # a buffer may be written to
         return None
     if isinstance(constant, FloatAttr):
         return Numbers(scalar, scalar, [constant.bits])
@@ -164,10 +166,9 @@ def _to_double(number: int, round_again: bool) -> float:
     return -double if number < 0 else double
 
 
-def exactly(number: Attribute, scalar: ScalarType) -> int | None:
-    """An integer or float attribute as a value of `scalar`, if that has the very same number."""
-    if not isinstance(number, IntegerAttr | FloatAttr):
-        return None
+@lru_cache(256)  # rules ask for the same few numbers at every op
+def exactly(number: IntegerAttr | FloatAttr, scalar: ScalarType) -> int | None:
+    """The number as a value of `scalar`, if that has the very same one."""
     if number.type is scalar:
         return number.bits if isinstance(number, FloatAttr) else number.value
     value = number.value
@@ -185,19 +186,32 @@ def exactly(number: Attribute, scalar: ScalarType) -> int | None:
     return scalar.wrap(int(value)) if low <= value <= high else None
 
 
-def read_pair(lhs: Attribute, rhs: Attribute) -> tuple[Numbers, Numbers] | None:
-    """Both at one type. An element, or a plain `i64` or `f64` number, takes the other's type."""
+def _beside(number: Attribute, other: Numbers, modular: bool) -> Numbers | None:
+    """`number` in the type of `other`."""
+    if not isinstance(number, IntegerAttr | FloatAttr):
+        return None
+    raw = exactly(number, other.scalar)
+    if raw is None or not (modular or isinstance(other.scalar, FloatType) or raw == number.value):
+        return None
+    return other._replace(raw=[raw])
+
+
+def read_pair(lhs: Attribute, rhs: Attribute, modular: bool) -> tuple[Numbers, Numbers] | None:
+    """Both at one type. An element, or a plain `i64` or `f64` number, takes the other's type.
+
+    Only in `modular` arithmetic, as in a sum but not a quotient, may 255 stand for the `i8` -1.
+    """
     left, right = read(lhs), read(rhs)
     if left is None or right is None:
         return None
     if left.type is right.type:
         return left, right
     if right.type in (left.scalar, I64, F64) and left.type is not I64:
-        raw = exactly(rhs, left.scalar)
-        return None if raw is None else (left, left._replace(raw=[raw]))
+        right = _beside(rhs, left, modular)
+        return right and (left, right)
     if left.type in (right.scalar, I64, F64):
-        raw = exactly(lhs, right.scalar)
-        return None if raw is None else (right._replace(raw=[raw]), right)
+        left = _beside(lhs, right, modular)
+        return left and (left, right)
     return None
 
 

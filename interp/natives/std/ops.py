@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
-from interp.ir.attributes import EMPTY, StringAttr
+from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.natives.declare import constraint, rewrite
 from interp.rewriter import Rewriter
@@ -32,7 +32,11 @@ def _extra_names(op: Op) -> list[str]:
 
 @constraint(name="HasNoExtraAttrs")
 def has_no_extra_attributes(op: Op) -> bool:
-    return op.signature.discardable is EMPTY or not _extra_names(op)
+    signature = op.signature
+    if signature.info is None:
+        return not _extra_names(op)
+    # A property that the table lacks, such as a later version's rounding mode, counts too.
+    return signature.info.own_names.issuperset(signature.attributes.keys())
 
 
 @rewrite(name="CopyExtraAttrs")
