@@ -142,7 +142,9 @@ def _bind(
             raise
         except (Exception, SystemExit) as problem:
             raise _raised(native, problem) from problem
-        return _results(native, value, result_kinds)
+        if result_kinds:
+            return _results(native, value, result_kinds)
+        return () if native.is_rewrite or value else None
 
     return call
 
@@ -212,8 +214,6 @@ def _check_promise(native: Native, returns: object, result_kinds: Sequence[str])
 
 
 def _results(native: Native, value: Any, kinds: Sequence[str]) -> tuple[Any, ...] | None:
-    if not kinds:
-        return () if native.is_rewrite or value else None
     if (value is None or value is False) and not native.is_rewrite:
         return None
     values = [value] if len(kinds) == 1 else value

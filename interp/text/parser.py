@@ -19,6 +19,7 @@ from interp.text.scanner import SPACE, SUFFIX_ID
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
 _PLAIN_PARAMETER = re.compile(rf"(%{SUFFIX_ID}): ({PLAIN})(?=[,)])")
+_PLAIN_RESULT = re.compile(r"(%[0-9]++) =")
 _LABEL = re.compile(rf"\^{SUFFIX_ID}")
 _LOCATION_ALIAS = re.compile(r"#[A-Za-z0-9_$\-]++(?![.<])")
 
@@ -304,6 +305,9 @@ class Parser(LiteralParser):
         return op
 
     def _result_names(self) -> list[tuple[Use, int]]:
+        if plain := _PLAIN_RESULT.match(self.text, self.pos):
+            self.advance(plain.end())
+            return [(Use(plain[1], plain.start()), 1)]
         names = self.separated(
             lambda: (self.definition(), self.integer() if self.accept(":") else 1)
         )
@@ -311,9 +315,10 @@ class Parser(LiteralParser):
         return names
 
     def _name_results(self, op: Op, names: Sequence[tuple[Use, int]]) -> None:
-        if min(count for _, count in names) < 1:
+        counts = [count for _, count in names]
+        if min(counts) < 1:
             raise self.error("a name must stand for at least one result", op.start)
-        if sum(count for _, count in names) != len(op.results):
+        if sum(counts) != len(op.results):
             has = counted(len(op.results), "result")
             raise self.error(f"'{shorten(op.name)}' has {has}; the names do not agree", op.start)
         results = iter(op.results)
@@ -321,6 +326,7 @@ class Parser(LiteralParser):
             for index, value in zip(range(count), results, strict=False):
                 value.name = use.name if count == 1 else f"{use.name}#{index}"
                 self.define(Use(value.name, use.pos) if index else use, value)
+                self.values[value.name] = value  # the fast reader also looks up `%x#0` as spelled
 
     def _generic(self, start: int) -> Op:
         name_pos, name = self.pos, self.string()

@@ -1,6 +1,7 @@
 """The virtual machine that runs bytecode.
 
 An instruction is decoded when it is first reached into a *step*: a closure that takes the
-registers and returns the place of the next step. `matching` and `rewriting` make the steps,
-`specialise` leaves out those that `shapes` already decide, and `machine` runs them.
+registers and returns the place of the next step. `matching` and `rewriting` make these steps. For a
+hot outline of op, `specialise` links the quicker steps of `fused`, and leaves out the tests that
+`shapes` already decide. `machine` runs both kinds.
 """

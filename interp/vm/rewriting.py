@@ -66,8 +66,9 @@ class FullDecoder(Decoder):
 
         def step(registers: Registers) -> int:
             args = take(registers)
-            if None in args:
-                return no  # negated or not: a null check further on is about to fail
+            for arg in args:
+                if arg is None:
+                    return no  # negated or not: a null check further on is about to fail
             try:
                 results = call(*args)
             except RewriteError as problem:

@@ -14,7 +14,7 @@ import os
 import sys
 import time
 
-from interp.diagnostics import Diagnostic, PdlError, Source
+from interp.diagnostics import Diagnostic, PdlError, Source, counted
 from interp.files import Content, write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
@@ -159,7 +159,7 @@ def _report_stats(stats: Stats, as_json: bool) -> None:
 
         sys.stderr.write(json.dumps(stats.to_json(), indent=2) + "\n")
         return
-    lines = [f"rules ({sum(stats.rules.values())} rewrites)"] * bool(stats.rules)
+    lines = [f"rules ({counted(sum(stats.rules.values()), 'rewrite')})"] * bool(stats.rules)
     by_count = sorted(stats.rules.items(), key=lambda entry: -entry[1])
     lines += [f"{count:9}  {name}" for name, count in by_count]
     for name, counts in stats.cleanups.items():
