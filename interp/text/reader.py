@@ -32,6 +32,7 @@ _match_line = re.compile(
     re.ASCII,
 ).match
 _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
+_match_result_number = re.compile(f"{SPACE}#").match
 
 # What a line's text says: the signature, the operand types, the last of those if there are two, and
 # the one result's type. Then, unless all is as usual, how many characters of the line follow the
@@ -199,6 +200,8 @@ class _FastReader(FileParser):
         spelled = names.split(", ") if names else []
         if spelled != [operand.name for operand in op.operands]:
             return
+        if _match_result_number(tail):
+            return  # as in `%x #0`; another line's last value may have a number already
         is_generic = head.startswith(('"', ' = "'))
         if not is_generic and len(set(spelled)) < len(spelled):
             return  # a repeated value could hide that the form reorders its operands

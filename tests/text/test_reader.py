@@ -180,3 +180,37 @@ def test_an_alias_is_printed_only_where_mlir_takes_one(style):
 def test_an_unknown_op_keeps_its_empty_properties():
     text = '"toy.a"() <{}> {a} : () -> ()\n"toy.a"() {a} : () -> ()\n'
     assert generic(text) == text
+
+
+PAIR = """\
+%x:2 = "toy.pair"() : () -> (i32, i32)
+%0 = "toy.neg"(%x#1) : (i32) -> i32
+%a = "toy.neg"(%x #0) : (i32) -> i32
+%b = "toy.neg"(%0 #0) : (i32) -> i32
+"toy.scope"() ({
+  %y:2 = "toy.pair"() : () -> (i32, i32)
+}) : () -> ()
+%c = "toy.neg"(USE) : (i32) -> i32
+"toy.end"() : () -> ()
+"""
+
+
+@pytest.mark.parametrize(("use", "index"), [("%x#0", 0), ("%x", 0), ("%x#1", 1), ("%x #1", 1)])
+def test_a_known_line_may_use_any_result(use, index):
+    pair, *_, user, _ = read_module(Source("in", PAIR.replace("USE", use))).ops()
+    assert user.operands == (pair.results[index],)
+
+
+@pytest.mark.parametrize(
+    ("use", "place", "message"),
+    [
+        ("%x#0 #0", "8:21", "expected ',' or ')', found '#0'"),
+        ("%x#1 #0", "8:21", "expected ',' or ')', found '#0'"),
+        ("%y#0", "8:16", "undefined value '%y'"),
+    ],
+)
+def test_a_known_line_may_not_use_a_result_that_is_not_there(use, place, message):
+    with pytest.raises(pdl.PdlError) as raised:
+        read_module(Source("in", PAIR.replace("USE", use)))
+    (diagnostic,) = raised.value.diagnostics
+    assert (str(diagnostic.place), diagnostic.message) == (f"in:{place}", message)
