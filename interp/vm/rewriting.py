@@ -68,6 +68,8 @@ class FullDecoder(Decoder):
             args = take(registers)
             for arg in args:
                 if arg is None:
+                    for output in outputs:  # or they would keep what an earlier op gave
+                        registers[output] = None
                     return no  # negated or not: a null check further on is about to fail
             try:
                 results = call(*args)

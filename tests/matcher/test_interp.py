@@ -91,6 +91,10 @@ MATCHERS = {
     N + "%k = create_attribute 1 : i32 are_equal %n, %k : !attribute" + DECIDE: "a",
     N + '%next = apply_constraint "Next"(%n : !attribute) : !attribute -> ^bb, ^no '
     "^bb: check_attribute %next is 3 : i64" + DECIDE: "b",
+    # A constraint that fails for want of an argument gives nothing, not what it gave for toy.b.
+    '%m = get_attribute "m" of %op '
+    '%next = apply_constraint "Next"(%m : !attribute) : !attribute -> ^no, ^bb '
+    "^bb: is_not_null %next : !attribute" + DECIDE: "",
     'apply_constraint "Unmarked"(%op : !op) {isNegated = true}' + DECIDE: "",
     FIRST + "%y = get_operand 1 of %op are_equal %x, %y : !value" + DECIDE: "ad",
     FIRST + '%p = get_defining_op of %x : !value check_operation_name of %p is "toy.b"'
