@@ -38,7 +38,7 @@ class Rewriter:
         self.dominance = Dominance()
         self.location: tuple[str, ...] = ()  # of the ops that are created
         self.touched: list[Op] = []  # created or changed, until whoever listens clears it
-        self.altered: list[Op] = []  # likewise; those of them whose attributes or types may be new
+        self.altered: list[Op] = []  # likewise; those of them that an op's table may now refuse
         self.erased: list[Op] = []  # likewise; each keeps its last operands
         self._block: Block | None = None
         self._before: Op | None = None

@@ -77,7 +77,7 @@ class _KeepingPrinter(Printer):
         edits += [(start, _ERASE, end, "") for start, end in erased.items()]
         for op, old in changes.items():
             if op.origin == CREATED:
-                continue
+                continue  # renaming touched it, but it is printed afresh anyway
             if old is None:
                 edits.append((op.start, _REPRINT, op.end, op))
             elif op in respelled or old[0] is not op.signature or not self._substitute(op, old[1]):

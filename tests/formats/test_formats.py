@@ -54,6 +54,13 @@ def resealed(body):
     return SAMPLE[:8] + struct.pack("<I", zlib.crc32(body)) + body
 
 
+def with_origin(origin):
+    end = 16 + struct.unpack_from("<I", SAMPLE, 12)[0]
+    index = json.loads(SAMPLE[16:end])
+    text = json.dumps(index | {"origins": [*index["origins"], origin]}).encode()
+    return resealed(struct.pack("<I", len(text)) + text + SAMPLE[end:])
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
@@ -64,8 +71,16 @@ def resealed(body):
         (SAMPLE.replace(b"toy.new", b"toy.now"), "its checksum is wrong"),
         (resealed(SAMPLE[12:-24]), "its code is cut short"),
         (resealed(SAMPLE[12:].replace(b'"type"', b'"tipe"')), "damaged"),
+        (resealed(SAMPLE[12:-4]), "an instruction is malformed"),
+        (resealed(SAMPLE[12:-4] + b"\xff" * 4), "an instruction is malformed"),
+        (resealed(SAMPLE[12:] + SAMPLE[-24:]), "there is code after the last function"),
+        (with_origin([0, 0, 1]), "a number is malformed"),
+        (with_origin([0, 0, 1, -1]), "a number is malformed"),
+        (with_origin([0, 0, 1, True]), "a number is malformed"),
+        (with_origin([0, 0, 0, 1]), "a place in a rule is unknown"),
+        (with_origin([0, 99, 1, 1]), "a place in a rule is unknown"),
     ],
-    ids=range(7),
+    ids=range(15),
 )
 def test_damage_is_refused(tmp_path, data, message):
     (tmp_path / "rules.pdlc").write_bytes(data)

@@ -82,6 +82,26 @@ def test_a_loop_names_only_the_rules_in_it():
     assert (found.place.line, [note.place.line for note in found.notes[:2]]) == (2, [3, 4])
 
 
+@pytest.mark.parametrize(
+    ("budget", "names"), [(1, "Ping"), (2, "Ping, Pong"), (499, "Ping, Pong"), (501, "Ping, Pong")]
+)
+def test_a_small_budget_names_the_rules_that_fired_last(budget, names):
+    rules = """
+        Pattern Once => replace op<toy.start> with op<toy.ping>;
+        Pattern Ping => replace op<toy.ping> with op<toy.pong>;
+        Pattern Pong => replace op<toy.pong> with op<toy.ping>;
+    """
+    found = failure(rules, '"toy.start"() : () -> ()', max_rewrites=budget)
+    assert found.message.endswith(f"these rules are still firing: {names}")
+
+
+def test_of_rules_with_the_same_rewriter_the_one_that_fails_is_blamed():
+    rules = "Pattern Harmless => erase op<toy.idle>;\nPattern Harmful => erase op<toy.load>;"
+    found = failure(rules, FUNCTION + '"toy.idle"() : () -> ()')
+    assert found.message.startswith("cannot erase 'toy.load'")
+    assert (found.rule, found.place.line, found.notes[0].place.line) == ("Harmful", 2, 2)
+
+
 def test_a_rule_that_leaves_its_root_alone_loops():
     rules = "Pattern Grow { let r = op<toy.load>; rewrite r with { op<toy.note>; }; }"
     assert failure(rules, max_rewrites=50).message.startswith("no fixed point after 50 rewrites")
