@@ -65,7 +65,7 @@ class _KeepingPrinter(Printer):
                 created.append(op)
             else:
                 changes[op] = old
-        respelled = self._rename_where_needed(created, changes)
+        respelled = self._rename_where_needed(changes)
         if root.origin == IMPLIED and root in changes:
             return self.file()
         # The last new op at the place of an erased one takes over its span, and so its line.
@@ -104,13 +104,15 @@ class _KeepingPrinter(Printer):
             label = f"{self.line_end}{indent}{self.successor(block)}:"
             self._edits.append((at, _LABEL, at, label))
 
-    def _rename_where_needed(self, created: list[Op], changes: _Changes) -> set[Op]:
+    def _rename_where_needed(self, changes: _Changes) -> set[Op]:
         """Name the newly used values that have no name, or one that means another at the use.
 
         Adds to `changes` the ops that this touches, and returns those whose results it renames.
         """
         renamed: dict[Value, None] = {}
-        for op in (*created, *changes):
+        for op in self.module.modified:
+            if op.block is None:
+                continue
             for value in op.operands:
                 source = value.op
                 if not value.name:

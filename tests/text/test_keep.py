@@ -180,3 +180,18 @@ def test_a_large_file_is_written_in_pieces_to_the_same_text(tmp_path):
     (tmp_path / "rules.pdll").write_text(RENAME)
     printed = run_pdl("rewrite", "-r", "rules.pdll", "in.mlir", cwd=tmp_path).stdout
     assert printed == text.replace("toy.old", "toy.new")
+
+
+def test_values_without_names_get_them_in_the_order_of_the_changes():
+    text = '"toy.a"() : () -> i32\n"toy.b"() : () -> i32\n"toy.use"() : () -> ()\n'
+    module = read_module(Source("in", text))
+    (a, b, user), rewriter = module.ops(), Rewriter(module)
+    rewriter.set_operands(user, a.results)
+    rewriter.insert_before(user)
+    rewriter.create("toy.new", b.results, types=())
+    assert print_module(module).splitlines() == [
+        '%v0 = "toy.a"() : () -> i32',
+        '%v1 = "toy.b"() : () -> i32',
+        '"toy.new"(%v1) : (i32) -> ()',
+        '"toy.use"(%v0) : (i32) -> ()',
+    ]
