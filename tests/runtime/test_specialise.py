@@ -9,6 +9,7 @@ import random
 
 import pytest
 
+import pdl
 from interp import bytecode
 from interp.bytecode import Call, Count, Function, Group, Instruction, Match, Origin, Program
 from interp.bytecode_check import check_program
@@ -220,6 +221,20 @@ def test_no_verdict_depends_on_the_operands_of_an_op_that_was_not_inspected(seed
             assert [rule for rule, _, _ in matches(general, root)] == rules
             for op, operands in others.items():
                 op.operands = operands
+
+
+def test_both_producers_whose_operands_are_compared_count_as_inspected():
+    rule = "Pattern => erase op<toy.c>(op<toy.a>(x: Value), op<toy.b>(x));"
+    text = """
+        %x:2 = "toy.x"() : () -> (i32, i32)
+        %a = "toy.a"(%x#0) : (i32) -> i32
+        %b = "toy.b"(%x#1) : (i32) -> i32
+        "toy.c"(%a, %b) : (i32, i32) -> ()
+    """
+    module, (program,) = read_module(Source("in", text)), pdl.parse_rules(rule)._programs
+    machine, (_, a, b, root) = Machine(program, Rewriter(module), None, 0), module.ops()
+    assert not machine.matches(root)
+    assert machine.inspected == {a, b}
 
 
 def test_full_tables_change_no_match(monkeypatch):
