@@ -113,6 +113,7 @@ OPCODES: dict[str, Opcode] = {
     "replace": Opcode(("op", "value|values..."), only_in="rewriter"),
     "erase": Opcode(("op",), only_in="rewriter"),
 }
+SWITCHES = frozenset(name for name, opcode in OPCODES.items() if opcode.targets < 0)
 
 
 class Instruction(NamedTuple):

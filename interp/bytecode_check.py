@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, count
 from typing import Any
 
-from interp.bytecode import KINDS, OP, OPCODES, Function, Instruction, Program
-
-_SWITCHES = {name for name, opcode in OPCODES.items() if opcode.targets < 0}
+from interp.bytecode import KINDS, OP, OPCODES, SWITCHES, Function, Instruction, Program
 
 
 class DamageError(Exception):
@@ -66,7 +64,7 @@ def _check_function(program: Program, function: Function, role: str, forms: set[
             rewriter = program.rewriters[program.rules[data.rule].rewriter]
             expected = (*rewriter.registers[: rewriter.parameters], *[OP] * data.op_count)
             require(form[4:] == expected, "a match does not fit its rewriter")
-        elif opcode in _SWITCHES:
+        elif opcode in SWITCHES:
             require(len(targets) == len(data) + 1, "a switch has the wrong number of targets")
 
 

@@ -32,6 +32,7 @@ _match_line = re.compile(
     re.ASCII,
 ).match
 _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
+_match_generic_head = re.compile(r'( = )?"([\w$.]++)"\(', re.ASCII).fullmatch
 _match_result_number = re.compile(f"{SPACE}#").match
 
 # What a line's text says: the signature, the operand types, the last of those if there are two, and
@@ -63,6 +64,8 @@ class _FastReader(FileParser):
         self._names: dict[str, str] = {}  # each function has the same ones: keep one copy
         # Generic lines by their text around the attribute dictionary.
         self._families: dict[tuple[str, str, str], _Template] = {}
+        # Generic lines of ops that no table knows, by their text after the operands.
+        self._unknown: dict[str, _Template] = {}
 
     def _top_level_op(self, block: Block) -> None:
         self.block_body(block, stop=("#", "!", "{-#"))
@@ -87,11 +90,11 @@ class _FastReader(FileParser):
         text, pos, last, values = self.text, self.pos, self.last, self.values
         pending = self.scope.pending_values or None
         previous = before_first = block.last or Op()
-        shared_name = self._names.setdefault
+        shared_name, with_head = self._names.setdefault, templates.get
         operands: tuple[Value, ...]
         while line := _match_generic_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
-            template = templates.get(head, _NONE).get(tail)
+            template = with_head(head, _NONE).get(tail)
             if template is None and (template := self._similar(line, templates)) is None:
                 break
             if name in values or (pending is not None and name in pending):
@@ -161,17 +164,28 @@ class _FastReader(FileParser):
             self._in_context.append(op)
 
     def _similar(self, line: re.Match[str], templates: _Templates) -> _Template | None:
-        """A template for a line that is known but for its location or its attribute dictionary."""
+        """A template for a line that is known but for its location, its name or its attributes."""
         _, head, names, tail = line.groups()
         location: tuple[str, ...] = ()
         if " loc(" in (tail or head):
             head, tail, location = _without_location(head, names, tail)
         template = templates.get(head, _NONE).get(tail)
         if template is None:
-            if (template := self._relative(line, head, tail)) is None:
+            template = self._renamed(head, tail) or self._relative(line, head, tail)
+            if template is None:
                 return None
             templates.setdefault(head, {})[tail] = template
         return (*template[:4], (0, location)) if location else template
+
+    def _renamed(self, head: str, tail: str) -> _Template | None:
+        other = self._unknown.get(tail)
+        if other is None or (found := _match_generic_head(head)) is None:
+            return None
+        old, name = other[0], found[2]
+        if bool(found[1]) != bool(old.result_types) or self.dialects.op(name) is not None:
+            return None
+        new = self.dialects.signature(name, old.properties, old.discardable, old.result_types)
+        return (new, *other[1:])
 
     def _relative(self, line: re.Match[str], head: str, tail: str) -> _Template | None:
         before, attributes, after = _around_attributes(tail)
@@ -215,6 +229,8 @@ class _FastReader(FileParser):
         unusual = (trailing, ()) if trailing or op.has_trait("Terminator") else None
         template = op.signature, types, types[1] if len(types) == 2 else None, result_type, unusual
         templates.setdefault(head, {})[tail] = template
+        if names and op.signature.info is None and _match_generic_head(head):
+            self._unknown[tail] = template
         before, attributes, after = _around_attributes(tail)
         span = line.start(4) + len(before), line.start(4) + len(before) + len(attributes)
         if is_generic and self.attributes_read == (*span, op.signature.discardable):

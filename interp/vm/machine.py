@@ -70,7 +70,7 @@ class Machine:
 
         This is the hot loop of rewriting. Most ops cost it one look-up of their signature.
         """
-        registers, found, by_signature = self._registers, self._found, self._by_signature
+        registers, found, jump_of = self._registers, self._found, self._by_signature.get
         while True:
             if urgent:
                 op = urgent.popitem()[0]
@@ -78,7 +78,7 @@ class Machine:
                 op = ops.pop()
             else:
                 return
-            jump = by_signature.get(op.signature, UNKNOWN)
+            jump = jump_of(op.signature, UNKNOWN)
             if jump is None or op.block is None:
                 continue
             registers[0] = op

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from interp.bytecode import OP, VALUE, Instruction
+from interp.bytecode import OP, SWITCHES, VALUE, Count, Instruction
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 from interp.vm.matching import END, TESTS, Decoder
@@ -72,7 +72,9 @@ class Shapes:
         ):
             at = code[at].targets[0] if opcode == "branch" else at + 1
         if opcode in TESTS:
-            subject = max(map(self._owner, code[at].args))  # of two, the producer comes later
+            for register in code[at].args:
+                if (owner := self._owner(register)) > subject:  # of two, the producer is later
+                    subject = owner
         stop = self._stops[start] = END if opcode == "finalize" else at, subject
         return stop
 
@@ -117,20 +119,20 @@ class Shapes:
         if opcode == "is_not_null":
             known = self._known(test.args[0], shape)
             return None if known is _OPEN else test.targets[known is None]
-        if opcode.endswith("_name"):
+        if opcode in ("switch_operation_name", "check_operation_name"):
             known = op.signature.name
-        elif opcode.endswith("_result_count"):
+        elif opcode in ("check_result_count", "switch_result_count"):
             known = len(op.results)
-        elif opcode.endswith("_operand_count"):
+        elif opcode in ("check_operand_count", "switch_operand_count"):
             known = len(op.operands) if shape.counted else _OPEN
         else:
             known = self._known(test.args[0], shape)
         if known is _OPEN or known is _PRESENT:
             return None
         data = test.data
-        if opcode.startswith("switch_"):
+        if opcode in SWITCHES:
             return test.targets[int(data.index(known)) + 1 if known in data else 0]
-        if opcode.endswith("_count"):
+        if type(data) is Count:
             holds = known >= data.number if data.at_least else known == data.number
             return test.targets[not holds]
         return test.targets[0 if known == data else 1]

@@ -114,3 +114,23 @@ def test_the_readers_agree_on_real_models(name):
 @given(files())
 def test_mlir_reads_our_printing_as_the_same_ir(text):
     assert mlir_opt(print_module(read_module(Source("in", text)), "custom")) == mlir_opt(text)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '%1 = "toy.b"(%a)',
+        '"toy.b"(%a)',
+        '%1 = "arith.negf"(%a)',
+        '%1 = "toy.\\62"(%a)',
+        '%1 = ""(%a)',
+        '%1 = "toy.b"(%a, %a)',
+        "%1 = toy.b(%a)",
+        '%1 = "toy.b"[%a)',
+    ],
+)
+@pytest.mark.parametrize("ending", [" : (i1) -> i1", " <{}> {k} : (i1) -> i1 loc(#l)"])
+def test_the_readers_agree_on_a_line_that_ends_like_another_ops(start, ending):
+    lines = ['%a = "toy.x"() : () -> i1', f'%0 = "toy.a"(%a){ending}', start + ending]
+    text = "\n".join([*lines, '"toy.end"() : () -> ()', "#l = loc(unknown)"])
+    assert outline(text, True) == outline(text, False)
