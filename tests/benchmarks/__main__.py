@@ -64,7 +64,7 @@ def beside_mlir(scratch):
     row = table("Job", "pdl", "`mlir-opt`", "Speed", "pdl's memory", "`mlir-opt`'s")
     for title, make, repeats in [
         ("100,000 ops, 200 rules", lambda: generated(scratch, 200, 100_000), 7),
-        ("1,000,000 ops, 200 rules", lambda: generated(scratch, 200, 1_000_000), 3),
+        ("1,000,000 ops, 200 rules", lambda: generated(scratch, 200, 1_000_000), 5),
         ("100,000 ops, a unique attribute on each", lambda: unique_attributes(scratch), 5),
         ("JAX transformer, generic form, 2 rules", lambda: transformer(fresh(scratch)), 7),
         ("5,000 rules from PDLL, no cache", lambda: generated(scratch, 5000, 1000, True), 3),
