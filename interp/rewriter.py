@@ -15,6 +15,9 @@ from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region,
 from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 
+ENDLESS_GROWTH = "the rules seem to grow it without end"
+"""How the error ends for a loop in which a list keeps doubling."""
+
 _RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
 _SPARE_ENTRIES = 1000
 _MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
@@ -89,7 +92,7 @@ class Rewriter:
         if longest > _SPARE_ENTRIES + len(self.module.source.text):
             raise RewriteError(
                 f"the new '{name}' would have {longest:,} operands or results, far more than the "
-                "input holds; the rules seem to grow it without end"
+                f"input holds; {ENDLESS_GROWTH}"
             )
         dialects = self.module.dialects
         info = dialects.op(name)

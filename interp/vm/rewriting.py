@@ -113,7 +113,7 @@ class FullDecoder(Decoder):
             if typeless := self._typeless_op(operand_sources):
                 raise RewriteError(
                     f"the new '{typeless}' has no result types, so it gives '{build.name}' no "
-                    "operand; write them after its '->'"
+                    "operand; write one after '->', or take it out of the operands"
                 )
             types = _present(values[len(build.attribute_names) :], "a result type")
             return rewriter.signature(

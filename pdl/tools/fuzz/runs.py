@@ -8,6 +8,7 @@ from interp.diagnostics import PdlError, Source
 from interp.driver import Driver, LoopError
 from interp.ir.core import Module, Op
 from interp.limits import headroom
+from interp.rewriter import ENDLESS_GROWTH
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
@@ -97,7 +98,7 @@ class Run(Driver):
 
 def is_loop(error: PdlError) -> bool:
     """The budget ends most loops; the rewriter ends those in which a list keeps doubling."""
-    return isinstance(error, LoopError) or error.diagnostics[0].message.endswith("without end")
+    return isinstance(error, LoopError) or error.diagnostics[0].message.endswith(ENDLESS_GROWTH)
 
 
 def _spelled(op: Op) -> str:
