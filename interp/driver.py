@@ -173,7 +173,11 @@ class Driver:
         rewriter.erased.clear()
 
     def _within_reach(self) -> list[Op]:
-        """The ops whose match could include one that changed, in the order of a sweep."""
+        """The ops whose match could include one that changed, in the order of a sweep.
+
+        Which ops a matcher has inspected depends on the order of its tests, which a profile
+        changes. The result must not, since it decides which of two rival rewrites comes first.
+        """
         frontier, reached = self._changed, self._revisit
         self._changed, self._revisit = {}, {}
         if self._looks_around:
@@ -186,9 +190,7 @@ class Driver:
             self._gone.clear()
         seen: set[Op] = set()
         for _ in range(self._reach):
-            inspected = [
-                op for m in self.machines for op in filter(m.inspected.__contains__, frontier)
-            ]
+            inspected = [*frontier] if self._looks_around else self._inspected(frontier)
             seen.update(inspected)
             users = {user: None for op in inspected for value in op.results for user in value.uses}
             reached |= users
@@ -196,7 +198,13 @@ class Driver:
             if not frontier:
                 break
         alive = [op for op in reached if op.block is not None]
+        if not self._looks_around:
+            matching = {op for m in self.machines for op, _ in m.search(alive.copy(), {})}
+            alive = [op for op in alive if op in matching]
         return sorted(alive, key=attrgetter("end", "rank"))
+
+    def _inspected(self, ops: dict[Op, None]) -> list[Op]:
+        return [op for m in self.machines for op in filter(m.inspected.__contains__, ops)]
 
     def _verify(self) -> None:
         """Known ops must be valid at the end, though not after each step of a conversion."""

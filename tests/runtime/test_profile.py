@@ -78,3 +78,52 @@ def test_a_bad_profile_is_refused(folder, tmp_path, change, message):
     path.write_text(json.dumps(json.loads((folder / "profile.json").read_text()) | change))
     with pytest.raises(pdl.PdlError, match=rf"bad\.json:1:1: error: .*{message}"):
         pdl.load_rules(folder / "rules.pdll", profile=path)
+
+
+RIVALS = """
+#include "std.pdll"
+Pattern Old => replace op<toy.old>(x: Value) with x;
+Pattern Go => erase op<toy.go>(op<toy.n>(op<toy.ready>.0).0, op<toy.m>(op<toy.ready>.0).0);
+Pattern Wake {
+  let ready = op<toy.ready>;
+  let sleeper = op<toy.asleep>;
+  let root = op<toy.wake>(op<toy.late>(ready.0).0, sleeper.0);
+  rewrite root with { erase root; replace sleeper with ready; };
+}
+Pattern Spoil {
+  let ready = op<toy.ready>;
+  let root = op<toy.spoil>(op<toy.late>(ready.0).0, other: Value);
+  rewrite root with { erase root; replace ready with other; };
+}
+"""
+
+# `Go` comes to match in the midst of the second round, in which `Spoil` then takes its chance.
+RACE = """
+%other = "toy.other"() : () -> i1
+%a = "toy.ready"() : () -> i1
+%b = "toy.asleep"() : () -> i1
+%old = "toy.old"(%a) : (i1) -> i1
+%late = "toy.late"(%old) : (i1) -> i1
+"toy.spoil"(%late, %other) : (i1, i1) -> ()
+%m = "toy.m"(%old) : (i1) -> i1
+%n = "toy.n"(%b) : (i1) -> i1
+"toy.go"(%n, %m) : (i1, i1) -> ()
+"toy.wake"(%late, %b) : (i1, i1) -> ()
+"""
+
+
+@pytest.mark.parametrize("more", ["", "Pattern => erase op<toy.idle>(_: HasOneUse);"])
+def test_a_profile_does_not_change_which_of_two_rivals_comes_first(tmp_path, more):
+    rules, sample, profile = tmp_path / "rules.pdll", tmp_path / "in.mlir", tmp_path / "profile"
+    rules.write_text(RIVALS + more)
+    sample.write_text("""
+        %a = "toy.ready"() : () -> i1
+        %b = "toy.asleep"() : () -> i1
+        %m = "toy.m"(%b) : (i1) -> i1
+        %n = "toy.n"(%a) : (i1) -> i1
+        "toy.go"(%n, %m) : (i1, i1) -> ()
+    """)
+    pdl.profile_rules(rules, sample).save(profile)
+    plain = pdl.rewrite(RACE, rules)
+    assert plain.stats.rules["Wake"] == plain.stats.rules["Spoil"] == 1
+    assert pdl.rewrite(RACE, pdl.load_rules(rules, profile=profile)).text == plain.text
