@@ -29,6 +29,12 @@ def emit(
     """One of `VIEWS`, and any warnings. `generic` asks for MLIR's generic form of a dialect."""
     if form not in VIEWS:
         raise ValueError(f"form must be one of {', '.join(VIEWS)}, not {form!r}")
+    is_profiled = rules.profiled if isinstance(rules, Program) else priority is not None
+    if form == "pdl-interp" and is_profiled:
+        raise error(
+            "--emit=pdl-interp cannot be used with a profile: in pdl_interp the first match wins "
+            "a tie, and the profile changes which is first"
+        )
     with headroom:
         if isinstance(rules, Program):
             return _emit_program(form, rules, generic)

@@ -127,3 +127,12 @@ def test_a_profile_does_not_change_which_of_two_rivals_comes_first(tmp_path, mor
     plain = pdl.rewrite(RACE, rules)
     assert plain.stats.rules["Wake"] == plain.stats.rules["Spoil"] == 1
     assert pdl.rewrite(RACE, pdl.load_rules(rules, profile=profile)).text == plain.text
+
+
+def test_pdl_interp_cannot_carry_a_profile(folder, tmp_path):
+    guided = folder / "rules.pdll", "--profile", folder / "profile.json"
+    run_pdl("compile", *guided, "-o", tmp_path / "guided.pdlc")
+    for given in (guided, [tmp_path / "guided.pdlc"]):
+        refusal = run_pdl("compile", *given, "--emit=pdl-interp")
+        assert (refusal.returncode, refusal.stdout) == (1, "")
+        assert "--emit=pdl-interp cannot be used with a profile" in refusal.stderr
