@@ -14,6 +14,7 @@ from interp.ir.core import Signature
 from interp.ir.types import Type
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "tables")
+_MOST_NAMES = 4096  # remembered; a long-lived rule set may meet ever new ones
 
 REPLACEABLE = ("linalg", "tosa", "vector")
 """A user's table overrides these. Other bundled ops keep the facts that their forms rely on."""
@@ -42,10 +43,13 @@ class Dialects:
         self._ops: dict[str, OpInfo | None] = {}
 
     def op(self, name: str) -> OpInfo | None:
-        if name not in self._ops:
+        ops = self._ops
+        if name not in ops:
+            if len(ops) >= _MOST_NAMES:
+                ops = self._ops = {}  # not cleared, as another thread may be reading it
             found = (table.op(name) for table in self.tables_of(name.partition(".")[0]))
-            self._ops[name] = next(filter(None, found), None)
-        return self._ops[name]
+            ops[name] = next(filter(None, found), None)
+        return ops[name]
 
     def tables_of(self, dialect: str) -> list[Table]:
         """The tables that may know a dialect's ops and attributes; the first that does decides."""

@@ -1,7 +1,8 @@
 """One object for each value, so that equality is identity and equal things share memory.
 
 The table holds its objects weakly. It drops dead entries whenever it has grown fourfold, which
-bounds it by the live objects without the cost of a callback for each.
+bounds it by the live objects without the cost of a callback for each. A dead entry still holds its
+key, which may be a long string, so it also drops them whenever much text has been read.
 """
 
 from __future__ import annotations
@@ -14,10 +15,12 @@ _T = TypeVar("_T")
 
 _SMALLEST_SWEEP = 1 << 14
 _GROWTH = 4
+_TEXT_PER_ENTRY = 256  # characters, which take longer to read than an entry takes to sweep
 
 _table: dict[tuple[Any, ...], ReferenceType[Any]] = {}
 _lock = RLock()
 _sweep_at = _SMALLEST_SWEEP
+_text_read = 0
 
 
 class Interned:
@@ -58,6 +61,15 @@ def _settle(key: tuple[Any, ...], made: _T) -> _T:
             return rival
         _table[key] = ref(made)
         return made
+
+
+def before_reading(characters: int) -> None:
+    """Count a text that new objects will come from, and sweep if earlier ones add up to much."""
+    global _text_read
+    if _text_read > _TEXT_PER_ENTRY * _sweep_at:
+        _text_read = 0
+        sweep()
+    _text_read += characters
 
 
 def sweep() -> int:

@@ -14,6 +14,7 @@ from operator import attrgetter
 from interp.diagnostics import PdlError, Source
 from interp.dialects.registry import Dialects
 from interp.ir.core import Block, Module, Op, Signature, Value
+from interp.ir.interning import before_reading
 from interp.ir.types import Type
 from interp.limits import headroom
 from interp.text.file_parser import FileParser
@@ -52,6 +53,7 @@ def read_module(
     fast: bool = True,
 ) -> Module:
     """Read and check a file. `forms` adds custom forms; `fast` changes nothing but the time."""
+    before_reading(len(source.text))
     with headroom:
         return (_FastReader if fast else FileParser)(source, dialects or Dialects(), forms).module()
 

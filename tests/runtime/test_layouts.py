@@ -1,6 +1,7 @@
 """Layouts: sharing, specialised matchers, and bounded tables."""
 
 import gc
+import tracemalloc
 
 import pytest
 
@@ -64,3 +65,23 @@ def test_tables_do_not_grow_in_a_long_lived_process():
         # Without sweeping, there would be 2,500 more entries each time.
         assert len(interning._table) < 4 * (live + 2500) + (1 << 14)
     assert interning.sweep() < 1.2 * live + 2500  # the most recent layouts and outlines stay
+
+
+def test_a_rule_set_does_not_remember_every_op_name():
+    rules = pdl.parse_rules("Pattern => erase op<toy.t>;")
+    pdl.rewrite("".join(f'"toy.n{n}"() : () -> ()\n' for n in range(10_000)), rules)
+    assert len(rules._dialects._ops) < 5000
+
+
+def test_a_few_large_attributes_do_not_pile_up():
+    gc.collect()
+    interning.sweep()
+    tracemalloc.start()
+    try:
+        for run in range(100):
+            pdl.rewrite(f'"toy.t"() {{config = "{run}{"x" * 1_000_000}"}} : () -> ()')
+            gc.collect(1)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 50_000_000
