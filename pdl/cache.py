@@ -1,15 +1,17 @@
 """The cache of compiled rules, with which a second run skips the compiler and pyparsing.
 
 An entry is named by a hash of this installation, the rule files and the settings. It lists
-each included file with a hash of its content, and each place where an include was looked for in
-vain, and counts only while all of that still holds. Entries are written atomically and carry a
-checksum. Whatever goes wrong here costs only time.
+each included file with its real path and a hash of its content, each place where an include was
+looked for in vain, and the tools that could read a `.td` file. It counts only while all of that
+still holds. Entries are written atomically and carry a checksum. Whatever goes wrong here costs
+only time.
 """
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -25,7 +27,8 @@ from pdl.loading import Compiled, Shadowed
 
 _MOST_ENTRIES = 256
 _SUFFIX = ".rules"
-_FAULTS = (OSError, PdlError, ValueError, TypeError, LookupError)
+_TICK = 20_000_000  # nanoseconds by which the clock that stamps files may lag behind ours
+_FAULTS = (OSError, PdlError, ValueError, TypeError, LookupError, RuntimeError)
 
 
 def folder() -> str:
@@ -45,7 +48,7 @@ def cached(
         path = os.path.join(folder(), _key(sources, settings) + _SUFFIX)
         if (found := _load(read_bytes(path))) is not None:
             return found
-    began = time.time_ns()
+    began = time.time_ns() - _TICK
     compiled = compile_now()
     if path is not None:
         with suppress(*_FAULTS):
@@ -58,13 +61,33 @@ def _digest(data: bytes) -> str:
 
 
 def _key(sources: Sequence[Source], settings: object) -> str:
-    files = [(source.name, _digest(source.text.encode())) for source in sources]
+    files = [(s.name, _real_file(s.name), _digest(s.text.encode())) for s in sources]
     return _digest(json.dumps([_installation(), os.getcwd(), files, settings]).encode())
+
+
+def _real_file(path: str) -> str | None:
+    """What decides whether two names are one file. A pipe has a new real path in each run."""
+    return os.path.realpath(path) if os.path.isfile(path) else None
+
+
+def _state(dependencies: Sequence[str]) -> list[object]:
+    """All that the compiler may have learned from the included files."""
+    state: list[object] = [[_real_file(path), _digest(read_bytes(path))] for path in dependencies]
+    if any(path.endswith(".td") for path in dependencies):
+        from interp.dialects.tblgen import installed_tools
+
+        state += [[_real_file(tool), os.stat(tool).st_mtime_ns] for tool in installed_tools()]
+    return state
+
+
+def _last_change(path: str) -> int:
+    """A file that is moved or copied into place may keep its time of modification."""
+    return max(max(one.st_mtime_ns, one.st_ctime_ns) for one in (os.stat(path), os.lstat(path)))
 
 
 def _installation() -> list[object]:
     """The version, and since a checkout changes within one, the size and age of our files."""
-    stamps: list[object] = [__version__]
+    stamps: list[object] = [__version__, __file__]
     for package in (os.path.dirname(__file__), os.path.dirname(interp.__file__)):
         for parent, folders, names in os.walk(package):
             folders[:] = sorted(set(folders) - {"__pycache__"})
@@ -79,7 +102,8 @@ def _load(data: bytes) -> Compiled | None:
         return None
     line, _, rest = rest.partition(b"\n")
     index = json.loads(line)
-    if any(_digest(read_bytes(path)) != digest for path, digest in index["dependencies"]):
+    dependencies = tuple(index["dependencies"])
+    if _state(dependencies) != index["state"]:
         return None
     if any(map(os.path.isfile, index["absent"])):
         return None
@@ -87,7 +111,6 @@ def _load(data: bytes) -> Compiled | None:
     for size, files in index["programs"]:
         programs.append(pdlc.loads(rest[:size], "cache")._replace(files=tuple(files)))
         rest = rest[size:]
-    dependencies = tuple([path for path, _ in index["dependencies"]])
     warnings = tuple(map(_diagnostic, index["warnings"]))
     shadowed = tuple([Shadowed(name, _diagnostic(fields)) for name, fields in index["shadowed"]])
     return Compiled(tuple(programs), warnings, dependencies, tuple(index["absent"]), shadowed)
@@ -101,12 +124,13 @@ def _diagnostic(fields: list[Any]) -> Diagnostic:
 
 
 def _store(path: str, compiled: Compiled, began: int) -> None:
-    dependencies = [(file, _digest(read_bytes(file))) for file in compiled.dependencies]
-    if any(os.stat(file).st_mtime_ns >= began for file in compiled.dependencies):
+    state = _state(compiled.dependencies)
+    if any(_last_change(file) >= began for file in compiled.dependencies):
         return  # it may have changed since the compiler read it
     blobs = [pdlc.dumps(program) for program in compiled.programs]
     index = {
-        "dependencies": dependencies,
+        "dependencies": compiled.dependencies,
+        "state": state,
         "absent": compiled.absent,
         "warnings": compiled.warnings,
         "shadowed": compiled.shadowed,
@@ -115,6 +139,7 @@ def _store(path: str, compiled: Compiled, began: int) -> None:
     body = b"".join([json.dumps(index).encode(), b"\n", *blobs])
     os.makedirs(os.path.dirname(path), exist_ok=True)
     write_file(path, _digest(body).encode() + b"\n" + body)
-    entries = [e for e in os.scandir(os.path.dirname(path)) if e.name.endswith(_SUFFIX)]
+    is_entry = re.compile(f"[0-9a-f]{{64}}{re.escape(_SUFFIX)}").fullmatch
+    entries = [entry for entry in os.scandir(os.path.dirname(path)) if is_entry(entry.name)]
     for entry in sorted(entries, key=lambda entry: entry.stat().st_mtime_ns)[:-_MOST_ENTRIES]:
         os.unlink(entry.path)

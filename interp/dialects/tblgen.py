@@ -25,12 +25,17 @@ _INSTALL = (
 )
 
 
-def find_tblgen(where: Place | Span | None = None) -> str:
-    """The path of a recent enough tool: the version that we test with, else the newest."""
+def installed_tools() -> list[str]:
+    """The path of each tool: the version that we test with, and then the newest first."""
     versions = [_TESTED_VERSION, *range(_TESTED_VERSION + 12, OLDEST_VERSION - 1, -1)]
     names = dict.fromkeys([*(f"llvm-tblgen-{version}" for version in versions), "llvm-tblgen"])
+    return list(filter(None, map(shutil.which, names)))
+
+
+def find_tblgen(where: Place | Span | None = None) -> str:
+    """The path of the first tool that is recent enough."""
     refused = ""
-    for tool in filter(None, map(shutil.which, names)):
+    for tool in installed_tools():
         found = re.search(r"version (\d+)", _run([tool, "--version"], where).stdout)
         if found and int(found[1]) >= OLDEST_VERSION:
             return tool

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import PurePath
 
 from interp.diagnostics import Source, suggestion
 from interp.dialects.includes import Included, is_bundled, load_include
@@ -48,7 +49,6 @@ class Includes:
             return None
         if len(self._open) > MAX_NESTING:
             raise Mistake(f"includes are nested more than {MAX_NESTING} levels deep", include.span)
-        self.dependencies[path] = None
         return Source.read(path)
 
     def tables(self, include: Include) -> Included | None:
@@ -58,8 +58,11 @@ class Includes:
         if identity in self._seen:
             return None
         self._seen.add(identity)
-        included = load_include(include.path, path, self._folders(include)[:-1], include.span)
+        folders = self._folders(include)[:-1]
+        included = load_include(include.path, path, folders, include.span)
         self.dependencies.update(dict.fromkeys(included.dependencies))
+        if included.dependencies and include.path.endswith(".td"):
+            self.absent.update(dict.fromkeys(_rivals(included.dependencies, folders)))
         return included
 
     def _folders(self, include: Include) -> list[str]:
@@ -72,6 +75,7 @@ class Includes:
         for folder in self._folders(include):
             path = include.path if folder == os.curdir else os.path.join(folder, include.path)
             if os.path.isfile(path):
+                self.dependencies[path] = None  # even if already read: a link can change
                 return path
             self.absent[path] = None
         return None
@@ -86,3 +90,15 @@ class Includes:
         own_name = os.path.basename(include.span.source.name)
         hint = suggestion(include.path, set(nearby) - {own_name}) or "; add its folder with -I"
         return Mistake(f"cannot find the included file '{include.path}'{hint}", include.span)
+
+
+def _rivals(read: Sequence[str], folders: Sequence[str]) -> list[str]:
+    """Where a new file could take the place of one that TableGen read.
+
+    TableGen does not say how an include was spelled, so every ending of its path counts.
+    """
+    splits = [PurePath(path).parts for path in read]
+    endings = {os.path.join(*parts[at:]): None for parts in splits for at in range(len(parts))}
+    searched = dict.fromkeys([os.curdir, *folders, os.path.dirname(read[0]) or os.curdir])
+    paths = [os.path.join(folder, ending) for folder in searched for ending in endings]
+    return [path for path in paths if not os.path.isfile(path)]
