@@ -36,6 +36,7 @@ from interp.bytecode_check import DamageError, check_program, require
 from interp.diagnostics import PdlError, file_error
 from interp.dialects.registry import Dialects
 from interp.dialects.table import Table
+from interp.limits import headroom
 from interp.text.literals import parse_attribute, parse_type
 
 MAGIC = b"PDLC"
@@ -69,7 +70,8 @@ def dumps(program: Program) -> bytes:
         "hot_layouts": program.hot_layouts,
         "pool": list(pool),
     }
-    text = json.dumps(index, separators=(",", ":"), default=str).encode()
+    with headroom:  # spelling a constant recurses
+        text = json.dumps(index, separators=(",", ":"), default=str).encode()
     body = struct.pack("<I", len(text)) + text + struct.pack(f"<{len(words)}I", *words)
     return _HEADER.pack(MAGIC, VERSION, zlib.crc32(body)) + body
 
@@ -84,7 +86,8 @@ def loads(data: bytes, name: str) -> Program:
         raise file_error(name, f"{message}; upgrade pdl, or compile the rules again")
     try:
         require(zlib.crc32(data[_HEADER.size :]) == checksum, "its checksum is wrong")
-        program = _read(data[_HEADER.size :], name)
+        with headroom:
+            program = _read(data[_HEADER.size :], name)
         check_program(program)
     except DamageError as problem:
         reason = str(problem)

@@ -174,3 +174,11 @@ def test_only_entries_are_evicted(tmp_path, monkeypatch):
         new_op()
     assert (tmp_path / "cache/udev.rules").exists()
     assert len(os.listdir("cache")) == 2
+
+
+def test_a_deeply_nested_literal(tmp_path):
+    nest = "[" * 900 + "]" * 900
+    (tmp_path / "rules.pdll").write_text(rule("b").replace(";", f' {{k = attr<"{nest}">}};'))
+    for _ in range(2):
+        assert nest in run_pdl("rewrite", "-r", "rules.pdll", stdin=TEXT).stdout
+    assert len(os.listdir("cache")) == 1
