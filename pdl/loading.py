@@ -10,8 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from interp import pdlc
 from interp.bytecode import Program
 from interp.diagnostics import Diagnostic, PdlError, Source, file_error, read_bytes, suggestion
+from interp.dialects.registry import Dialects
 from interp.dialects.table import Table
+from interp.ir.attributes import Attribute
+from interp.ir.types import Type
 from interp.limits import headroom
+from interp.text.literals import parse_attribute, parse_type
 from pdl import library
 
 if TYPE_CHECKING:
@@ -68,7 +72,44 @@ def read_rules(
     include_dirs: Sequence[str] = (),
     tables: Sequence[Table] = (),
 ) -> list[RuleFile | Program]:
-    """Read each input. Rules that follow each other are merged, to share one matcher."""
+    """Read each input. Rules that follow each other are merged, to share one matcher.
+
+    A literal must be spelled as the IR will be, by all tables of the run. Those that the rules
+    bring are known only afterwards, so where they make a difference the rules are read again.
+    """
+    inputs = list(inputs)
+    read = _read_all(inputs, include_dirs, tables)
+    brought = [table for one in read for table in one.tables if table not in tables]
+    if any(table.enums for table in brought):
+        dialects = Dialects([*tables, *brought])
+        with headroom:
+            if any(_is_spelled_otherwise(one, dialects) for one in read):
+                return _read_all(inputs, include_dirs, dialects.tables)
+    return read
+
+
+def _is_spelled_otherwise(read: RuleFile | Program, dialects: Dialects) -> bool:
+    """Whether a literal, such as the flags of an enum, has another spelling by these tables."""
+    constants: list[object]
+    if isinstance(read, Program):
+        constants = [one.data for f in (read.matcher, *read.rewriters) for one in f.code]
+    else:
+        nodes = [node for rule in read.rules for node in (*rule.match, *rule.rewrite)]
+        constants = [getattr(node, "constant", None) for node in nodes]
+    while constants:
+        constant = constants.pop()
+        if isinstance(constant, tuple):
+            constants += constant
+        elif isinstance(constant, Attribute | Type) and "#" in constant.text:
+            parse = parse_type if isinstance(constant, Type) else parse_attribute
+            if parse(constant.text, dialects) != constant:
+                return True
+    return False
+
+
+def _read_all(
+    inputs: Iterable[Source | Program], include_dirs: Sequence[str], tables: Sequence[Table]
+) -> list[RuleFile | Program]:
     read: list[RuleFile | Program] = []
     faults: list[Diagnostic] = []
     for one in inputs:
@@ -97,7 +138,7 @@ def _read(
 
     from pdl.pdll import read_pdll
 
-    file = read_pdll(source, include_dirs)
+    file = read_pdll(source, include_dirs, tables)
     return evolve(file, tables=(*tables, *file.tables)) if tables else file
 
 

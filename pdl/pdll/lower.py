@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, cast
 
 from interp import bytecode
 from interp.diagnostics import PdlError, Span, note
+from interp.dialects.registry import Dialects
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from interp.limits import MAX_NESTING
@@ -36,7 +37,8 @@ Lowered: TypeAlias = Node | tuple[Node, ...]
 class Lowering:
     """Lowers the patterns of one file and its includes."""
 
-    def __init__(self) -> None:
+    def __init__(self, dialects: Dialects) -> None:
+        self._dialects = dialects
         self.called: dict[terms.Helper, None] = {}  # the natives that the last rule calls
         self._literals: dict[tuple[str, str], Attribute | Type] = {}
         self._file_budget = MAX_FILE_EXPANSION
@@ -153,8 +155,9 @@ class Lowering:
         key = (term.sort.kind, term.text)
         is_type = term.sort is terms.TYPE
         if key not in self._literals:
+            parse = parse_type if is_type else parse_attribute
             try:
-                self._literals[key] = (parse_type if is_type else parse_attribute)(term.text)
+                self._literals[key] = parse(term.text, self._dialects)
             except PdlError as problem:
                 reason = problem.diagnostics[0].message
                 raise self._refusal(f"bad {term.sort.kind} literal: {reason}", term.span) from None

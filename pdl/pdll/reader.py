@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from interp.diagnostics import Source, Span, shorten
+from interp.dialects.registry import Dialects
 from interp.dialects.table import Table
 from interp.limits import headroom
 from pdl.pdll import any_order, syntax, terms
@@ -17,20 +18,25 @@ from pdl.pdll.resolve import Resolver
 from pdl.rules import NativeDeclaration, Rule, RuleFile
 
 
-def read_pdll(source: Source, include_dirs: Sequence[str] = ()) -> RuleFile:
-    """The rules of a PDLL file and of those that it includes. They are not yet verified."""
-    reader = _Reader(include_dirs)
+def read_pdll(
+    source: Source, include_dirs: Sequence[str] = (), tables: Sequence[Table] = ()
+) -> RuleFile:
+    """The rules of a PDLL file and of those that it includes. They are not yet verified.
+
+    `tables` give literals their canonical spelling.
+    """
+    reader = _Reader(include_dirs, Dialects(tables))
     with headroom:
         reader.read(source)
     return reader.result()
 
 
 class _Reader:
-    def __init__(self, include_dirs: Sequence[str]) -> None:
+    def __init__(self, include_dirs: Sequence[str], dialects: Dialects) -> None:
         self.problems = Problems()
         self.includes = Includes(include_dirs)
         self.resolver = Resolver(self.problems)
-        self.lowering = Lowering()
+        self.lowering = Lowering(dialects)
         self.rules: list[Rule] = []
         self.tables: list[Table] = []
         self.called: dict[terms.Helper, None] = {}

@@ -1,5 +1,6 @@
 """The cache of compiled rules is never stale, and whatever goes wrong costs only time."""
 
+import json
 import os
 import shutil
 import sys
@@ -182,3 +183,23 @@ def test_a_deeply_nested_literal(tmp_path):
     for _ in range(2):
         assert nest in run_pdl("rewrite", "-r", "rules.pdll", stdin=TEXT).stdout
     assert len(os.listdir("cache")) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "tables"),
+    [(["both.pdll"], []), (["rules.pdll", "table.pdll"], []), (["rules.pdll"], ["toy.json"])],
+)
+def test_a_literal_of_a_users_enum_means_the_same_cold_and_warm(tmp_path, files, tables):
+    flags = {"cases": {"x": 1, "y": 2}, "mnemonic": "toy.f", "brackets": True, "separator": ", "}
+    table = {"format": "pdl-op-table", "version": 1, "source": "toy.td", "ops": {"toy.a": {}}}
+    (tmp_path / "toy.json").write_text(json.dumps(table | {"enums": {"Flags": flags}}))
+    (tmp_path / "table.pdll").write_text('#include "toy.json"')
+    (tmp_path / "both.pdll").write_text('#include "rules.pdll"\n#include "toy.json"')
+    (tmp_path / "rules.pdll").write_text("""
+        Pattern Low => erase op<toy.a> {k = attr<"#toy.f<x, y>">};
+        Pattern High with benefit(2) => erase op<toy.a> {k = attr<"#toy.f<y,x>">};
+    """)
+    for _ in range(2):
+        rules = pdl.load_rules(*files, tables=tables)
+        result = pdl.rewrite('"toy.a"() {k = #toy.f<y,x>} : () -> ()', rules)
+        assert result.stats.rules == {"Low": 0, "High": 1}

@@ -255,7 +255,7 @@ class _ReportingMachine(Machine):
 
 def _entries(rules: RuleSet, mlir_ties: bool) -> list[list[Entry]]:
     """For each program, the entry of each of its rules. Variants share one."""
-    read = read_rules(rules._sources.values(), rules._include_dirs)
+    read = read_rules(rules._sources.values(), rules._include_dirs, rules._tables)
     sources = {
         (written.name, written.span.place[:3]): written
         for file in read
