@@ -10,16 +10,14 @@ from interp.diagnostics import PdlError, Source, counted, note, shorten, suggest
 from interp.dialects.registry import Dialects
 from interp.dialects.table import OpInfo
 from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
-from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Value
+from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Signature, Value
 from interp.ir.types import Type
 from interp.text.forms import Form, Forms
-from interp.text.literals import PLAIN, LiteralParser
+from interp.text.literals import LiteralParser
 from interp.text.locations import read_location_body
 from interp.text.scanner import SPACE, SUFFIX_ID
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
-_PLAIN_PARAMETER = re.compile(rf"(%{SUFFIX_ID}): ({PLAIN})(?=[,)])")
-_PLAIN_RESULT = re.compile(r"(%[0-9]++) =")
 _LABEL = re.compile(rf"\^{SUFFIX_ID}")
 _LOCATION_ALIAS = re.compile(r"#[A-Za-z0-9_$\-]++(?![.<])")
 
@@ -42,6 +40,10 @@ class Parameter(NamedTuple):
     type: Type
     location: tuple[str, ...] = ()
     attributes: DictAttr = EMPTY
+
+
+Opening = tuple[str, list[Use], Sequence[Block], Attribute]
+"""A generic op's name, operands, successors and properties."""
 
 
 class OpState:
@@ -159,10 +161,6 @@ class Parser(LiteralParser):
 
     def parameter(self, attributes: bool = False) -> Parameter:
         """`%name: type`, then an attribute dictionary if allowed, then a location."""
-        plain = _PLAIN_PARAMETER.match(self.text, self.pos)
-        if plain and (known := self._types.get(plain[2])):
-            self.pos = self.last = plain.end()
-            return Parameter(Use(plain[1], plain.start()), known)
         use = self.definition()
         self.expect(":")
         type_ = self.type()
@@ -255,7 +253,7 @@ class Parser(LiteralParser):
         attributes: DictAttr = EMPTY,
     ) -> Op:
         """Append an op that the custom form stands for without spelling it."""
-        signature = self.dialects.signature(name, EMPTY, attributes, tuple(result_types))
+        signature = self._signature(name, EMPTY, attributes, tuple(result_types))
         op = Op.build(signature, operands, start=self.last - 1, origin=IMPLIED)
         block.append(op)
         return op
@@ -275,9 +273,12 @@ class Parser(LiteralParser):
         start, block = self.pos, self._block_by_label()
         if self.scope.pending_blocks.pop(block.label, None) is None:
             raise self.error(f"block '{shorten(block.label)}' is defined twice", start)
+        return self._add_block(block, self._block_parameters())
+
+    def _block_parameters(self) -> Sequence[Parameter]:
         parameters = self.delimited("()", self.parameter) if self.at("(") else ()
         self.expect(":")
-        return self._add_block(block, parameters)
+        return parameters
 
     def _add_block(self, block: Block, parameters: Sequence[Parameter]) -> Block:
         arguments = []
@@ -305,9 +306,6 @@ class Parser(LiteralParser):
         return op
 
     def _result_names(self) -> list[tuple[Use, int]]:
-        if plain := _PLAIN_RESULT.match(self.text, self.pos):
-            self.advance(plain.end())
-            return [(Use(plain[1], plain.start()), 1)]
         names = self.separated(
             lambda: (self.definition(), self.integer() if self.accept(":") else 1)
         )
@@ -328,7 +326,7 @@ class Parser(LiteralParser):
                 self.define(Use(value.name, use.pos) if index else use, value)
                 self.values[value.name] = value  # the fast reader also looks up `%x#0` as spelled
 
-    def _generic(self, start: int) -> Op:
+    def _opening(self) -> Opening:
         name_pos, name = self.pos, self.string()
         if not name:
             raise self.error("an op's name cannot be empty", name_pos)
@@ -340,6 +338,15 @@ class Parser(LiteralParser):
             if properties is EMPTY and self.dialects.op(name) is None:
                 properties = DialectAttr("{}")  # MLIR tells `<{}>` from no properties, so keep it
             self.expect(">")
+        return name, uses, successors, properties
+
+    def _signature(
+        self, name: str, properties: Attribute, attributes: DictAttr, types: tuple[Type, ...]
+    ) -> Signature:
+        return self.dialects.signature(name, properties, attributes, types)
+
+    def _generic(self, start: int) -> Op:
+        name, uses, successors, properties = self._opening()
         self._owner = self.dialects.op(name)
         regions = self.delimited("()", self.region) if self.at("(") else ()
         attributes, begin = EMPTY, self.pos
@@ -348,7 +355,7 @@ class Parser(LiteralParser):
             self.attributes_read = begin, self.last, attributes
         self.expect(":")
         type_ = self.function_type()
-        signature = self.dialects.signature(name, properties, attributes, type_.results)
+        signature = self._signature(name, properties, attributes, type_.results)
         operands = self.resolve_all(uses, type_.inputs)
         return Op.build(signature, operands, regions, successors, start, WRITTEN)
 
@@ -364,7 +371,7 @@ class Parser(LiteralParser):
         state = OpState(name, self._owner, start)
         form.read(self, state)
         properties, attributes = DictAttr(state.properties), DictAttr(state.attributes)
-        signature = self.dialects.signature(name, properties, attributes, tuple(state.result_types))
+        signature = self._signature(name, properties, attributes, tuple(state.result_types))
         return Op.build(signature, state.operands, state.regions, state.successors, start, WRITTEN)
 
     def _unknown_op(self, name: str, pos: int) -> PdlError:

@@ -19,6 +19,7 @@ from interp.ir.types import Type
 from interp.limits import headroom
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
+from interp.text.phrases import PhraseParser
 from interp.text.scanner import SPACE, SUFFIX_ID
 
 # An op on one line, as: result, text before the operands, operands, text after them. The lookahead
@@ -58,7 +59,7 @@ def read_module(
         return (_FastReader if fast else FileParser)(source, dialects or Dialects(), forms).module()
 
 
-class _FastReader(FileParser):
+class _FastReader(PhraseParser):
     def __init__(self, source: Source, dialects: Dialects, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         # By default dialect, as that decides what a bare name such as `call` means.
@@ -168,6 +169,8 @@ class _FastReader(FileParser):
     def _similar(self, line: re.Match[str], templates: _Templates) -> _Template | None:
         """A template for a line that is known but for its location, its name or its attributes."""
         _, head, names, tail = line.groups()
+        if head[0] in "}^" or tail.endswith("{"):
+            return None  # the edge of a region or a block
         location: tuple[str, ...] = ()
         if " loc(" in (tail or head):
             head, tail, location = _without_location(head, names, tail)
