@@ -70,6 +70,7 @@ _PLAIN_FUNCTION = re.compile(rf"\([^()\n]{{0,400}}+\) -> (?:{PLAIN}|\([^()\n]{{0
 _PLAIN_DICTIONARY = re.compile(r"\{[^{}\n]{0,400}+\}")
 _PLAIN_ENTRY = re.compile(
     r"(([A-Za-z_][\w$.]*+) = (?:([0-9]{1,18}+) : (\w++)"
+    r'|"([ !#-\[\]-~]{1,200}+)"'
     r'|(?:[\w .:#@+\-]++|<[^<>\n]{0,200}+>|"[^"\n]{0,200}+")++))(?:, (?=\w)|(?=}))',
     re.ASCII,
 )
@@ -362,7 +363,7 @@ class LiteralParser(Scanner):
             start = self.pos
             # The usual entry is known by its text, and one match takes it with what follows it.
             plain = _PLAIN_ENTRY.match(self.text, start)
-            entry = (self._entries.get(plain[1]) or self._integer_entry(plain)) if plain else None
+            entry = (self._entries.get(plain[1]) or self._simple_entry(plain)) if plain else None
             if plain and entry:
                 self.pos, more = plain.end(), plain.end() > plain.end(1)
             else:
@@ -378,8 +379,10 @@ class LiteralParser(Scanner):
         self.depth -= 1
         return DictAttr(entries)
 
-    def _integer_entry(self, plain: re.Match[str]) -> tuple[str, Attribute] | None:
-        """A small integer, which is what most often differs from op to op."""
+    def _simple_entry(self, plain: re.Match[str]) -> tuple[str, Attribute] | None:
+        """A small integer or a string without escapes: these most often differ from op to op."""
+        if plain[5]:
+            return plain[2], StringAttr(plain[5])
         type_ = self._types.get(plain[4]) if plain[3] else None
         if isinstance(type_, IntegerType) and (number := int(plain[3])).bit_length() < type_.width:
             entry = plain[2], IntegerAttr(number, type_)

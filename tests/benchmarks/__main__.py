@@ -66,8 +66,8 @@ def beside_mlir(scratch):
         ("100,000 ops, 200 rules", lambda: generated(scratch, 200, 100_000), 7),
         ("1,000,000 ops, 200 rules", lambda: generated(scratch, 200, 1_000_000), 5),
         ("100,000 ops, a unique attribute on each", lambda: unique_attributes(scratch), 5),
-        ("JAX transformer, generic form, 2 rules", lambda: transformer(fresh(scratch)), 7),
-        ("5,000 rules from PDLL, no cache", lambda: generated(scratch, 5000, 1000, True), 3),
+        ("JAX transformer, generic form, 2 rules", lambda: transformer(fresh(scratch)), 15),
+        ("5,000 rules from PDLL, no cache", lambda: generated(scratch, 5000, 1000, True), 5),
         ("Start-up: 20 ops, 5 rules", lambda: generated(scratch, 5, 20), 15),
     ]:
         job = make()
@@ -88,7 +88,7 @@ def comparison(title, repeats, first, second):
 
 def beside_xdsl(scratch):
     job = generated(scratch, 200, 10_000)
-    comparison("pdl and xDSL: 10,000 ops, 200 rules", 3, job.ours, job.xdsl)
+    comparison("pdl and xDSL: 10,000 ops, 200 rules", 15, job.ours, job.xdsl)
     job.check_agreement("xdsl")
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from interp.diagnostics import PdlError, Source
+from interp.text.literals import parse_attribute
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 
@@ -48,3 +49,11 @@ def test_every_small_edit_reads_as_in_the_full_parser(patch, removed):
     for at in range(len(EDITED)):
         text = KNOWN + EDITED[:at] + patch + EDITED[at + removed :]
         assert reading(text, True) == reading(text, False), text
+
+
+@pytest.mark.parametrize(
+    "value", ['"x"', '""', '"x" : i32', r'"\41\""', r'"\\"', '"a, b = 1}"', '"é"', '"[~!#]"']
+)
+def test_a_string_in_a_dictionary_is_what_it_is_alone(value):
+    entries = parse_attribute(f"{{a = {value}, b = {value}}}").items()
+    assert dict(entries) == dict.fromkeys("ab", parse_attribute(value))
