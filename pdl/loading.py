@@ -12,10 +12,7 @@ from interp.bytecode import Program
 from interp.diagnostics import Diagnostic, PdlError, Source, file_error, read_bytes, suggestion
 from interp.dialects.registry import Dialects
 from interp.dialects.table import Table
-from interp.ir.attributes import Attribute
-from interp.ir.types import Type
 from interp.limits import headroom
-from interp.text.literals import parse_attribute, parse_type
 from pdl import library
 
 if TYPE_CHECKING:
@@ -81,30 +78,13 @@ def read_rules(
     read = _read_all(inputs, include_dirs, tables)
     brought = [table for one in read for table in one.tables if table not in tables]
     if any(table.enums for table in brought):
+        from pdl.spelling import is_spelled_otherwise
+
         dialects = Dialects([*tables, *brought])
         with headroom:
-            if any(_is_spelled_otherwise(one, dialects) for one in read):
+            if any(is_spelled_otherwise(one, dialects) for one in read):
                 return _read_all(inputs, include_dirs, dialects.tables)
     return read
-
-
-def _is_spelled_otherwise(read: RuleFile | Program, dialects: Dialects) -> bool:
-    """Whether a literal, such as the flags of an enum, has another spelling by these tables."""
-    constants: list[object]
-    if isinstance(read, Program):
-        constants = [one.data for f in (read.matcher, *read.rewriters) for one in f.code]
-    else:
-        nodes = [node for rule in read.rules for node in (*rule.match, *rule.rewrite)]
-        constants = [getattr(node, "constant", None) for node in nodes]
-    while constants:
-        constant = constants.pop()
-        if isinstance(constant, tuple):
-            constants += constant
-        elif isinstance(constant, Attribute | Type) and "#" in constant.text:
-            parse = parse_type if isinstance(constant, Type) else parse_attribute
-            if parse(constant.text, dialects) != constant:
-                return True
-    return False
 
 
 def _read_all(
@@ -115,7 +95,7 @@ def _read_all(
     for one in inputs:
         try:
             with headroom:
-                read.append(one if isinstance(one, Program) else _read(one, include_dirs, tables))
+                read.append(_read(one, include_dirs, tables))
         except PdlError as problem:
             faults += problem.diagnostics
     if faults:
@@ -128,8 +108,14 @@ def _read_all(
 
 
 def _read(
-    source: Source, include_dirs: Sequence[str], tables: Sequence[Table]
+    source: Source | Program, include_dirs: Sequence[str], tables: Sequence[Table]
 ) -> RuleFile | Program:
+    if isinstance(source, Program):
+        if not any(table.enums for table in tables):
+            return source
+        from pdl.spelling import respelled
+
+        return respelled(source, tables)
     if source.name.endswith(".mlir"):
         from pdl.dialect import read_dialect
 

@@ -1,0 +1,43 @@
+"""Bytecode that was compiled without an op table means what its source does with that table."""
+
+import copy
+import json
+
+import pytest
+
+import pdl
+
+TEXT = '"toy.a"() {k = #toy.f<y,x>} : () -> ()\n'
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = {"cases": {"x": 1, "y": 2}, "mnemonic": "toy.f", "brackets": True, "separator": ", "}
+    table = {"format": "pdl-op-table", "version": 1, "source": "toy.td", "ops": {"toy.a": {}}}
+    (tmp_path / "toy.json").write_text(json.dumps(table | {"enums": {"Flags": flags}}))
+    (tmp_path / "table.pdll").write_text('#include "toy.json"')
+    pdl.load_rules("table.pdll").save("table.pdlc")
+
+
+@pytest.mark.parametrize(
+    ("others", "tables"), [([], ["toy.json"]), (["table.pdll"], []), (["table.pdlc"], [])]
+)
+def test_literals_follow_the_tables_of_the_run(others, tables):
+    pdl.parse_rules("""
+        Pattern Other => erase op<toy.a> {k = attr<"#toy.f<x>">};
+        Pattern Both => replace op<toy.a> {k = attr<"#toy.f<y,x>">}
+                        with op<toy.b> {k = attr<"[#toy.f<y, x>]">};
+    """).save("rules.pdlc")
+    rules = pdl.load_rules("rules.pdlc", *others, tables=tables)
+    for one in (rules, copy.copy(rules)):  # a copy is made as for a worker process
+        assert pdl.rewrite(TEXT, one).text == '"toy.b"() {k = [#toy.f<x, y>]} : () -> ()\n'
+
+
+def test_literals_that_become_equal_are_refused():
+    pdl.parse_rules("""
+        Pattern Low => erase op<toy.a> {k = attr<"#toy.f<x, y>">};
+        Pattern High with benefit(2) => erase op<toy.a> {k = attr<"#toy.f<y,x>">};
+    """).save("rules.pdlc")
+    with pytest.raises(pdl.PdlError, match=r"bytecode of rules\.pdll tells .* compile the rules"):
+        pdl.load_rules("rules.pdlc", tables=["toy.json"])
