@@ -47,7 +47,7 @@ def respelled(program: Program, tables: Sequence[Table]) -> Program:
                 f"{shorten(old.text)}, which are equal by the op tables of this run; "
                 "compile the rules again with those tables"
             )
-    saved = pdlc.dumps(program._replace(tables=tuple(dialects.tables)))
+    saved = pdlc.dumps(program._replace(tables=dialects.tables))
     return pdlc.loads(saved, "rules")._replace(files=program.files)
 
 

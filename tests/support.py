@@ -1,5 +1,6 @@
 """What many tests share: the bundled data, and running `pdl` and MLIR's tools."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -47,3 +48,10 @@ def jax_generic(text):
 
     with make_ir_context():
         return ir.Module.parse(text).operation.get_asm(print_generic_op_form=True)
+
+
+def write_flags_table(path):
+    """Save an op table with `toy.a`, and the flags `#toy.f<x, y>`."""
+    flags = {"cases": {"x": 1, "y": 2}, "mnemonic": "toy.f", "brackets": True, "separator": ", "}
+    table = {"format": "pdl-op-table", "version": 1, "source": "toy.td", "ops": {"toy.a": {}}}
+    path.write_text(json.dumps(table | {"enums": {"Flags": flags}}))

@@ -1,6 +1,5 @@
 """The cache of compiled rules is never stale, and whatever goes wrong costs only time."""
 
-import json
 import os
 import shutil
 import sys
@@ -11,7 +10,7 @@ import pytest
 import pdl
 from pdl import cache, ruleset
 from pdl.cache import _TICK
-from tests.support import ROOT, run, run_pdl
+from tests.support import ROOT, run, run_pdl, write_flags_table
 
 TEXT = '"toy.a"() : () -> ()\n'
 LOADS = "import pdl, sys; pdl.load_rules('rules.pdll', include_dirs=['first', 'second']); "
@@ -190,9 +189,7 @@ def test_a_deeply_nested_literal(tmp_path):
     [(["both.pdll"], []), (["rules.pdll", "table.pdll"], []), (["rules.pdll"], ["toy.json"])],
 )
 def test_a_literal_of_a_users_enum_means_the_same_cold_and_warm(tmp_path, files, tables):
-    flags = {"cases": {"x": 1, "y": 2}, "mnemonic": "toy.f", "brackets": True, "separator": ", "}
-    table = {"format": "pdl-op-table", "version": 1, "source": "toy.td", "ops": {"toy.a": {}}}
-    (tmp_path / "toy.json").write_text(json.dumps(table | {"enums": {"Flags": flags}}))
+    write_flags_table(tmp_path / "toy.json")
     (tmp_path / "table.pdll").write_text('#include "toy.json"')
     (tmp_path / "both.pdll").write_text('#include "rules.pdll"\n#include "toy.json"')
     (tmp_path / "rules.pdll").write_text("""

@@ -1,11 +1,11 @@
 """Bytecode that was compiled without an op table means what its source does with that table."""
 
 import copy
-import json
 
 import pytest
 
 import pdl
+from tests.support import write_flags_table
 
 TEXT = '"toy.a"() {k = #toy.f<y,x>} : () -> ()\n'
 
@@ -13,9 +13,7 @@ TEXT = '"toy.a"() {k = #toy.f<y,x>} : () -> ()\n'
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    flags = {"cases": {"x": 1, "y": 2}, "mnemonic": "toy.f", "brackets": True, "separator": ", "}
-    table = {"format": "pdl-op-table", "version": 1, "source": "toy.td", "ops": {"toy.a": {}}}
-    (tmp_path / "toy.json").write_text(json.dumps(table | {"enums": {"Flags": flags}}))
+    write_flags_table(tmp_path / "toy.json")
     (tmp_path / "table.pdll").write_text('#include "toy.json"')
     pdl.load_rules("table.pdll").save("table.pdlc")
 
