@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 from interp.version import __version__
 
 if TYPE_CHECKING:
-    from interp.diagnostics import Diagnostic, PdlError, Place
-    from interp.trace import TraceStep
-    from pdl.api import Result, Stats, rewrite, rewrite_file
-    from pdl.ruleset import RuleSet, load_rules, parse_rules
+    from interp.driver.trace import TraceStep
+    from interp.support.diagnostics import Diagnostic, PdlError, Place
+    from pdl.api import rewrite, rewrite_file
+    from pdl.loading.ruleset import RuleSet, load_rules, parse_rules
+    from pdl.running.job import Result, Stats
     from pdl.tools.explain import Explanation, OpReport, RuleReport, Verdict, explain
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.lint import Finding, lint
@@ -30,10 +31,11 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "interp.diagnostics": ("Diagnostic", "PdlError", "Place"),
-    "interp.trace": ("TraceStep",),
-    "pdl.api": ("Result", "Stats", "rewrite", "rewrite_file"),
-    "pdl.ruleset": ("RuleSet", "load_rules", "parse_rules"),
+    "interp.support.diagnostics": ("Diagnostic", "PdlError", "Place"),
+    "interp.driver.trace": ("TraceStep",),
+    "pdl.running.job": ("Result", "Stats"),
+    "pdl.api": ("rewrite", "rewrite_file"),
+    "pdl.loading.ruleset": ("RuleSet", "load_rules", "parse_rules"),
     "pdl.tools.explain": ("Explanation", "OpReport", "RuleReport", "Verdict", "explain"),
     "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
     "pdl.tools.lint": ("Finding", "lint"),

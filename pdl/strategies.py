@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from hypothesis import strategies as st
 
-from pdl.api import Rules, as_rule_set
-from pdl.generate.dice import SEEDS, Dice
-from pdl.generate.ir import MOST_MOVES, IrGenerator
-from pdl.generate.rules import random_rules
+from pdl.running.job import Rules, as_rule_set
+from pdl.tools.fuzz.generate.dice import SEEDS, Dice
+from pdl.tools.fuzz.generate.ir import MOST_MOVES, IrGenerator
+from pdl.tools.fuzz.generate.rules import random_rules
 
 __all__ = ["ir", "rules"]
 

@@ -30,7 +30,9 @@ def test_a_wheel_does_the_job_outside_the_checkout(tmp_path):
     (wheel,) = tmp_path.glob("pdl_rewrite-*.whl")
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
     outside = {"cwd": tmp_path, "PYTHONPATH": str(site)}
-    folder = run(sys.executable, "-c", "import pdl.library as l; print(l.folder())", **outside)
+    folder = run(
+        sys.executable, "-c", "import pdl.frontends.library as l; print(l.folder())", **outside
+    )
     assert folder.stdout.strip() == os.fspath(site / "pdl" / "patterns")
     flags = "rewrite", "-r", "stablehlo", "--dce", "--diff", MODELS / "sloppy.mlir"
     result = run(sys.executable, site / "bin" / "pdl", *flags, **outside)

@@ -1,1 +1,1 @@
-"""Facts about ops: one table a dialect, and what follows from it."""
+"""One package a dialect: its table, custom forms, hooks and natives. Each is found by name."""

@@ -10,15 +10,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from interp.diagnostics import Place, Source
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
 from interp.ir.layouts import Outline, outline_of
 from interp.ir.types import Type
+from interp.support.diagnostics import Place, Source
 
 if TYPE_CHECKING:
-    from interp.dialects.registry import Dialects
-    from interp.dialects.table import OpInfo
+    from interp.tables.registry import Dialects
+    from interp.tables.table import OpInfo
 
 # How an op stands to the source text.
 WRITTEN = 0  # spelled between `start` and `end`

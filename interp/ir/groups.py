@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.dialects.table import OPTIONAL, SINGLE, GroupInfo
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op, Value
+from interp.tables.table import OPTIONAL, SINGLE, GroupInfo
 
 Shape = tuple[bool, ...]
 """For each entry of a rule's list, whether it is a range."""

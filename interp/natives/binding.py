@@ -7,12 +7,20 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from interp.bytecode import Call, Function, Instruction, Program
-from interp.diagnostics import Diagnostic, PdlError, Place, counted, note, shorten, suggestion
-from interp.dialects.table import Table
+from interp.bytecode.program import Call, Function, Instruction, Program
 from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
-from interp.rewriter import RewriteError
+from interp.rewrite.rewriter import RewriteError
+from interp.support.diagnostics import (
+    Diagnostic,
+    PdlError,
+    Place,
+    counted,
+    note,
+    shorten,
+    suggestion,
+)
+from interp.tables.table import Table
 from interp.vm.machine import place_of
 
 Bound = Callable[..., tuple[Any, ...] | None]
@@ -94,8 +102,8 @@ def _built_in(name: str, is_rewrite: bool, tables: Sequence[Table]) -> Native | 
 
 
 def _ods_native(name: str, tables: Sequence[Table]) -> Native | None:
-    from interp.dialects.constraints import ods_constraint
-    from interp.dialects.includes import bundled_constraints
+    from interp.tables.constraints import ods_constraint
+    from interp.tables.includes import bundled_constraints
 
     predicate = ods_constraint(name, tables)
     if predicate is None:

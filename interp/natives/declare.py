@@ -9,7 +9,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
 
-from interp.bytecode import ATTRIBUTE, OP, TYPE, VALUE
+from interp.bytecode.program import ATTRIBUTE, OP, TYPE, VALUE
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.ir.types import Type

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from interp import rewriter
-from interp.diagnostics import shorten
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
+from interp.rewrite import rewriter
+from interp.support.diagnostics import shorten
 
 _T = TypeVar("_T")
 

@@ -9,13 +9,13 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from interp.ir.core import Block, Module, Op, Region, Value
 from interp.ir.dominance import is_graph
-from interp.ir.regions import ANYTHING, NOTHING, openness
 from interp.ir.symbols import Symbols, symbol_name
 from interp.ir.types import FloatType, IndexType, IntegerType, element_type
-from interp.limits import headroom
 from interp.passes.equality import Keys, outline
 from interp.passes.summary import summarise
-from interp.rewriter import Rewriter
+from interp.rewrite.rewriter import Rewriter
+from interp.support.limits import headroom
+from interp.tables.captures import ANYTHING, NOTHING, openness
 
 _Table = dict[Hashable, Op]
 _FLOAT_SUMS_AND_PRODUCTS = ("arith.addf", "arith.mulf", "stablehlo.add", "stablehlo.multiply")

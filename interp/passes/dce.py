@@ -7,12 +7,12 @@ needed until that is shown, so dead cycles of values or of calls go in one run.
 
 from __future__ import annotations
 
-from interp.dialects.effects import NONE, WRITES
-from interp.editor import BRANCHES, Editor, passed_values
 from interp.ir.core import Module, Op, Region, Value
 from interp.ir.symbols import Meaning, Symbols, symbol_name
-from interp.limits import headroom
 from interp.passes.summary import summarise
+from interp.rewrite.editor import BRANCHES, Editor, passed_values
+from interp.support.limits import headroom
+from interp.tables.effects import NONE, WRITES
 
 
 def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, int]:

@@ -20,10 +20,10 @@ from interp.ir.symbols import (
     map_references,
     symbol_name,
 )
-from interp.limits import headroom
 from interp.passes.equality import Keys, outline
 from interp.passes.partition import refine
-from interp.rewriter import Rewriter
+from interp.rewrite.rewriter import Rewriter
+from interp.support.limits import headroom
 
 _BLANK = SymbolRefAttr("")
 

@@ -6,10 +6,10 @@ at most once for each kind of effect. As in XLA and MLIR, running for ever is no
 
 from __future__ import annotations
 
-from interp.dialects.effects import NONE, READS, UNKNOWN, effects_of
-from interp.dialects.hooks import ask_dialect
 from interp.ir.core import Op, Region
 from interp.ir.symbols import Symbols, has_body, is_function
+from interp.tables.effects import NONE, READS, UNKNOWN, effects_of
+from interp.tables.hooks import ask_dialect
 
 # Ops that do just what the function that they name does.
 _CALLS = ("func.call", "stablehlo.composite")

@@ -7,13 +7,13 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from interp.diagnostics import Diagnostic, PdlError, Place, Source, error, note, read_bytes
-from interp.dialects.registry import Dialects
 from interp.ir.core import Module
+from interp.support.diagnostics import Diagnostic, PdlError, Place, Source, error, note, read_bytes
+from interp.support.spliced import Spliced
+from interp.tables.registry import Dialects
 from interp.text.parser import UnknownSyntaxError
 from interp.text.printer import print_lazily, print_module
 from interp.text.reader import read_module
-from interp.text.spliced import Spliced
 
 if TYPE_CHECKING:
     from interp.text.outside import Tool

@@ -6,15 +6,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from interp.diagnostics import Source, shorten
-from interp.dialects import verify
-from interp.dialects.registry import Dialects
 from interp.ir.attributes import LocationAttr
 from interp.ir.core import IMPLIED, Block, Module, Op
-from interp.limits import MAX_ALIAS_EXPANSION, MAX_NESTING
+from interp.support.diagnostics import Source, shorten
+from interp.support.limits import MAX_ALIAS_EXPANSION, MAX_NESTING
+from interp.syntax.scanner import ALIAS, STRING
+from interp.tables import verify
+from interp.tables.registry import Dialects
 from interp.text.forms import Form
 from interp.text.parser import Parser
-from interp.text.scanner import ALIAS, STRING
 
 
 class FileParser(Parser):

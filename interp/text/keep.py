@@ -10,11 +10,11 @@ from operator import attrgetter, itemgetter
 
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
 from interp.ir.types import Type
+from interp.support.spliced import Spliced
+from interp.syntax.scanner import COMMENT, SPACE, STRING
 from interp.text.forms import Form
 from interp.text.parser import VALUE, use_name
 from interp.text.printer import Printer
-from interp.text.scanner import COMMENT, SPACE, STRING
-from interp.text.spliced import Spliced
 
 _OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
 _VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")

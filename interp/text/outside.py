@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from interp.diagnostics import Diagnostic, PdlError, error, note, shorten
+from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 
 _BASE_SECONDS = 20
 _BYTES_PER_SECOND = 200_000

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from interp.diagnostics import PdlError, Source, counted, note, shorten, suggestion
-from interp.dialects.registry import Dialects
-from interp.dialects.table import OpInfo
 from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
 from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Signature, Value
 from interp.ir.types import Type
+from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
+from interp.syntax.literals import LiteralParser
+from interp.syntax.locations import read_location_body
+from interp.syntax.scanner import SPACE, SUFFIX_ID
+from interp.tables.registry import Dialects
+from interp.tables.table import OpInfo
 from interp.text.forms import Form, Forms
-from interp.text.literals import LiteralParser
-from interp.text.locations import read_location_body
-from interp.text.scanner import SPACE, SUFFIX_ID
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
 _LABEL = re.compile(rf"\^{SUFFIX_ID}")

@@ -9,16 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from interp.diagnostics import Source
-from interp.dialects.registry import Dialects
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Signature
 from interp.ir.types import Type
+from interp.support.diagnostics import Source
+from interp.syntax.literals import PLAIN
+from interp.syntax.scanner import SUFFIX_ID
+from interp.tables.registry import Dialects
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
-from interp.text.literals import PLAIN
 from interp.text.parser import VALUE, Opening, Parameter, Use, use_name
-from interp.text.scanner import SUFFIX_ID
 
 _USE = rf"%{SUFFIX_ID}(?:#[0-9]{{1,9}}+)?+"
 _PARAMETER = re.compile(rf"(%{SUFFIX_ID}): ({PLAIN})(?:, (?=%)|(?=[,)]))")

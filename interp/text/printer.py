@@ -6,17 +6,17 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from interp.diagnostics import PdlError, Source
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
 from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import FunctionType, Type
-from interp.limits import headroom
+from interp.support.diagnostics import PdlError, Source
+from interp.support.limits import headroom
+from interp.support.spliced import Spliced
+from interp.syntax.scanner import ALIAS
 from interp.text.forms import Form, Forms, UnprintableError
 from interp.text.names import Names
 from interp.text.parser import Parser
-from interp.text.scanner import ALIAS
-from interp.text.spliced import Spliced
 
 _TYPE = attrgetter("type")
 

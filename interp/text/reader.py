@@ -11,16 +11,16 @@ import re
 from collections.abc import Mapping
 from operator import attrgetter
 
-from interp.diagnostics import PdlError, Source
-from interp.dialects.registry import Dialects
 from interp.ir.core import Block, Module, Op, Signature, Value
 from interp.ir.interning import before_reading
 from interp.ir.types import Type
-from interp.limits import headroom
+from interp.support.diagnostics import PdlError, Source
+from interp.support.limits import headroom
+from interp.syntax.scanner import SPACE, SUFFIX_ID
+from interp.tables.registry import Dialects
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
 from interp.text.phrases import PhraseParser
-from interp.text.scanner import SPACE, SUFFIX_ID
 
 # An op on one line, as: result, text before the operands, operands, text after them. The lookahead
 # makes sure that the next line does not continue it. The bounds keep a one-line file linear. The

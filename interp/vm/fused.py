@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from interp.bytecode import Instruction
+from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.vm.matching import Registers, Step
+from interp.vm.outlines import Shape, Shapes
 from interp.vm.rewriting import Found
-from interp.vm.shapes import Shape, Shapes
 
 Fused = Callable[[Registers], Any]
 

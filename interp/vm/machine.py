@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from interp.bytecode import Function, Instruction, Program
-from interp.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
+from interp.bytecode.program import Function, Instruction, Program
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
-from interp.rewriter import RewriteError, Rewriter
+from interp.rewrite.rewriter import RewriteError, Rewriter
+from interp.support.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
 from interp.vm.fused import UNKNOWN, Fused, Jump, done
 from interp.vm.matching import END, Registers, Steps
 from interp.vm.rewriting import Found, FullDecoder

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from interp.bytecode import OPCODES, VALUE, VALUES, Count, Function, Group, Instruction
+from interp.bytecode.program import OPCODES, VALUE, VALUES, Count, Function, Group, Instruction
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from interp.bytecode import Build, Function, Instruction, Match
+from interp.bytecode.program import Build, Function, Instruction, Match
 from interp.ir.attributes import DictAttr
 from interp.ir.core import Op, Signature
-from interp.rewriter import RewriteError, Rewriter
+from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.vm.matching import END, Decoder, Registers, Step, flatten
 
 Bind = Callable[[Function, Instruction], Callable[..., tuple[Any, ...] | None]]

@@ -10,12 +10,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.bytecode import Instruction
+from interp.bytecode.program import Instruction
 from interp.vm import fused
 from interp.vm.fused import Fused, Part
 from interp.vm.matching import END, TESTS, Decoder, Registers, Steps
+from interp.vm.outlines import Shape, Shapes
 from interp.vm.rewriting import FullDecoder
-from interp.vm.shapes import Shape, Shapes
 
 _ROOT = 0
 _LOOKAHEAD = 4

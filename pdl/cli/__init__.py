@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from interp.diagnostics import PdlError, error, suggestion
+from interp.support.diagnostics import PdlError, error, suggestion
 from interp.version import __version__
 from pdl.cli.common import UsageError, report
 

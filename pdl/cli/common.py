@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
-from interp.diagnostics import file_error
-from interp.files import Content, encoded, write_file
+from interp.support.diagnostics import file_error
+from interp.support.files import Content, encoded, write_file
 
 if TYPE_CHECKING:
-    from interp.diagnostics import Source
+    from interp.support.diagnostics import Source
     from interp.text.document import Binary
-    from pdl.ruleset import RuleSet
+    from pdl.loading.ruleset import RuleSet
 
 RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath"
 
@@ -96,7 +96,7 @@ def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) 
 
 
 def rule_set(args: argparse.Namespace) -> RuleSet:
-    from pdl.ruleset import load_rules
+    from pdl.loading.ruleset import load_rules
 
     rules = load_rules(
         *args.rules,

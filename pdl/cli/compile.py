@@ -15,19 +15,19 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from interp import pdlc
-from interp.bytecode import Program
-from interp.diagnostics import error, read_bytes
-from interp.dialects.table import Table
-from interp.files import write_file
-from interp.limits import headroom
-from pdl import loading
+from interp.bytecode import pdlc
+from interp.bytecode.program import Program
+from interp.support.diagnostics import error, read_bytes
+from interp.support.files import write_file
+from interp.support.limits import headroom
+from interp.tables.table import Table
 from pdl.cli import common
 from pdl.cli.common import UsageError
-from pdl.ruleset import ONE_MATCHER, RuleSet
+from pdl.loading import read as loading
+from pdl.loading.ruleset import ONE_MATCHER, RuleSet
 
 if TYPE_CHECKING:
-    from pdl.rules import RuleFile
+    from pdl.rules.model import RuleFile
 
 _FORMS = ("bytecode", "asm", "pdl", "pdl-interp", "predicates", "tree", "dot", "stubs")
 
@@ -99,14 +99,14 @@ def _emit(args: argparse.Namespace, read: RuleFile | Program) -> str | bytes:
     if args.emit == "bytecode":
         return pdlc.dumps(loading.compile_read([read], profile).programs[0])
     if args.emit == "stubs":
-        from pdl.missing import stubs_for_missing
+        from pdl.loading.missing import stubs_for_missing
 
         return stubs_for_missing(read, args.natives)
-    from pdl.views import emit
+    from pdl.tools.emit import emit
 
     priority = None
     if profile is not None and not isinstance(read, Program):
-        from pdl.tools.profile import guide
+        from pdl.compiler.profiles import guide
 
         priority = guide.priority(read, profile)
     text, warnings = emit(args.emit, read, args.print == "generic", priority)

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import argparse
 
-from interp.dialects.tblgen import run_tblgen
+from interp.tables.tblgen.run import run_tblgen
 from pdl.cli import common
 
 

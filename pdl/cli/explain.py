@@ -15,9 +15,9 @@ import json
 import sys
 from typing import cast
 
-from interp.diagnostics import PdlError
-from pdl.api import Options
+from interp.support.diagnostics import PdlError
 from pdl.cli import common
+from pdl.running.job import Options
 from pdl.tools.explain import explain_input
 
 

@@ -15,8 +15,8 @@ import shlex
 import sys
 from hashlib import sha256
 
-from interp.diagnostics import Source, counted, file_error, read_bytes
-from interp.files import write_file
+from interp.support.diagnostics import Source, counted, file_error, read_bytes
+from interp.support.files import write_file
 from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.tools.fuzz import default_examples, fuzz

@@ -15,7 +15,7 @@ import argparse
 import json
 import sys
 
-from interp.diagnostics import counted
+from interp.support.diagnostics import counted
 from pdl.cli import common
 from pdl.tools.lint import lint
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
-from interp.diagnostics import Source, printable
+from interp.support.diagnostics import Source, printable
 from interp.text.document import Binary
 from pdl.cli import common
 from pdl.tools.profile import measure_files

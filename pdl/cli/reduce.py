@@ -20,8 +20,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import count
 
-from interp.diagnostics import Source, counted, file_error
-from interp.files import write_file
+from interp.support.diagnostics import Source, counted, file_error
+from interp.support.files import write_file
 from interp.text.document import Binary
 from pdl.cli import common
 from pdl.cli.common import UsageError

@@ -14,14 +14,14 @@ import os
 import sys
 import time
 
-from interp.diagnostics import Diagnostic, PdlError, Source, counted
-from interp.files import Content, write_file
+from interp.support.diagnostics import Diagnostic, PdlError, Source, counted
+from interp.support.files import Content, write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
-from pdl import batch
-from pdl.api import Options, Stats
 from pdl.cli import common
 from pdl.cli.common import UsageError
+from pdl.running import batch
+from pdl.running.job import Options, Stats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -146,7 +146,7 @@ def _write(
 
 
 def _diff(given: Source | Binary, new: str) -> str:
-    from pdl.cli.diff import unified_diff
+    from pdl.running.diff import unified_diff
 
     if isinstance(given, Binary):
         raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")

@@ -9,11 +9,11 @@ from typing import Any
 
 from attrs import fields, frozen, has
 
-from interp.diagnostics import Diagnostic, Place, Span, shorten
 from interp.ir.attributes import Attribute
 from interp.ir.dense import DenseAttr
 from interp.ir.types import Type, spell_types
-from pdl.rules import Node, Rule
+from interp.support.diagnostics import Diagnostic, Place, Span, shorten
+from pdl.rules.model import Node, Rule
 
 _CLOSE = 0.65
 _STRING_OR_DIALECT = re.compile(r'"(?:[^"\\]|\\.)*+"|([#!]\w)')

@@ -8,8 +8,8 @@ The functions differ only in their types, as the layers of a model do.
 import sys
 import time
 
-from interp.diagnostics import Source
 from interp.passes.dedup import deduplicate
+from interp.support.diagnostics import Source
 from interp.text.reader import read_module
 
 HASHES = {

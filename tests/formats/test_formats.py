@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import pdl
-from interp import pdlc
-from interp.bytecode import OPCODES
+from interp.bytecode import pdlc
+from interp.bytecode.program import OPCODES
 
 HERE = Path(__file__).parent
 SAMPLE = (HERE / "v1.pdlc").read_bytes()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import pdl
 from pdl import strategies
-from pdl.generate.dice import SEEDS, Dice
+from pdl.tools.fuzz.generate.dice import SEEDS, Dice
 from pdl.tools.fuzz.properties import Case
 
 dice = st.integers(0, SEEDS).map(Dice.seeded)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import assume, given
 
 import pdl
-from pdl.generate.modules import random_module
-from pdl.views import emit
+from pdl.tools.emit import emit
+from pdl.tools.fuzz.generate.modules import random_module
 from tests.properties.drawing import cases, dice, fewer
 from tests.support import mlir_opt, run
 

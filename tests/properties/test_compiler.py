@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import pdl.order
-from interp.driver import Driver
+import pdl.compiler.order
+from interp.driver.greedy import Driver
 from interp.passes import cse
 from interp.vm.machine import Machine
-from pdl.generate.dice import Dice
-from pdl.generate.modules import random_module
-from pdl.generate.mutate import mutate_text
 from pdl.tools.fuzz import properties
+from pdl.tools.fuzz.generate.dice import Dice
+from pdl.tools.fuzz.generate.modules import random_module
+from pdl.tools.fuzz.generate.mutate import mutate_text
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.properties import Case, ViolationError
 from pdl.tools.fuzz.selftest import PROPERTIES, check
@@ -99,8 +99,8 @@ def assert_broken(name, processes, message):
 
 
 def test_without_the_insertion_id_the_order_is_not_total(processes, monkeypatch):
-    whole_key = pdl.order.sort_key
-    monkeypatch.setattr(pdl.order, "sort_key", lambda ranked: whole_key(ranked)[:-1])
+    whole_key = pdl.compiler.order.sort_key
+    monkeypatch.setattr(pdl.compiler.order, "sort_key", lambda ranked: whole_key(ranked)[:-1])
     assert_broken("total-order", processes, "depends on how they are stored")
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import pdl
-from interp import pdlc
-from interp.bytecode import Match
+from interp.bytecode import pdlc
+from interp.bytecode.program import Match
 
 
 @pytest.mark.parametrize("count", [1 << 32, 1 << 70])

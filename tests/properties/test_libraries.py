@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pdl
-from pdl import library, strategies
+from pdl import strategies
+from pdl.frontends import library
 from tests.properties.drawing import fewer
 from tests.support import jax_generic, mlir_opt
 

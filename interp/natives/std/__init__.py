@@ -14,15 +14,18 @@ from interp.natives.declare import Native, native_of
 
 # The modules that hold the natives whose names start with each prefix.
 _MODULES = {
-    "Hlo": ("hlo_elements", "hlo_shapes", "hlo_slices", "hlo_dots"),
-    "Arith": ("arith",),
-    "": ("ops", "constants", "arithmetic", "lists", "shapes"),
+    "Hlo": [
+        f"interp.dialects.stablehlo.natives.{name}"
+        for name in ("elements", "dimensions", "slices", "dots")
+    ],
+    "Arith": ["interp.dialects.arith.natives"],
+    "": [f"{__name__}.{name}" for name in ("ops", "constants", "arithmetic", "lists", "types")],
 }
 
 
 @cache
 def _natives(prefix: str) -> dict[str, Native]:
-    modules = [import_module(f"{__name__}.{name}") for name in _MODULES[prefix]]
+    modules = [import_module(name) for name in _MODULES[prefix]]
     found = [native_of(value) for module in modules for value in vars(module).values()]
     return {native.name: native for native in found if native and native.name.startswith(prefix)}
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.natives.declare import constraint, rewrite
-from interp.rewriter import Rewriter
+from interp.rewrite.rewriter import Rewriter
+from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 
 
 @constraint(name="HasOneUse")

@@ -15,8 +15,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from interp.dialects.registry import Dialects
     from interp.ir.core import Op
+    from interp.tables.registry import Dialects
     from interp.text.parser import OpState, Parser
     from interp.text.printer import Printer
 
@@ -43,7 +43,7 @@ class Forms:
         return self._found[name]
 
     def _look_up(self, name: str) -> Form | None:
-        from interp.dialects.registry import bundled_names
+        from interp.tables.registry import bundled_names
 
         info = self._dialects.op(name)
         if info is None:
@@ -58,7 +58,7 @@ class Forms:
 
 
 def _hand_written(dialect: str) -> Mapping[str, Form]:
-    module = f"{__name__}.{dialect}"
+    module = f"interp.dialects.{dialect}.forms"
     try:
         forms: Mapping[str, Form] = import_module(module).FORMS
     except ModuleNotFoundError as problem:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from interp.dialects.table import OPTIONAL, SINGLE, VARIADIC, OpInfo
+from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, OpInfo
 
 OPERAND, TYPE, ATTRIBUTE, REGION, SUCCESSOR = "operand", "type", "attribute", "region", "successor"
 ALL_OPERANDS, ALL_RESULTS, ALL = "*operands", "*results", "*"

@@ -4,10 +4,6 @@ from __future__ import annotations
 
 import re
 
-from interp.diagnostics import PdlError, shorten
-from interp.dialects import enums
-from interp.dialects.build import table_type
-from interp.dialects.table import AttributeInfo, EnumInfo, OpInfo
 from interp.ir.attributes import (
     Attribute,
     DenseArrayAttr,
@@ -18,6 +14,10 @@ from interp.ir.attributes import (
 )
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I1, NONE, FloatType, IntegerType
+from interp.support.diagnostics import PdlError, shorten
+from interp.tables import enums
+from interp.tables.properties import table_type
+from interp.tables.table import AttributeInfo, EnumInfo, OpInfo
 from interp.text.forms import UnprintableError
 from interp.text.parser import OpState, Parser, UnknownSyntaxError
 from interp.text.printer import Printer

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from interp.diagnostics import PdlError, counted
-from interp.dialects.build import normalise
-from interp.dialects.relations import Types, follow, split_operands, split_results
-from interp.dialects.table import OPERAND_SEGMENTS, OPTIONAL, RESULT_SEGMENTS, SINGLE, GroupInfo
 from interp.ir.attributes import EMPTY, UNIT, DenseArrayAttr, DictAttr
 from interp.ir.core import Region
 from interp.ir.types import I32, DialectType, Type
+from interp.support.diagnostics import PdlError, counted
+from interp.tables.properties import normalise
+from interp.tables.relations import Types, follow, split_operands, split_results
+from interp.tables.table import OPERAND_SEGMENTS, OPTIONAL, RESULT_SEGMENTS, SINGLE, GroupInfo
 from interp.text.forms.assembly import (
     ALL,
     ALL_OPERANDS,
@@ -279,7 +279,7 @@ class _Reading:
         return others if self.info.plain_attributes else own
 
     def inferred_types(self) -> Types:
-        from interp.dialects.infer import infer_result_types
+        from interp.tables.infer import infer_result_types
 
         operand_types = [operand.type for operand in self.state.operands]
         types = infer_result_types(self.info, operand_types, self.all_attributes())

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from interp.dialects.build import table_attribute
-from interp.dialects.relations import split_operands, split_results
-from interp.dialects.table import GroupInfo
 from interp.ir.attributes import DenseArrayAttr
 from interp.ir.core import Op, Region
 from interp.ir.groups import declared_sizes
+from interp.tables.properties import table_attribute
+from interp.tables.relations import split_operands, split_results
+from interp.tables.table import GroupInfo
 from interp.text.forms import UnprintableError
 from interp.text.forms.assembly import (
     ALL,

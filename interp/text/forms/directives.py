@@ -16,9 +16,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from interp.dialects.registry import bundled_names
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op, Value
+from interp.tables.registry import bundled_names
 from interp.text.forms import UnprintableError
 from interp.text.parser import Parser, Use
 from interp.text.printer import Printer
@@ -35,7 +35,7 @@ class Directive(NamedTuple):
 
 
 def find_directive(dialect: str, name: str) -> Directive | None:
-    module = f"{__package__}.{dialect}"
+    module = f"interp.dialects.{dialect}.forms"
     own: Mapping[str, Directive] = {}
     if dialect in bundled_names() and find_spec(module):
         own = getattr(import_module(module), "DIRECTIVES", {})

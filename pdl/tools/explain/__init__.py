@@ -17,11 +17,11 @@ from typing import Unpack
 
 from attrs import evolve
 
-from interp.diagnostics import Source, error, note, shorten, suggestion
-from interp.limits import headroom
+from interp.support.diagnostics import Source, error, note, shorten, suggestion
+from interp.support.limits import headroom
 from interp.text.document import Binary
-from pdl.api import Job, Options, Rules, as_rule_set
-from pdl.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet
+from pdl.running.job import Job, Options, Rules, as_rule_set
 from pdl.tools.explain.by_line import LineObserver
 from pdl.tools.explain.by_rule import RuleObserver
 from pdl.tools.explain.report import Explanation, OpReport, RuleReport, Verdict

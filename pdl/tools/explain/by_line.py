@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from attrs import define, evolve, field
 
-from interp.diagnostics import Place, counted, error, note, shorten
 from interp.ir.core import IMPLIED, Module, Op
-from pdl.roots import traversal
-from pdl.rules import OperationNode
+from interp.support.diagnostics import Place, counted, error, note, shorten
+from pdl.rules.model import OperationNode
+from pdl.rules.roots import traversal
 from pdl.tools.explain.nearness import Trials
 from pdl.tools.explain.report import Explanation, OpReport, Verdict
 from pdl.tools.explain.run import Entry, Matches, Run

@@ -12,9 +12,9 @@ from math import inf
 
 from attrs import define, evolve, field
 
-from interp.diagnostics import counted, shorten
 from interp.ir.core import Op
-from pdl.roots import traversal
+from interp.support.diagnostics import counted, shorten
+from pdl.rules.roots import traversal
 from pdl.tools.explain.nearness import Trials, edited
 from pdl.tools.explain.report import Explanation, RuleReport, Verdict
 from pdl.tools.explain.run import Entry, Matches, Run

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, fields
 
-from interp.diagnostics import PdlError
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.natives.binding import Natives
 from interp.natives.std.constants import constant_value
-from interp.rewriter import RewriteError
-from pdl.reference import CONSTRAINT, NAME, Match, Miss, attempts
-from pdl.roots import traversal
-from pdl.rules import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
+from interp.rewrite.rewriter import RewriteError
+from interp.support.diagnostics import PdlError
+from pdl.rules.model import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
+from pdl.rules.reference import CONSTRAINT, NAME, Match, Miss, attempts
+from pdl.rules.roots import traversal
 
 _SWAP_COST = 0.5
 _WALK_COST = 8

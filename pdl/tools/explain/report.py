@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from interp.diagnostics import Diagnostic, Place, counted, printable, shorten
+from interp.support.diagnostics import Diagnostic, Place, counted, printable, shorten
 from pdl.tools.written import as_json, listing
 
 Outcome = Literal["fired", "beaten", "taken", "missed", "unchanged", "failed", "unreached"]

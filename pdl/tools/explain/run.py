@@ -7,15 +7,15 @@ from typing import Any, Protocol
 
 from attrs import define, field
 
-from interp.bytecode import Program
-from interp.diagnostics import Diagnostic, PdlError, Place, shorten
+from interp.bytecode.program import Program
 from interp.ir.core import CREATED, Op
+from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
 from interp.vm.machine import Machine, place_of
 from interp.vm.rewriting import Found
-from pdl.api import Job
-from pdl.loading import read_rules
-from pdl.roots import traversal
-from pdl.ruleset import RuleSet
+from pdl.loading.read import read_rules
+from pdl.loading.ruleset import RuleSet
+from pdl.rules.roots import traversal
+from pdl.running.job import Job
 from pdl.tools.explain.report import Outcome, Verdict
 from pdl.tools.explain.scene import Scene
 from pdl.tools.written import Written, as_written, why_first

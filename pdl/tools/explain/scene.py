@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from interp.diagnostics import Diagnostic, Place, note, printable, shorten
+from interp.driver.trace import OutlinePrinter
 from interp.ir.core import Module, Op, Value
-from interp.trace import OutlinePrinter
+from interp.support.diagnostics import Diagnostic, Place, note, printable, shorten
 from pdl.tools.written import listing, spell
 
 

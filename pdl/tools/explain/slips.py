@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from interp.diagnostics import Diagnostic, counted, shorten
 from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr
 from interp.ir.strings import quote
 from interp.ir.types import IntegerType
-from pdl import reference
-from pdl.rules import CallNode, OperationNode
+from interp.support.diagnostics import Diagnostic, counted, shorten
+from pdl.rules import reference
+from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
 from pdl.tools.explain.scene import Scene
 from pdl.tools.written import closest, listing, spell

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from interp.diagnostics import counted, shorten
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
-from pdl import reference
-from pdl.roots import traversal
-from pdl.rules import (
+from interp.support.diagnostics import counted, shorten
+from pdl.rules import reference
+from pdl.rules.groups import LONE_RANGE, shape_of
+from pdl.rules.model import (
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -20,7 +20,7 @@ from pdl.rules import (
     ResultNode,
     ResultsNode,
 )
-from pdl.shapes import LONE_RANGE, shape_of
+from pdl.rules.roots import traversal
 from pdl.tools.explain.nearness import NearMiss, Trials
 from pdl.tools.explain.report import Verdict
 from pdl.tools.explain.scene import Scene

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from pdl.api import Rules, as_rule_set
-from pdl.ruleset import RuleSet, listed
+from pdl.loading.ruleset import RuleSet, listed
+from pdl.running.job import Rules, as_rule_set
 from pdl.tools.fuzz.findings import KINDS, FuzzFinding, FuzzReport
 
 __all__ = ["FuzzFinding", "FuzzReport", "fuzz"]

@@ -6,17 +6,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
-from interp.diagnostics import PdlError, counted
+from interp.support.diagnostics import PdlError, counted
 from interp.text.document import Document
 from interp.text.printer import print_module
 from interp.vm.machine import place_of
-from pdl.generate import recipes
-from pdl.generate.dice import SEEDS, Dice
-from pdl.generate.ir import MOST_MOVES, IrGenerator
-from pdl.loading import Compiled
-from pdl.ruleset import RuleSet
+from pdl.loading.read import Compiled
+from pdl.loading.ruleset import RuleSet
 from pdl.tools.fuzz.faults import Examiner, Fault
 from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
+from pdl.tools.fuzz.generate import recipes
+from pdl.tools.fuzz.generate.dice import SEEDS, Dice
+from pdl.tools.fuzz.generate.ir import MOST_MOVES, IrGenerator
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.runs import Run, is_loop, read
 from pdl.tools.reduce import reduce

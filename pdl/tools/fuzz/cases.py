@@ -5,16 +5,16 @@ from __future__ import annotations
 from functools import cache
 
 from interp.text.printer import print_module
-from pdl import library
-from pdl.compile import compile_rules
-from pdl.generate.dice import SEEDS, Dice
-from pdl.generate.ir import MOST_MOVES, IrGenerator
-from pdl.generate.modules import random_module
-from pdl.generate.mutate import mutate_bytecode, mutate_text
-from pdl.generate.rules import random_rules
-from pdl.ruleset import load_rules
+from pdl.compiler.pipeline import compile_rules
+from pdl.frontends import library
+from pdl.loading.ruleset import load_rules
+from pdl.tools.emit import emit
+from pdl.tools.fuzz.generate.dice import SEEDS, Dice
+from pdl.tools.fuzz.generate.ir import MOST_MOVES, IrGenerator
+from pdl.tools.fuzz.generate.modules import random_module
+from pdl.tools.fuzz.generate.mutate import mutate_bytecode, mutate_text
+from pdl.tools.fuzz.generate.rules import random_rules
 from pdl.tools.fuzz.properties import Case
-from pdl.views import emit
 
 # Syntax that the generators never write.
 _PDLL = """#include "mlir/Dialect/Arith/IR/ArithOps.td"

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from interp.diagnostics import Diagnostic, PdlError, Place
+from interp.support.diagnostics import Diagnostic, PdlError, Place
 from interp.vm.machine import place_of
-from pdl.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet
 from pdl.tools.fuzz import runs
 from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFinding
 from pdl.tools.fuzz.meaning import differ

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from interp.diagnostics import Diagnostic, Place, printable, shorten
+from interp.support.diagnostics import Diagnostic, Place, printable, shorten
 
 LOOP, INVALID, VARIES, ORDER, TIE, UNFIRED = KINDS = (
     "loop", "invalid", "varies", "order", "tie", "unfired",

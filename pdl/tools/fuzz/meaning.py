@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from interp.diagnostics import PdlError
-from interp.dialects.effects import WRITES, effects_of
 from interp.ir.core import Block, Module, Op, Value
-from interp.limits import headroom
 from interp.passes.cse import eliminate_common_subexpressions
-from interp.rewriter import Rewriter
+from interp.rewrite.rewriter import Rewriter
+from interp.support.diagnostics import PdlError
+from interp.support.limits import headroom
+from interp.tables.effects import WRITES, effects_of
 from interp.text.printer import print_module
-from pdl.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet
 from pdl.tools.fuzz.runs import Run, read
 
 _MOST_ROUNDS = 10

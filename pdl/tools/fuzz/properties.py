@@ -7,26 +7,27 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from interp import pdlc
-from interp.bytecode import Program
-from interp.diagnostics import PdlError, Source, file_error
-from interp.driver import Driver
+from interp.bytecode import pdlc
+from interp.bytecode.program import Program
+from interp.driver.greedy import Driver
 from interp.ir.core import Module, Op
 from interp.natives.binding import Natives
 from interp.passes.equality import outline
-from interp.rewriter import Rewriter
+from interp.rewrite.rewriter import Rewriter
+from interp.support.diagnostics import PdlError, Source, file_error
 from interp.text.printer import STYLES, print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
-from pdl import reference
-from pdl.api import Job, Options, rewrite
-from pdl.compile import compile_rules
-from pdl.extract import extract
-from pdl.generate.dice import Dice
-from pdl.loading import compile_read, read_rules
-from pdl.order import order, rank
-from pdl.rules import CallNode, OperationNode, RuleFile
-from pdl.ruleset import RuleSet
+from pdl.api import rewrite
+from pdl.compiler.extract import extract
+from pdl.compiler.order import order, rank
+from pdl.compiler.pipeline import compile_rules
+from pdl.loading.read import compile_read, read_rules
+from pdl.loading.ruleset import RuleSet
+from pdl.rules import reference
+from pdl.rules.model import CallNode, OperationNode, RuleFile
+from pdl.running.job import Job, Options
+from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.processes import Processes
 
 _NEVER_HOT = 1 << 30

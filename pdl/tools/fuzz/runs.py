@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from interp.diagnostics import PdlError, Source
-from interp.driver import Driver, LoopError
+from interp.driver.greedy import Driver, LoopError
 from interp.ir.core import Module, Op
-from interp.limits import headroom
-from interp.rewriter import ENDLESS_GROWTH
+from interp.rewrite.rewriter import ENDLESS_GROWTH
+from interp.support.diagnostics import PdlError, Source
+from interp.support.limits import headroom
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
-from pdl.generate.dice import Dice
-from pdl.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet
+from pdl.tools.fuzz.generate.dice import Dice
 
 ORDERS = 4
 """Of visits: the usual one, its reverse, and shuffles that no seed of the user's changes."""

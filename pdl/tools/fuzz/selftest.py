@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
-from interp.limits import headroom
-from pdl.generate.dice import Dice
+from interp.support.limits import headroom
 from pdl.tools.fuzz import cases, properties
 from pdl.tools.fuzz.findings import FuzzFinding, FuzzReport
+from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.properties import Case, ViolationError
 from pdl.tools.reduce import reduce

@@ -16,14 +16,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from interp.bytecode import Program
-from interp.diagnostics import Source, error
-from interp.dialects.registry import Dialects
-from interp.dialects.table import Table
-from interp.limits import headroom
-from pdl.loading import compile_read, open_rules, read_rules
-from pdl.rules import RuleFile
-from pdl.ruleset import Path, RuleSet, listed
+from interp.bytecode.program import Program
+from interp.support.diagnostics import Source, error
+from interp.support.limits import headroom
+from interp.tables.registry import Dialects
+from interp.tables.table import Table
+from pdl.loading.read import compile_read, open_rules, read_rules
+from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.rules.model import RuleFile
 from pdl.tools.lint import departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
 from pdl.tools.lint.index import study

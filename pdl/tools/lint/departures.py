@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from interp.diagnostics import shorten
-from interp.dialects.registry import Dialects
-from interp.dialects.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
-from pdl.rewriters import can_infer, replaced_ops
-from pdl.roots import traversal
-from pdl.rules import (
+from interp.support.diagnostics import shorten
+from interp.tables.registry import Dialects
+from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
+from pdl.compiler.rewriters import can_infer, replaced_ops
+from pdl.rules.groups import shape_of
+from pdl.rules.model import (
     AttributeNode,
     CallResultNode,
     Node,
@@ -22,7 +22,7 @@ from pdl.rules import (
     TypeNode,
     TypesNode,
 )
-from pdl.shapes import shape_of
+from pdl.rules.roots import traversal
 from pdl.tools.lint.findings import Findings
 from pdl.tools.written import Written, is_of_a_dialect, source_text, spell
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from interp.diagnostics import Diagnostic, Place, Source, Span, note, shorten, suggestion
+from interp.support.diagnostics import Diagnostic, Place, Source, Span, note, shorten, suggestion
 from pdl.tools.written import Written, as_json
 
 CODES = (

@@ -11,8 +11,8 @@ from typing import Any
 
 from attrs import frozen
 
-from pdl.rules import Rule
-from pdl.tools.lint.sketch import (
+from pdl.rules.model import Rule
+from pdl.tools.lint.graph import (
     ATTRIBUTE,
     CONSTANT,
     INDEX,

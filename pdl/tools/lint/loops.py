@@ -11,16 +11,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from interp.diagnostics import shorten
-from interp.dialects.build import table_attribute
-from interp.dialects.registry import Dialects
-from pdl.rewriters import replaced_ops
-from pdl.roots import traversal
-from pdl.rules import CallNode, CallResultNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
-from pdl.shapes import shape_of
+from interp.support.diagnostics import shorten
+from interp.tables.properties import table_attribute
+from interp.tables.registry import Dialects
+from pdl.compiler.rewriters import replaced_ops
+from pdl.rules.groups import shape_of
+from pdl.rules.model import (
+    CallNode,
+    CallResultNode,
+    EraseNode,
+    Node,
+    OperationNode,
+    ReplaceNode,
+    Rule,
+)
+from pdl.rules.roots import traversal
 from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.index import Index, Studied, marks
-from pdl.tools.lint.sketch import (
+from pdl.tools.lint.graph import (
     ATTRIBUTE,
     NAME,
     OPERAND,
@@ -35,6 +42,7 @@ from pdl.tools.lint.sketch import (
     fit,
     result,
 )
+from pdl.tools.lint.index import Index, Studied, marks
 from pdl.tools.written import Written, listing
 
 _LONGEST_CYCLE = 8

@@ -9,13 +9,13 @@ from typing import Any
 
 from attrs import fields
 
-from interp.diagnostics import shorten
-from interp.dialects.registry import Dialects
-from pdl.roots import traversal
-from pdl.rules import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
+from interp.support.diagnostics import shorten
+from interp.tables.registry import Dialects
+from pdl.rules.model import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
+from pdl.rules.roots import traversal
 from pdl.tools.lint.findings import Findings
+from pdl.tools.lint.graph import Conflict, Sketch, fit, overlap
 from pdl.tools.lint.index import Index, Marks, Studied, call_marks, marks
-from pdl.tools.lint.sketch import Conflict, Sketch, fit, overlap
 from pdl.tools.written import Written, listing, why_first
 
 _MOST_TIES = 3  # that one finding lists

@@ -5,24 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from interp.diagnostics import counted, shorten
-from interp.dialects.constraints import passes
-from interp.dialects.registry import Dialects
-from interp.dialects.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
 from interp.ir.types import element_type
-from pdl.rules import Node, OperationNode, Rule, RuleFile
-from pdl.shapes import shape_of
+from interp.support.diagnostics import counted, shorten
+from interp.tables.constraints import passes
+from interp.tables.registry import Dialects
+from interp.tables.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
+from pdl.rules.groups import shape_of
+from pdl.rules.model import Node, OperationNode, Rule, RuleFile
 from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.sketch import (
-    ATTRIBUTE,
-    CONSTANT,
-    OPERAND,
-    RESULT,
-    TYPE,
-    Cell,
-    Conflict,
-    Sketch,
-)
+from pdl.tools.lint.graph import ATTRIBUTE, CONSTANT, OPERAND, RESULT, TYPE, Cell, Conflict, Sketch
 from pdl.tools.written import Written, closest, is_of_a_dialect, listing, spell
 
 

@@ -6,14 +6,14 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from interp.diagnostics import Source
-from interp.limits import headroom
+from interp.support.diagnostics import Source
+from interp.support.limits import headroom
 from interp.text.document import Binary, read_input
 from interp.vm.logging import LoggingMachine
-from pdl.api import Job, Options, Rules, as_rule_set
-from pdl.ruleset import Path, RuleSet, listed
-from pdl.tools.profile import keys
-from pdl.tools.profile.model import LayoutUse, PredicateUse, Profile
+from pdl.compiler.profiles import keys
+from pdl.compiler.profiles.model import LayoutUse, PredicateUse, Profile
+from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.running.job import Job, Options, Rules, as_rule_set
 
 _LayoutKey = tuple[str | None, tuple[str, ...]]
 

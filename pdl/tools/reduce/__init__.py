@@ -9,10 +9,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 
-from interp.diagnostics import Source, file_error
+from interp.support.diagnostics import Source, file_error
 from interp.text.document import Binary
-from pdl.api import Rules, as_rule_set
-from pdl.ruleset import Path, RuleSet, listed
+from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.running.job import Rules, as_rule_set
 from pdl.tools.reduce.ir import IrText
 from pdl.tools.reduce.search import Reduction, Search, runner
 from pdl.tools.reduce.spans import RuleText, pattern_ops

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from interp.diagnostics import error, file_error
-from interp.files import encoded
+from interp.support.diagnostics import error, file_error
+from interp.support.files import encoded
 
 
 class Command:

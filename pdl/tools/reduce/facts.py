@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 
 from interp.ir.core import Op
-from interp.ir.regions import ANYTHING, NOTHING, openness
 from interp.ir.symbols import symbol_name
+from interp.tables.captures import ANYTHING, NOTHING, openness
 
 _REAL_DIALECTS = re.compile(
     r"(?:acc|affine|amdgpu|amx|arm_\w+|async|bufferization|complex|dlti|emitc|gpu|irdl|llvm"

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import partial
 
-from interp.diagnostics import PdlError, Source, error
-from interp.driver import Driver
+from interp.driver.greedy import Driver
 from interp.ir.core import CREATED, IMPLIED, Module, Op
-from interp.limits import headroom
 from interp.passes.cse import eliminate_common_subexpressions
 from interp.passes.dce import eliminate_dead_code
 from interp.passes.dedup import deduplicate
-from interp.rewriter import RewriteError
+from interp.rewrite.rewriter import RewriteError
+from interp.support.diagnostics import PdlError, Source, error
+from interp.support.limits import headroom
 from interp.text.document import Binary, Document
 from interp.text.outside import ToolError, find_tools
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
-from pdl.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet
 from pdl.tools.reduce import spans, steps
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.steps import Step

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from interp.diagnostics import PdlError, Source
 from interp.ir.core import Module
-from interp.limits import headroom
-from interp.text.scanner import ALIAS
+from interp.support.diagnostics import PdlError, Source
+from interp.support.limits import headroom
+from interp.syntax.scanner import ALIAS
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.tree import reduce_list
 
@@ -86,7 +86,7 @@ class RuleText:
         return Candidate(size, source.text, source.text)
 
     def _is_valid(self, source: Source) -> bool:
-        from pdl.loading import read_rules
+        from pdl.loading.read import read_rules
 
         try:
             read_rules([source], self._include_dirs)
@@ -99,7 +99,7 @@ class RuleText:
         with headroom:
             if not source.name.endswith(".pdll"):
                 return pattern_ops(source), []
-            from pdl.pdll import grammar, syntax
+            from pdl.frontends.pdll import grammar, syntax
 
             rules: list[Extent] = []
             others: list[Extent] = []
@@ -117,8 +117,8 @@ def pattern_ops(source: Source) -> list[Extent]:
     """Where the rules stand, if this is a file of `pdl.pattern` ops."""
     if "pdl.pattern" not in source.text:
         return []
-    from pdl.dialect import read_dialect
-    from pdl.rules import RuleFile
+    from pdl.frontends.mlir import read_dialect
+    from pdl.rules.model import RuleFile
 
     try:
         read = read_dialect(source)

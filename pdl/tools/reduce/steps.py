@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from interp.editor import passed_values
 from interp.ir.core import Block, Module, Op, Region
 from interp.ir.dense import DenseAttr, element_size
 from interp.ir.dominance import successors
+from interp.rewrite.editor import passed_values
 from pdl.tools.reduce import facts
 from pdl.tools.reduce.surgery import Surgery, function_type, without
 

@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
-from interp.editor import Editor
 from interp.ir.attributes import EMPTY, ArrayAttr, Attribute, TypeAttr
 from interp.ir.core import Block, Module, Op, Value
 from interp.ir.dense import DenseAttr, element_size
 from interp.ir.dominance import is_before
-from interp.ir.regions import ANYTHING, CONSTANTS, openness
 from interp.ir.symbols import Symbols
 from interp.ir.types import FloatType, FunctionType, IntegerType, TensorType, Type
-from interp.rewriter import RewriteError
+from interp.rewrite.editor import Editor
+from interp.rewrite.rewriter import RewriteError
+from interp.tables.captures import ANYTHING, CONSTANTS, openness
 from pdl.tools.reduce.facts import is_removable
 
 _T = TypeVar("_T")

@@ -1,0 +1,1 @@
+"""Bytecode: the program, its checks, and the `.pdlc` file."""

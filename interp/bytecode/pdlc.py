@@ -1,0 +1,199 @@
+"""The `.pdlc` file: a program as bytes.
+
+    magic "PDLC" | version | CRC-32 of all that follows | length of the index    4 bytes each
+    index        JSON: rules, functions, origins, files, tables, and the pool of constants
+    code         32-bit words; for each instruction its opcode, its constant + 1, its origin + 1,
+                 then its arguments, results and targets, each list after its length
+
+Numbers are little-endian. Attributes and types are stored as MLIR text. An opcode's number is its
+place in `OPCODES`, so that table only ever grows at its end.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+import zlib
+from collections.abc import Callable, Iterable
+from itertools import chain, islice, repeat
+from typing import Any, TypeVar
+
+from interp.bytecode.check import DamageError, check_program, require
+from interp.bytecode.program import (
+    OPCODES,
+    Build,
+    Call,
+    Count,
+    Function,
+    Group,
+    Instruction,
+    Match,
+    Origin,
+    Program,
+    RuleInfo,
+)
+from interp.support.diagnostics import PdlError, file_error
+from interp.support.limits import headroom
+from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.registry import Dialects
+from interp.tables.table import Table
+
+MAGIC = b"PDLC"
+VERSION = 1
+
+_HEADER = struct.Struct("<4sII")
+_FORMS = [(name, opcode.data) for name, opcode in OPCODES.items()]
+_NUMBERS = {name: number for number, name in enumerate(OPCODES)}
+
+_Record = TypeVar("_Record", bound=tuple[Any, ...])
+
+
+def dumps(program: Program) -> bytes:
+    pool: dict[tuple[str, object], int] = {}
+    words: list[int] = []
+    functions = (program.matcher, *program.rewriters)
+    for function in functions:
+        for opcode, args, results, data, targets, origin in function.code:
+            kind = OPCODES[opcode].data
+            constant = 0 if kind is None else pool.setdefault((kind, data), len(pool) + 1)
+            words += _NUMBERS[opcode], constant, 0 if origin is None else origin + 1
+            words += len(args), *args, len(results), *results, len(targets), *targets
+    index = {
+        "rules": program.rules,
+        "functions": [(f.name, f.parameters, f.registers, len(f.code)) for f in functions],
+        "origins": program.origins,
+        "files": [os.path.basename(file) for file in program.files],
+        "tables": [table.data for table in program.tables],
+        "first_recorded": program.first_recorded,
+        "profiled": program.profiled,
+        "hot_layouts": program.hot_layouts,
+        "pool": list(pool),
+    }
+    with headroom:  # spelling a constant recurses
+        text = json.dumps(index, separators=(",", ":"), default=str).encode()
+    body = struct.pack("<I", len(text)) + text + struct.pack(f"<{len(words)}I", *words)
+    return _HEADER.pack(MAGIC, VERSION, zlib.crc32(body)) + body
+
+
+def loads(data: bytes, name: str) -> Program:
+    """The program in a file, checked so that the VM can trust it. `name` is for messages."""
+    if len(data) < _HEADER.size or not data.startswith(MAGIC):
+        raise file_error(name, "this is not a .pdlc file, or it is cut short")
+    _, version, checksum = _HEADER.unpack_from(data)
+    if version != VERSION:
+        message = f"this bytecode has format version {version}, and this pdl reads {VERSION}"
+        raise file_error(name, f"{message}; upgrade pdl, or compile the rules again")
+    try:
+        require(zlib.crc32(data[_HEADER.size :]) == checksum, "its checksum is wrong")
+        with headroom:
+            program = _read(data[_HEADER.size :], name)
+        check_program(program)
+    except DamageError as problem:
+        reason = str(problem)
+    except (PdlError, ValueError, TypeError, LookupError, RecursionError, struct.error):
+        reason = "its contents are malformed"
+    else:
+        return program
+    raise file_error(name, f"this bytecode is damaged: {reason}; compile the rules again")
+
+
+def _read(body: bytes, name: str) -> Program:
+    (length,) = struct.unpack_from("<I", body)
+    index, code = json.loads(body[4 : 4 + length]), body[4 + length :]
+    tables = tuple([Table.from_data(data, name) for data in index["tables"]])
+    readers = _constant_readers(Dialects(tables))
+    pool = [(None, None), *[(kind, _constant(readers, kind, raw)) for kind, raw in index["pool"]]]
+    instructions = _instructions(struct.unpack(f"<{len(code) // 4}I", code), pool)
+    functions, start = [], 0
+    for title, parameters, registers, count in index["functions"]:
+        own = instructions[start : (start := start + _natural(count))]
+        require(len(own) == count, "its code is cut short")
+        functions.append(Function(_text(title), _natural(parameters), tuple(registers), own))
+    require(start == len(instructions), "there is code after the last function")
+    return Program(
+        functions[0],
+        tuple(functions[1:]),
+        tuple([RuleInfo(_text(rule[0]), *map(_natural, rule[1:])) for rule in index["rules"]]),
+        _origins(index["origins"]),
+        tuple(map(_text, index["files"])),
+        tables,
+        bool(index["first_recorded"]),
+        bool(index["profiled"]),
+        tuple([(_text(op), tuple(map(_text, keys))) for op, keys in index["hot_layouts"]]),
+    )
+
+
+def _instructions(words: tuple[int, ...], pool: list[Any]) -> tuple[Instruction, ...]:
+    rest, rows = iter(words), []
+
+    def take_list() -> tuple[int, ...]:
+        length = next(rest)
+        if length < 3:
+            return () if not length else (next(rest),) if length == 1 else (next(rest), next(rest))
+        return (*islice(rest, length - 1), next(rest))
+
+    try:
+        for number in rest:
+            (opcode, wanted), (kind, data), origin = _FORMS[number], pool[next(rest)], next(rest)
+            if kind != wanted:
+                raise DamageError("an instruction is malformed")
+            args, results, targets = take_list(), take_list(), take_list()
+            rows.append((opcode, args, results, data, targets, origin - 1 if origin else None))
+    except StopIteration:
+        raise DamageError("an instruction is malformed") from None
+    return _as_records(Instruction, rows)
+
+
+def _origins(rows: list[Any]) -> tuple[Origin, ...]:
+    numbers = [*chain.from_iterable(rows)]
+    is_natural = set(map(type, numbers)) <= {int} and min(numbers, default=0) >= 0
+    require(is_natural and set(map(len, rows)) <= {len(Origin._fields)}, "a number is malformed")
+    return _as_records(Origin, rows)
+
+
+def _as_records(record: type[_Record], rows: Iterable[Iterable[Any]]) -> tuple[_Record, ...]:
+    """Named tuples of rows that have the right length, in a third of their constructor's time."""
+    return tuple(map(tuple.__new__, repeat(record), rows))
+
+
+def _constant(readers: dict[str, Callable[[Any], object]], kind: str, raw: Any) -> object:
+    read = readers[_text(kind).removesuffix("...")]
+    return tuple(map(read, raw)) if kind.endswith("...") else read(raw)
+
+
+def _constant_readers(dialects: Dialects) -> dict[str, Callable[[Any], object]]:
+    def group(index: Any, shape: Any) -> Group:
+        return Group(
+            None if index is None else _natural(index),
+            None if shape is None else tuple(map(bool, shape)),
+        )
+
+    def build(name: Any, operands: Any, attributes: Any, inferred: Any) -> Build:
+        return Build(_text(name), _natural(operands), tuple(map(_text, attributes)), bool(inferred))
+
+    return {
+        "index": _natural,
+        "name": _text,
+        "attribute": lambda raw: parse_attribute(_text(raw), dialects),
+        "type": lambda raw: parse_type(_text(raw), dialects),
+        "types": lambda raw: tuple([parse_type(_text(text), dialects) for text in raw]),
+        "group": lambda raw: group(*raw),
+        "count": lambda raw: Count(_natural(raw[0]), bool(raw[1])),
+        "call": lambda raw: Call(_text(raw[0]), bool(raw[1])),
+        "match": lambda raw: Match(*map(_natural, raw)),
+        "build": lambda raw: build(*raw),
+    }
+
+
+def _natural(raw: object) -> int:
+    if type(raw) is not int or raw < 0:
+        raise DamageError("a number is malformed")
+    return raw
+
+
+def _text(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise DamageError("a name is malformed")
+    raw.encode(errors="surrogateescape")  # JSON can spell characters that no file can
+    return raw

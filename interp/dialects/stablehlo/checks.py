@@ -1,0 +1,102 @@
+"""Whether a StableHLO op's result types agree with its operands and attributes.
+
+This refuses only what MLIR refuses. It is there above all for the ops that rules build and retype.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from interp.dialects.stablehlo.attributes import fields_of
+from interp.dialects.stablehlo.result_types import (
+    IllFormedError,
+    Operands,
+    Types,
+    are_axes,
+    common_shape,
+    plain_tensors,
+    require,
+    result_types,
+)
+from interp.ir.core import Op
+from interp.ir.types import DYNAMIC, TensorType, Type, spell_types
+from interp.support.diagnostics import shorten
+
+
+def check_types(op: Op) -> str | None:
+    info, results = op.signature.info, op.signature.result_types
+    if info is None or not op.name.startswith("stablehlo."):
+        return None
+    operands = tuple([operand.type for operand in op.operands])
+    try:
+        if op.name in _CHECKS:
+            tensors = plain_tensors(operands + results)
+            if tensors:
+                _CHECKS[op.name](Operands(tensors[:-1], op.attributes), tensors[-1])
+        elif (wanted := result_types(info, operands, op.attributes)) is not None:
+            _require_results(wanted, results)
+    except IllFormedError as problem:
+        return f"'{op.name}' {problem}"
+    return None
+
+
+def _require_results(wanted: Types, results: Types) -> None:
+    if len(wanted) != len(results) or not all(map(_may_be_same, wanted, results)):
+        gives, has = (shorten(spell_types(types), 200) for types in (wanted, results))
+        raise IllFormedError(f"gives ({gives}) for these operands, not ({has})")
+
+
+def _may_be_same(*types: Type) -> bool:
+    tensors = plain_tensors(types)
+    if tensors is None:
+        return True
+    first, second = tensors
+    shape = common_shape([first.shape or (), second.shape or ()])
+    return first.element is second.element and shape is not None
+
+
+def _keeps_element(given: Operands, result: TensorType) -> None:
+    require(given.element is result.element, f"cannot turn {given.element} into {result.element}")
+
+
+def _reshape(given: Operands, result: TensorType) -> None:
+    _keeps_element(given, result)
+    counts = given.tensors[0].count, result.count
+    fits = None in counts or counts[0] == counts[1]
+    require(fits, f"cannot turn {counts[0]} elements into {counts[1]}")
+
+
+def _broadcast_in_dim(given: Operands, result: TensorType) -> None:
+    _keeps_element(given, result)
+    axes, shape = given.numbers("broadcast_dimensions", len(given.shape)), result.shape or ()
+    require(are_axes(axes, len(shape)), "needs different dimensions of its result in 'dims'")
+    for size, axis in zip(given.shape, axes, strict=True):
+        fits = size in (1, DYNAMIC, shape[axis]) or shape[axis] == DYNAMIC
+        require(fits, f"cannot broadcast a size of {size} to {shape[axis]}")
+
+
+def _dot_general(given: Operands, result: TensorType) -> None:
+    numbers = fields_of(given.attributes.get("dot_dimension_numbers"), "stablehlo.dot")
+    if numbers is None:
+        return
+    batches, contracted, free = [], [], []
+    for side, shape in zip(("lhs", "rhs"), given.shapes, strict=True):
+        batching = numbers[f"{side}_batching_dimensions"]
+        contracting = numbers[f"{side}_contracting_dimensions"]
+        fits = are_axes(batching + contracting, len(shape))
+        require(fits, f"needs different dimensions of its {side} for batching and contracting")
+        batches.append(tuple([shape[axis] for axis in batching]))
+        contracted.append(tuple([shape[axis] for axis in contracting]))
+        used = {*batching, *contracting}
+        free += [size for axis, size in enumerate(shape) if axis not in used]
+    agree = None not in (common_shape(batches), common_shape(contracted))
+    require(agree, "needs the same sizes on both sides for batching and contracting")
+    _require_results((TensorType((*batches[0], *free), result.element),), (result,))
+
+
+# Ops whose one result type does not follow from the rest, but is bound by it.
+_CHECKS: dict[str, Callable[[Operands, TensorType], None]] = {
+    "stablehlo.reshape": _reshape,
+    "stablehlo.broadcast_in_dim": _broadcast_in_dim,
+    "stablehlo.dot_general": _dot_general,
+}

@@ -1,0 +1,91 @@
+"""For the StableHLO library: renumbering the dimensions of a `dot_general`.
+
+Its result has the batch dimensions as listed, then the free ones of each operand in their order.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from interp.dialects.stablehlo.attributes import enum_attribute, fields_of, make
+from interp.dialects.stablehlo.natives.dimensions import are_dims, static_shape
+from interp.ir.attributes import ArrayAttr, Attribute, IntegerAttr
+from interp.ir.core import Op
+from interp.natives.declare import constraint
+from interp.natives.std import lists
+
+_DEFAULT_PRECISION = ArrayAttr([enum_attribute("precision", "DEFAULT")] * 2)
+
+
+class _Side(NamedTuple):
+    """The dimensions of one operand, by their part in the dot."""
+
+    batching: list[int]
+    contracting: list[int]
+    free: list[int]
+
+
+def _sides(dot: Op) -> list[_Side] | None:
+    fields = fields_of(dot.attributes.get("dot_dimension_numbers"), "stablehlo.dot")
+    if fields is None or len(dot.operands) != 2:
+        return None
+    sides = []
+    for side, operand in zip(("lhs", "rhs"), dot.operands, strict=True):
+        shape = static_shape(operand.type)
+        batching = fields[f"{side}_batching_dimensions"]
+        contracting = fields[f"{side}_contracting_dimensions"]
+        if shape is None or not are_dims(batching + contracting, len(shape)):
+            return None
+        free = [dim for dim in range(len(shape)) if dim not in batching + contracting]
+        sides.append(_Side(batching, contracting, free))
+    return sides if len(sides[0].batching) == len(sides[1].batching) else None
+
+
+def _numbers(lhs: _Side, rhs: _Side) -> Attribute:
+    return make(
+        "stablehlo.dot",
+        lhs_batching_dimensions=lhs.batching,
+        rhs_batching_dimensions=rhs.batching,
+        lhs_contracting_dimensions=lhs.contracting,
+        rhs_contracting_dimensions=rhs.contracting,
+    )
+
+
+@constraint(name="HloShareBlock")
+def share_block(dot: Op, root: Op) -> bool:
+    return dot.parent is root.parent
+
+
+@constraint(name="HloPrecision")
+def precision(dot: Op) -> Attribute | None:
+    if "algorithm" in dot.attributes:
+        return None
+    given = dot.attributes.get("precision_config")
+    return _DEFAULT_PRECISION if given in (None, ArrayAttr(())) else given
+
+
+@constraint(name="HloDotBeforeTranspose")
+def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attribute | None:
+    sides, origins = _sides(dot), lists.integers(order)
+    if sides is None or origins is None or not lists.is_permutation(origins):
+        return None
+    if side.value not in (0, 1) or len(origins) != sum(map(len, sides[side.value])):
+        return None
+    renumbered = _Side(*[[origins[dim] for dim in dims] for dims in sides[side.value]])
+    sides[side.value] = renumbered
+    return _numbers(*sides) if renumbered.free == sorted(renumbered.free) else None
+
+
+@constraint(name="HloDotAfterTranspose")
+def dot_after_transpose(dot: Op, swapped: IntegerAttr, order: Attribute) -> Attribute | None:
+    sides, origins = _sides(dot), lists.integers(order)
+    if sides is None or origins is None or not lists.is_permutation(origins):
+        return None
+    batches = len(sides[0].batching)
+    middle = batches + len(sides[0].free)
+    left, right = range(batches, middle), range(middle, middle + len(sides[1].free))
+    free = [*right, *left] if swapped.value else [*left, *right]
+    if len(origins) != right.stop or list(origins[batches:]) != free:
+        return None
+    lhs, rhs = [it._replace(batching=[it.batching[at] for at in origins[:batches]]) for it in sides]
+    return _numbers(rhs, lhs) if swapped.value else _numbers(lhs, rhs)

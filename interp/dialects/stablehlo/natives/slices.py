@@ -1,0 +1,243 @@
+"""For the StableHLO library: slices, concatenations, and moving the elements of constants.
+
+A window has a Python range for each dimension, so that to slice a slice is to index a range.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+from interp.dialects.stablehlo.natives.dimensions import Shape, are_dims, placement, static_shape
+from interp.dialects.stablehlo.natives.elements import is_static
+from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
+from interp.ir.core import Op, Value
+from interp.ir.dense import DEFERRED_ABOVE, DenseAttr, element_size
+from interp.ir.types import TensorType, Type
+from interp.natives.declare import constraint
+from interp.natives.std import constants, lists, numbers
+
+Window = list[range]
+_Bounds = tuple[Attribute, Attribute, Attribute]
+_SlicedValue = tuple[Value, Attribute, Attribute, Attribute]
+
+_MOST_PARTS = 64  # opening a longer chain of concatenations one by one would take quadratic time
+
+
+def _shape(value: Value) -> Shape:
+    """That of an operand or result of an op that passes `is_static`."""
+    return static_shape(value.type) or ()
+
+
+def _window(op: Op | None) -> Window | None:
+    if op is None or op.name != "stablehlo.slice" or len(op.operands) != 1 or not is_static(op):
+        return None
+    source, names = _shape(op.operands[0]), ("start_indices", "limit_indices", "strides")
+    bounds = [lists.integers(op.attributes.get(name)) or () for name in names]
+    if any(len(each) != len(source) for each in bounds):
+        return None
+    window = []
+    for size, start, limit, stride in zip(source, *bounds, strict=True):
+        if not 0 <= start <= limit <= size or stride < 1:
+            return None
+        window.append(range(start, limit, stride))
+    return window if tuple(map(len, window)) == _shape(op.results[0]) else None
+
+
+def _bounds(window: Window) -> _Bounds:
+    return (
+        DenseArrayAttr([picks[0] if picks else 0 for picks in window]),
+        DenseArrayAttr([picks[-1] + 1 if picks else 0 for picks in window]),
+        DenseArrayAttr([picks.step if len(picks) > 1 else 1 for picks in window]),
+    )
+
+
+@lru_cache(16)  # each slice of a long concatenation asks again
+def _offsets(parts: tuple[Type, ...], dim: int, result: Shape) -> Sequence[int] | None:
+    """Where each part starts, and the last ends, if joining them along `dim` gives `result`."""
+    shapes = [static_shape(part) or () for part in parts]
+    others = {(len(shape), shape[:dim], shape[dim + 1 :]) for shape in (result, *shapes)}
+    if len(others) != 1 or not 0 <= dim < len(result):
+        return None
+    offsets = tuple(accumulate([shape[dim] for shape in shapes], initial=0))
+    return offsets if offsets[-1] == result[dim] else None
+
+
+def _seams(op: Op | None) -> tuple[int, Sequence[int]] | None:
+    """The dimension of a well-formed concatenation, and the offsets of its parts."""
+    if op is None or op.name != "stablehlo.concatenate" or not op.operands or not is_static(op):
+        return None
+    dim = op.attributes.get("dimension")
+    if not isinstance(dim, IntegerAttr):
+        return None
+    parts = tuple([part.type for part in op.operands])
+    offsets = _offsets(parts, dim.value, _shape(op.results[0]))
+    return None if offsets is None else (dim.value, offsets)
+
+
+def _joined_along(op: Op | None) -> int | None:
+    seams = _seams(op)
+    return None if seams is None else seams[0]
+
+
+@constraint(name="HloAreZeros")
+def are_zeros(items: Attribute) -> bool:
+    found = lists.integers(items)
+    return found is not None and not any(found)
+
+
+@constraint(name="HloComposedWindow")
+def composed_window(inner: Op, outer: Op) -> _Bounds | None:
+    first, second = _window(inner), _window(outer)
+    if first is None or second is None or outer.operands != inner.results:
+        return None
+    pairs = zip(first, second, strict=True)
+    return _bounds([picks[again.start : again.stop : again.step] for picks, again in pairs])
+
+
+@constraint(name="HloWindowInPart")
+def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
+    window = _window(slice_)
+    seams = _seams(concatenate) if window else None
+    if window is None or seams is None or slice_.operands != concatenate.results:
+        return None
+    dim, offsets = seams
+    picks = window[dim]
+    if not picks:
+        return None
+    at = bisect_right(offsets, picks[0]) - 1
+    if picks[-1] >= offsets[at + 1]:
+        return None
+    window[dim] = range(picks.start - offsets[at], picks.stop - offsets[at], picks.step)
+    return concatenate.operands[at], *_bounds(window)
+
+
+@constraint(name="HloJoinedWindow")
+def joined_window(concatenate: Op) -> _SlicedValue | None:
+    first = concatenate.operands[0].op if concatenate.operands else None
+    whole = _window(first)
+    dim = _joined_along(concatenate) if whole else None
+    if first is None or whole is None or dim is None:
+        return None
+    for part in concatenate.operands[1:]:
+        window = _window(part.op)
+        if part.op is None or window is None or part.op.operands != first.operands:
+            return None
+        following = whole[dim].start + len(whole[dim])
+        expected = range(following, following + len(window[dim]))
+        if window != [*whole[:dim], expected, *whole[dim + 1 :]]:
+            return None
+        if whole[dim] != range(whole[dim].start, following):
+            return None
+        whole[dim] = range(whole[dim].start, expected.stop)
+    return first.operands[0], *_bounds(whole)
+
+
+@constraint(name="HloConstantWindow")
+def constant_window(slice_: Op) -> _Bounds | None:
+    if not slice_.operands or not is_static(slice_):
+        return None
+    source, result = _shape(slice_.operands[0]), _shape(slice_.results[0])
+    if not len(source) == len(result) == len(slice_.operands) - 1:
+        return None
+    window = []
+    for index, size, length in zip(slice_.operands[1:], source, result, strict=True):
+        held = constants.constant_value(index)
+        start = constants.splat_value(held) if held else None
+        if not isinstance(start, IntegerAttr) or length > size:
+            return None
+        if start.value.bit_length() == start.type.width and start.value > 0:
+            return None  # some implementations read the top bit of an unsigned index as a sign
+        clamped = min(max(start.value, 0), size - length)
+        window.append(range(clamped, clamped + length))
+    return _bounds(window)
+
+
+@constraint(name="HloFlatParts")
+def flat_parts(concatenate: Op) -> Sequence[Value] | None:
+    dim = _joined_along(concatenate)
+    if dim is None:
+        return None
+    parts: list[Value] = []
+    room = _MOST_PARTS - len(concatenate.operands)
+    for part in concatenate.operands:
+        inner = part.op if len(part.uses) == 1 and part.op is not concatenate else None
+        if inner and len(inner.operands) <= room + 1 and _joined_along(inner) == dim:
+            parts += inner.operands
+            room -= len(inner.operands) - 1
+        elif _shape(part)[dim]:
+            parts.append(part)
+    return parts if parts and tuple(parts) != concatenate.operands else None
+
+
+# Constants
+
+
+def _elements(constant: DenseAttr) -> list[bytes]:
+    size, data = element_size(constant.type), constant.data
+    elements = [data[at : at + size] for at in range(0, len(data), size)]
+    return elements * (constant.type.count or 0) if constant.is_splat else elements
+
+
+def _walk(op: Op, source: Shape) -> list[tuple[int, Iterable[int]]] | None:
+    """For each dimension of the result in turn, the operand's, and its indices in order."""
+    if op.name == "stablehlo.slice":
+        window = _window(op)
+        return None if window is None else list(enumerate(window))
+    whole = [(dim, range(size)) for dim, size in enumerate(source)]
+    if op.name == "stablehlo.transpose":
+        found = placement(op)
+        return found and [
+            whole[dim] for dim in sorted(range(len(source)), key=found[1].__getitem__)
+        ]
+    flipped = lists.integers(op.attributes.get("dimensions"))
+    if op.name == "stablehlo.reverse" and flipped is not None and are_dims(flipped, len(source)):
+        return [(dim, picks[::-1] if dim in flipped else picks) for dim, picks in whole]
+    return list(whole) if op.name == "stablehlo.reshape" else None
+
+
+@constraint(name="HloRearranged")
+def rearranged(op: Op, constant: DenseAttr) -> Attribute | None:
+    if len(op.operands) != 1 or op.operands[0].type is not constant.type or not is_static(op):
+        return None
+    source, result = _shape(op.operands[0]), op.results[0].type
+    walk = _walk(op, source)
+    if walk is None or not isinstance(result, TensorType):
+        return None
+    if result.element is not constant.type.element:
+        return None
+    if numbers.is_splat(constant):
+        return constants.splat(constant, result)
+    if constant.deferred or not constant.type.count:
+        return None
+    places = [0]
+    for dim, picks in walk:
+        stride = math.prod(source[dim + 1 :])
+        places = [place + pick * stride for place in places for pick in picks]
+    if len(places) != result.count:
+        return None
+    elements = _elements(constant)
+    return DenseAttr(result, b"".join([elements[place] for place in places]))
+
+
+@constraint(name="HloConcatenated")
+def concatenated(concatenate: Op) -> Attribute | None:
+    parts = []
+    for operand in concatenate.operands:
+        held = constants.constant_value(operand)
+        if not isinstance(held, DenseAttr) or not operand.op or not is_static(operand.op):
+            return None
+        parts.append(held)
+    dim = _joined_along(concatenate)
+    result = None if dim is None else concatenate.results[0].type
+    if not isinstance(result, TensorType) or not 0 < (result.count or 0) <= DEFERRED_ABOVE:
+        return None
+    if any(part.type.element is not result.element for part in parts):
+        return None
+    rows = math.prod(_shape(concatenate.results[0])[:dim])
+    runs = [(elements, len(elements) // rows) for elements in map(_elements, parts)]
+    pieces = [each[row * run : (row + 1) * run] for row in range(rows) for each, run in runs]
+    return DenseAttr(result, b"".join([element for piece in pieces for element in piece]))

@@ -1,0 +1,79 @@
+"""Tracing: each rewrite as a small before and after."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from interp.ir.core import CREATED, Module, Op, Region
+from interp.support.diagnostics import Place, counted, printable, shorten
+from interp.text.printer import Printer
+from interp.vm.machine import Machine
+from interp.vm.rewriting import Found
+
+_MOST_USERS = 3
+_LONGEST_LINE = 240
+
+
+class TraceStep(NamedTuple):
+    """One rewrite. `before` has the matched ops; `after` what is left of them, the new ops, and
+    the first few users whose operands changed. `more_users` counts the other such users.
+    """
+
+    rule: str
+    place: Place
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    more_users: int = 0
+
+    def __str__(self) -> str:
+        lines = [f"{self.place}: {self.rule}"]
+        lines += [f"{' ' if line in self.after else '-'} {line}" for line in self.before]
+        lines += [f"+ {line}" for line in self.after if line not in self.before]
+        lines += [f"  and {counted(self.more_users, 'more user')}"] * bool(self.more_users)
+        return printable("\n".join(lines))
+
+
+class OutlinePrinter(Printer):
+    """Prints an op on one line, without its regions and its location."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module, custom='"builtin.module"' not in module.source.text[:100_000])
+
+    def line(self, op: Op) -> str:
+        return shorten(self.op(op).replace("\n", " "), _LONGEST_LINE)
+
+    def region(
+        self, region: Region, entry_label: bool = True, terminator: str | None = None
+    ) -> str:
+        return super().region(region, entry_label, terminator) if self._probing else "{...}"
+
+    def location(self, location: tuple[str, ...]) -> str:
+        return super().location(location) if self._probing else ""
+
+
+class Tracer:
+    """Listens to the driver."""
+
+    def __init__(self, module: Module, report: Callable[[TraceStep], object]) -> None:
+        self._module = module
+        self._report = report
+        self._printer = OutlinePrinter(module)
+        self._before: tuple[str, ...] = ()
+
+    def _lines(self, ops: Iterable[Op]) -> tuple[str, ...]:
+        alive = [op for op in dict.fromkeys(ops) if op.block is not None]
+        return tuple(map(self._printer.line, sorted(alive, key=lambda op: (op.start, op.rank))))
+
+    def before(self, machine: Machine, found: Found, root: Op) -> None:
+        self._before = self._lines([root, *found.ops])
+
+    def after(self, machine: Machine, found: Found, root: Op) -> None:
+        touched = list(dict.fromkeys(machine.rewriter.touched))
+        users = [op for op in touched if op.origin != CREATED or op.start != root.start]
+        created = [op for op in touched if op.origin == CREATED and op.start == root.start]
+        if any(value.name and value.uses for op in created for value in op.results):
+            users = []  # the new values took over the old names, so the users read as before
+        after = self._lines([root, *found.ops, *created, *users[:_MOST_USERS]])
+        name, place = machine.program.rules[found.rule].name, self._module.place(root)
+        self._report(TraceStep(name, place, self._before, after, len(users[_MOST_USERS:])))

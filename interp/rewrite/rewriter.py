@@ -1,0 +1,474 @@
+"""The rewriter: the only code that changes IR.
+
+It keeps use lists right, refuses a change that would leave the IR broken, and records each change,
+for the printer in the module and for the driver in its own lists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
+from interp.ir.dominance import Dominance
+from interp.ir.types import Type
+from interp.support.diagnostics import Diagnostic, counted, shorten
+from interp.tables import verify
+
+ENDLESS_GROWTH = "the rules seem to grow it without end"
+"""How the error ends for a loop in which a list keeps doubling."""
+
+_RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
+_SPARE_ENTRIES = 1000
+_MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
+
+
+class RewriteError(Exception):
+    """A change would leave the IR broken, or a native failed. `op` is the op that would break."""
+
+    def __init__(self, message: str, op: Op | None = None, *notes: Diagnostic) -> None:
+        super().__init__(message)
+        self.op = op
+        self.notes = notes
+        self.origin: int | None = None  # of the instruction at fault, where the VM knows it
+
+
+class Rewriter:
+    """Changes a module. New ops go where `insert_before` says: in a rule, before its root."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.dominance = Dominance()
+        self.location: tuple[str, ...] = ()  # of the ops that are created
+        self.touched: list[Op] = []  # created or changed, until whoever listens clears it
+        self.altered: list[Op] = []  # likewise; those of them that an op's table may now refuse
+        self.erased: list[Op] = []  # likewise; each keeps its last operands
+        self._block: Block | None = None
+        self._before: Op | None = None
+        self._start = 0
+        self._at_implied = False
+        self._unchecked: list[tuple[Value, Op]] = []
+        self._unterminated: list[tuple[Block, Op]] = []
+
+    def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
+        """New ops go before `op`, or where it was, and get the locations of `located_at`."""
+        self._block, self._before, self._start = op.block, op, op.start
+        self._at_implied = op.origin == IMPLIED
+        self.location = ()
+        for source in located_at:
+            if source.location:
+                self.location = _fused_location(op, located_at)
+                break
+
+    # Creating
+
+    def create(
+        self,
+        name: str,
+        operands: Iterable[Value] = (),
+        attributes: Mapping[str, Attribute] | DictAttr = EMPTY,
+        types: Iterable[Type] | None = None,
+    ) -> Op:
+        """Build an op and insert it. Without `types`, they are inferred from the op's table."""
+        operands = tuple(operands)
+        if not isinstance(attributes, DictAttr):
+            attributes = DictAttr(attributes)
+        types = None if types is None else tuple(types)
+        sizes = [1] * len(operands), [1] * len(types or ())
+        return self.build(self.signature(name, operands, attributes, types, *sizes), operands)
+
+    def signature(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        attributes: DictAttr,
+        types: tuple[Type, ...] | None,
+        operand_sizes: Sequence[int],
+        result_sizes: Sequence[int],
+    ) -> Signature:
+        """That of a new op, given the sizes of the entries in which its lists were written."""
+        # Lists that double at each rewrite would use up memory long before the budget.
+        longest = max(len(operands), len(types or ()))
+        if longest > _SPARE_ENTRIES + len(self.module.source.text):
+            raise RewriteError(
+                f"the new '{name}' would have {longest:,} operands or results, far more than the "
+                f"input holds; {ENDLESS_GROWTH}"
+            )
+        dialects = self.module.dialects
+        info = dialects.op(name)
+        if info is None:
+            return dialects.signature(name, EMPTY, attributes, types or ())
+        from interp.tables.properties import with_segment_sizes
+
+        try:
+            if types is None:
+                result_sizes = [1] * len(info.results)
+            attributes = with_segment_sizes(info, attributes, operand_sizes, result_sizes)
+        except ValueError as problem:
+            raise RewriteError(str(problem)) from None
+        if types is None:
+            from interp.tables.infer import infer_result_types
+
+            complete = dialects.signature(name, EMPTY, attributes).attributes
+            types = infer_result_types(info, [value.type for value in operands], complete)
+            if types is None and info.results:
+                raise RewriteError(f"cannot infer the result types of '{name}'; write them out")
+        return dialects.signature(name, EMPTY, attributes, types or ())
+
+    def build(
+        self, signature: Signature, operands: Iterable[Value], successors: Iterable[Block] = ()
+    ) -> Op:
+        """Insert an op whose signature is at hand."""
+        block = self._block
+        if block is None:
+            raise RewriteError("there is no place to put a new op: the root's block was erased")
+        op = Op.build(signature, operands, (), successors, self._start)
+        op.location = self.location
+        self._link(op, block)
+        self._enter(op, block)
+        if self._at_implied:
+            self.forget_text(block.region.op)
+        return op
+
+    def _enter(self, op: Op, block: Block) -> None:
+        """Check a new op, and record it."""
+        for operand in op.operands:
+            source = operand.op
+            if source is None or source.block is not block or source.start >= op.start:
+                if operand.block is None:
+                    raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
+                self._unchecked.append((operand, op))
+        if op.signature.info is not None:
+            if problem := verify.check_form(op):
+                raise RewriteError(problem, op)
+            self.altered.append(op)
+        self.module.modified[op] = None
+        self.touched.append(op)
+
+    def _link(self, op: Op, block: Block) -> None:
+        following = self._before
+        previous = block.last if following is None else following.prev
+        op.block, op.prev, op.next = block, previous, following
+        if previous is None:
+            block.first = op
+        else:
+            previous.next = op
+        if following is None:
+            block.last = op
+        else:
+            following.prev = op
+        low = previous.rank if previous and previous.start == op.start else None
+        high = following.rank if following and following.start == op.start else None
+        if low is None:
+            op.rank = (high or 0) - _RANK_GAP
+        elif high is None:
+            op.rank = low + _RANK_GAP
+        elif high - low > 1:
+            op.rank = (low + high) // 2
+        else:
+            _spread_ranks(op)
+
+    # Changing
+
+    def _record(self, op: Op) -> None:
+        """Call before changing `op` in place."""
+        if op.block is None and op is not self.module.root:
+            raise RewriteError(f"'{op.name}' was already erased", op)
+        if op not in self.module.modified:
+            self.module.modified[op] = op.signature, op.operands
+        self.touched.append(op)
+        self.altered.append(op)
+
+    def forget_text(self, op: Op | None) -> None:
+        """Have the printer print `op` and all inside it afresh."""
+        if op is not None:
+            self.module.modified[op] = None
+
+    def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
+        self._record(op)
+        for old in op.operands:
+            old._drop_use(op)
+        op.operands = tuple(operands)
+        for new in op.operands:
+            new.uses.append(op)
+            self._unchecked.append((new, op))
+
+    def set_attributes(self, op: Op, changes: Mapping[str, Attribute | None]) -> None:
+        """Add or replace attributes, and remove those that map to None."""
+        old = op.signature
+        properties = dict(old.properties.items()) if isinstance(old.properties, DictAttr) else {}
+        discardable = dict(old.discardable.items())
+        for key, value in changes.items():
+            home = properties if key in properties else discardable
+            if value is None:
+                home.pop(key, None)
+            else:
+                home[key] = value
+        kept = DictAttr(properties) if isinstance(old.properties, DictAttr) else old.properties
+        new = self.module.dialects.signature(
+            old.name, kept, DictAttr(discardable), old.result_types
+        )
+        self.set_signature(op, new)
+
+    def set_signature(self, op: Op, signature: Signature) -> None:
+        """Give `op` other attributes. Its name and result types stay."""
+        assert (signature.name, signature.result_types) == (op.name, op.signature.result_types)
+        if signature.key() != op.signature.key():
+            self._record(op)
+            op.signature = signature
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        """Make every user of `old` use `new`."""
+        if old is new:
+            return
+        source, former = new.op, old.op
+        reads_same, safe_after = False, None
+        if source is not None and former is not None and source.block is former.block:
+            # The users' text stands if the new value has the old one's name and type. And a value
+            # defined ahead of the old one dominates all that follows that.
+            reads_same = new.name == old.name != "" and new.type is old.type
+            is_ahead = source.start <= former.start and not source.regions
+            safe_after = former.start if is_ahead else None
+        if new.type is not old.type:
+            self.altered += old.users
+        modified, uses = self.module.modified, new.uses
+        for user in old.users:
+            operands = user.operands
+            if not reads_same and user not in modified:
+                modified[user] = user.signature, operands
+            changed = [*operands]
+            for _ in range(operands.count(old)):
+                changed[changed.index(old)] = new
+                uses.append(user)
+            user.operands = tuple(changed)
+            self.touched.append(user)
+            if safe_after is None or user.start <= safe_after:
+                self._unchecked.append((new, user))
+        old.uses = []
+
+    def replace(self, op: Op, values: Sequence[Value]) -> None:
+        """Replace the results of `op` with `values`, and erase it."""
+        results = op.results
+        if len(values) != len(results):
+            raise RewriteError(
+                f"'{op.name}' has {counted(len(results), 'result')}, "
+                f"but is replaced with {counted(len(values), 'value')}",
+                op,
+            )
+        if len(results) > 1:
+            _pass_shared_names(op, values)
+        for index, new in enumerate(values):
+            source, old = new.op, results[index]
+            if source is not None and source.block is None:
+                raise RewriteError(f"'{op.name}' is replaced with a result of an erased op", op)
+            if not new.name and "#" not in old.name and _may_take_name(source, op):
+                new.name = old.name
+            if old.uses:
+                self.replace_uses(old, new)
+        self.erase(op)
+
+    def replace_with_new(self, old: Op, signature: Signature, operands: tuple[Value, ...]) -> None:
+        """Build an op and replace `old` with it. This is the commonest rewrite, so in the usual
+        case the new op just takes over the old one's results and links, and no user changes.
+        """
+        block, following, results = old.block, old.next, old.results
+        if (
+            old is not self._before
+            or block is None
+            or following is None
+            or old.origin == IMPLIED
+            or old.regions
+            or old.successors
+            or len(results) != 1
+            or signature.result_types != old.signature.result_types
+        ):
+            self.replace(old, self.build(signature, operands).results)
+            return
+        (result,) = results
+        for operand in operands:
+            if operand is result:
+                self.replace(old, self.build(signature, operands).results)
+                return
+        op = Op()
+        op.signature = signature
+        op.operands = operands
+        op.results = results
+        op.regions = op.successors = ()
+        op.location = self.location
+        op.origin = CREATED
+        op.start = op.end = old.start
+        op.rank = old.rank
+        op.block = block
+        op.next = following
+        op.prev = previous = old.prev
+        for operand in operands:
+            operand.uses.append(op)
+        self._enter(op, block)
+        if previous is None:
+            block.first = op
+        else:
+            previous.next = op
+        following.prev = result.op = op
+        self._before = following
+        old.block = old.prev = old.next = None
+        self._retire(old)
+        for operand in old.operands:
+            operand._drop_use(old)
+        self.erased.append(old)
+        if len(result.uses) > 1:  # put them in the order in which `replace_uses` would move them
+            users = result.users
+            self.touched += users
+            if len(users) < len(result.uses):
+                users = [user for user in users for _ in range(user.operands.count(result))]
+            result.uses = users
+        else:
+            self.touched += result.uses
+
+    # Erasing
+
+    def erase(self, op: Op) -> None:
+        """Erase `op` and all inside it. Nothing else may use its results."""
+        is_plain = not op.regions and op.block is not None
+        for result in op.results:
+            is_plain = is_plain and not result.uses
+        if not is_plain:
+            self.erase_all((op,))
+            return
+        self._unlink(op)
+        for operand in op.operands:
+            operand._drop_use(op)
+        self.erased.append(op)
+
+    def erase_all(self, ops: Sequence[Op]) -> None:
+        """Erase ops that only each other may use, such as a dead cycle. None may hold another."""
+        doomed: list[Op] = []
+        for op in ops:
+            if op.block is None:
+                whole = op is self.module.root
+                problem = "holds the whole file" if whole else "was already erased"
+                raise RewriteError(f"cannot erase '{op.name}': it {problem}", op)
+            doomed += op.walk() if op.regions else (op,)
+        inside: set[Op] | None = None
+        for op in ops:
+            for result in op.results:
+                if result.uses:
+                    inside = inside or set(doomed)
+                    if user := next((user for user in result.uses if user not in inside), None):
+                        name = shorten(result.name) or "its result"
+                        message = f"cannot erase '{op.name}': {name} is still used by '{user.name}'"
+                        raise RewriteError(message, op)
+        for op in ops:
+            self._unlink(op)
+        for op in doomed:
+            if op.block is self._block and op.block is not None:
+                self._block = None
+            op.block = None
+            for operand in op.operands:
+                operand._drop_use(op)
+        self.erased += doomed
+
+    def _unlink(self, op: Op) -> None:
+        block, previous, following = op.block, op.prev, op.next
+        assert block is not None
+        if previous is None:
+            block.first = following
+        else:
+            previous.next = following
+        if following is None:
+            block.last = previous
+        else:
+            following.prev = previous
+        op.block = op.prev = op.next = None
+        if block.first is None:
+            self.module.emptied[block] = None
+        if self._before is op:
+            self._before = following
+        if following is None and (op.signature.info is None or op.has_trait("Terminator")):
+            self._unterminated.append((block, op))
+        if op.successors:
+            self.dominance.forget(block.region)
+        self._retire(op)
+        if op.origin == IMPLIED:
+            self.forget_text(block.region.op)
+
+    def _retire(self, op: Op) -> None:
+        self.module.modified.pop(op, None)
+        if op.origin == WRITTEN:
+            self.module.erased[op.start] = op.end
+
+    # Checking
+
+    def check(self) -> None:
+        """Refuse the changes since the last call if they broke dominance or left a block open.
+
+        This waits for the end of a rewrite, which may pass through states that are not valid.
+        """
+        if self._unchecked:
+            self.check_uses()
+        while self._unterminated:
+            block, old = self._unterminated.pop()
+            owner, last = block.region.op, block.last
+            if owner is None or owner.block is None or not _needs_terminators(block.region):
+                continue
+            # An op that is in no table may be a terminator.
+            if last is None or (last.signature.info and not last.has_trait("Terminator")):
+                raise RewriteError(f"without '{old.name}', its block has no terminator", old)
+
+    def check_uses(self) -> None:
+        uses, self._unchecked = self._unchecked, []
+        for value, user in uses:
+            if user.block and not self.dominance.reaches(value, user) and value in user.operands:
+                source = value.op
+                what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
+                message = f"'{user.name}' would use {what} where that is not yet defined"
+                raise RewriteError(message, user)
+
+
+def _fused_location(root: Op, ops: Sequence[Op]) -> tuple[str, ...]:
+    """In an order of their own, since the matcher's depends on other rules and on profiles."""
+    located = sorted(ops, key=lambda op: (op is not root, -op.start, -op.rank))
+    return tuple({text: None for op in located for text in op.location})[:_MOST_LOCATIONS]
+
+
+def _needs_terminators(region: Region) -> bool:
+    """The one block of an unknown op may end in anything."""
+    info = region.op.signature.info if region.op else None
+    return len(region.blocks) > 1 or (info is not None and "NoTerminator" not in info.traits)
+
+
+def _spread_ranks(op: Op) -> None:
+    """Renumber `op` and as few before it as it takes to find room.
+
+    The room that is asked for each op grows with their number, as in Dietz and Sleator's list
+    order, so that an insertion renumbers a logarithmic number of ops on average.
+    """
+    assert op.next is not None
+    high, crowded, gap = op.next.rank, [op], _RANK_GAP
+    while (before := crowded[-1].prev) is not None and before.start == op.start:
+        room = (high - before.rank) // (len(crowded) + 1)
+        if room > len(crowded) << 20:
+            gap = room
+            break
+        crowded.append(before)
+    for number, one in enumerate(crowded, start=1):
+        one.rank = high - number * gap
+
+
+def _may_take_name(new: Op | None, old: Op) -> bool:
+    """New values take the names of those they replace, so that the users' text can stay.
+
+    A name cannot move up past written text, where a region might have it too.
+    """
+    if new is None or new.origin != CREATED:
+        return False
+    return new.block is old.block and new.start >= old.start
+
+
+def _pass_shared_names(old: Op, values: Sequence[Value]) -> None:
+    """A name that several results share moves only to all the results of one op."""
+    new = values[0].op
+    if new is None or new.results != tuple(values) or any(value.name for value in values):
+        return
+    if _may_take_name(new, old):
+        for result, value in zip(old.results, values, strict=True):
+            value.name = result.name

@@ -1,0 +1,1 @@
+"""What any program needs: diagnostics, limits, files and subprocesses."""

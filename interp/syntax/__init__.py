@@ -1,0 +1,1 @@
+"""Scanning MLIR text, and reading its types and attributes."""

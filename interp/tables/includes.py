@@ -1,0 +1,102 @@
+"""What a rule file gets from `#include "....td"`, or from including a saved table."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from interp.support.diagnostics import Span, error
+from interp.tables.registry import REPLACEABLE, bundled
+from interp.tables.table import Table
+
+# No package ships these files; their tables are written from the specification.
+_STABLEHLO = {
+    "stablehlo/dialect/StablehloOps.td": ["stablehlo"],
+    "stablehlo/dialect/ChloOps.td": ["chlo"],
+}
+_STABLEHLO_BASE = "mlir/Interfaces/InferTypeOpInterface.td"
+
+
+class Included(NamedTuple):
+    """`constraints` maps the name of each ODS constraint and interface to what it takes:
+    "attribute", "type" or "op". An op's groups, attributes and `infers_results` are in its table.
+    """
+
+    tables: tuple[Table, ...]
+    bundled: bool  # if so, bytecode need not carry the tables
+    dependencies: tuple[str, ...]  # the files that were read
+    constraints: dict[str, str]
+
+
+def load_include(
+    spelled: str, resolved_path: str | None, include_dirs: Iterable[str], span: Span | None
+) -> Included:
+    """`resolved_path` is where the caller's search found the file, if it did.
+
+    The bundled tables come first, even if the file exists, so that a rule means the same on
+    every machine.
+    """
+    key = os.path.normpath(spelled).replace(os.sep, "/")
+    if is_bundled(key):
+        return _bundled_include(key)
+    if spelled.endswith(".json"):
+        if resolved_path is None:
+            raise error(f"unable to open include file `{spelled}`", span)
+        table, dependencies = Table.load(resolved_path), [resolved_path]
+    else:
+        from interp.tables.tblgen.run import run_tblgen
+
+        if resolved_path is None and not key.startswith("mlir/"):
+            raise error(f"unable to open include file `{spelled}`", span)
+        table, read = run_tblgen(resolved_path or spelled, include_dirs, span)
+        dependencies = list(read)
+    # The rule must see the same facts as the run, in which the bundled ones come first.
+    ops = {name: op for name, op in table.data["ops"].items() if not _is_fixed(name)}
+    dialects = dict.fromkeys(name.partition(".")[0] for name in table.names() if name not in ops)
+    tables = (Table(table.data | {"ops": ops}), *filter(None, map(bundled, dialects)))
+    return Included(tables, False, tuple(dependencies), _kinds([table]))
+
+
+def is_bundled(spelled: str) -> bool:
+    return spelled in _STABLEHLO or spelled in _index()["files"]
+
+
+def bundled_constraints() -> dict[str, dict[str, Any]]:
+    """Every constraint that a bundled include can give, by name."""
+    constraints = dict(_index()["constraints"])
+    for (dialect,) in _STABLEHLO.values():
+        table = bundled(dialect)
+        constraints = (table.constraints if table else {}) | constraints
+    return constraints
+
+
+@cache
+def _index() -> dict[str, Any]:
+    with open(os.path.join(os.path.dirname(__file__), "includes.json"), "rb") as file:
+        index: dict[str, Any] = json.load(file)
+    return index
+
+
+def _is_fixed(name: str) -> bool:
+    dialect = name.partition(".")[0]
+    table = None if dialect in REPLACEABLE else bundled(dialect)
+    return table is not None and table.op(name) is not None
+
+
+def _kinds(tables: Iterable[Table]) -> dict[str, str]:
+    return {name: entry["on"] for table in tables for name, entry in table.constraints.items()}
+
+
+def _bundled_include(path: str) -> Included:
+    files, constraints = _index()["files"], _index()["constraints"]
+    dialects = _STABLEHLO.get(path) or files[path]["dialects"]
+    tables = tuple(filter(None, map(bundled, dialects)))
+    kinds = _kinds(tables) if path in _STABLEHLO else {}
+    path = _STABLEHLO_BASE if path in _STABLEHLO else path
+    while path:
+        kinds |= {name: constraints[name]["on"] for name in files[path]["names"]}
+        path = files[path]["extends"]
+    return Included(tables, True, (), kinds)

@@ -1,0 +1,75 @@
+"""The tables in force for one run: the user's and the bundled ones, each loaded on first use."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import Signature
+from interp.ir.types import Type
+from interp.tables.properties import normalise
+from interp.tables.table import OpInfo, Table
+
+_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "dialects")
+_MOST_NAMES = 4096  # remembered; a long-lived rule set may meet ever new ones
+
+REPLACEABLE = ("linalg", "tosa", "vector")
+"""A user's table overrides these. Other bundled ops keep the facts that their forms rely on."""
+
+
+@cache
+def bundled_names() -> tuple[str, ...]:
+    return tuple(sorted(name for name in os.listdir(_FOLDER) if not name.startswith(("_", "."))))
+
+
+@cache
+def _load(dialect: str) -> Table:
+    with open(os.path.join(_FOLDER, dialect, "table.json"), "rb") as file:
+        return Table(json.load(file))
+
+
+def bundled(dialect: str) -> Table | None:
+    return _load(dialect) if dialect in bundled_names() else None
+
+
+class Dialects:
+    """Finds ops by name. An op that is in no table may do anything."""
+
+    def __init__(self, tables: Iterable[Table] = ()) -> None:
+        self.tables = tuple(tables)
+        self._ops: dict[str, OpInfo | None] = {}
+
+    def op(self, name: str) -> OpInfo | None:
+        ops = self._ops
+        if name not in ops:
+            if len(ops) >= _MOST_NAMES:
+                ops = self._ops = {}  # not cleared, as another thread may be reading it
+            found = (table.op(name) for table in self.tables_of(name.partition(".")[0]))
+            ops[name] = next(filter(None, found), None)
+        return ops[name]
+
+    def tables_of(self, dialect: str) -> list[Table]:
+        """The tables that may know a dialect's ops and attributes; the first that does decides."""
+        own = list(filter(None, [bundled(dialect)]))
+        return [*self.tables, *own] if dialect in REPLACEABLE else [*own, *self.tables]
+
+    def names(self, dialect: str) -> list[str]:
+        """The names of a dialect's known ops; none if it has no table."""
+        tables = self.tables_of(dialect)
+        return [name for t in tables for name in t.names() if name.startswith(f"{dialect}.")]
+
+    def signature(
+        self,
+        name: str,
+        properties: Attribute = EMPTY,
+        attributes: DictAttr = EMPTY,
+        result_types: tuple[Type, ...] = (),
+    ) -> Signature:
+        """For a known op, its own attributes become properties and defaults are filled in."""
+        info = self.op(name)
+        if info is not None and isinstance(properties, DictAttr):
+            properties, attributes = normalise(info, properties, attributes)
+        return Signature(name, info, properties, attributes, result_types)

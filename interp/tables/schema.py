@@ -1,0 +1,224 @@
+"""Checking a table that comes from a user or from bytecode, so that nothing later trips on it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from interp.support.diagnostics import PdlError, Source, error, shorten, suggestion
+from interp.support.limits import headroom
+from interp.tables import table
+from interp.tables.constraints import KINDS, MEASURES, PARTS
+
+_MAX_TEST_DEPTH = 50
+
+Path = tuple[str | int, ...]
+Check = Callable[[Any, Path], None]
+
+
+class _Damage(Exception):
+    def __init__(self, path: Path, message: str) -> None:
+        self.path, self.message = path, message
+
+
+def parse_table(source: Source) -> dict[str, Any]:
+    try:
+        data = json.loads(source.text.replace("\ufeff", " ", source.text.startswith("\ufeff")))
+    except json.JSONDecodeError as problem:
+        message = f"the op table is not valid JSON: {problem.msg}"
+        raise error(message, source.place(problem.pos)) from None
+    except (RecursionError, ValueError):
+        message = "the op table nests too deeply, or has too long a number"
+        raise error(message, source.place(0)) from None
+    return check_table(data, source)
+
+
+def check_table(data: object, source: Source) -> dict[str, Any]:
+    if not isinstance(data, dict) or data.get("format") != table.FORMAT:
+        raise error("this is not an op table; `pdl dialect` makes one", source.place(0))
+    try:
+        version = data.get("version")
+        if type(version) is int and version > table.VERSION:
+            raise _Damage(("version",), f"version {version} needs a newer pdl")
+        _TABLE(data, ())
+        for name, op in data["ops"].items():
+            _check_references(op, data.get("enums", {}), ("ops", name))
+    except _Damage as damage:
+        offset = 0
+        for key in damage.path:  # each key is looked for after the one that holds it
+            if isinstance(key, str):
+                offset = max(offset, source.text.find(f"{json.dumps(key)}:", offset))
+        path = "/".join(shorten(str(key)) for key in damage.path) or "top level"
+        message = f"bad op table, at {path}: {damage.message}"
+        raise error(message, source.place(offset)) from None
+    return data
+
+
+def _require(holds: object, path: Path, message: str) -> None:
+    if not holds:
+        raise _Damage(path, message)
+
+
+def _plain(kind: type, noun: str) -> Check:
+    return lambda value, path: _require(type(value) is kind, path, f"expected {noun}")
+
+
+_TEXT, _FLAG = _plain(str, "a string"), _plain(bool, "true or false")
+_NUMBER, _LIST, _OBJECT = (
+    _plain(int, "an integer"),
+    _plain(list, "a list"),
+    _plain(dict, "an object"),
+)
+
+
+def _matching(pattern: str, noun: str) -> Check:
+    return lambda value, path: _require(
+        isinstance(value, str) and re.fullmatch(pattern, value), path, f"expected {noun}"
+    )
+
+
+def _one_of(choices: Collection[object]) -> Check:
+    listed = tuple(choices)
+    message = f"expected one of {', '.join(map(str, listed))}"
+    return lambda value, path: _require(value in listed, path, message)
+
+
+def _list_of(check: Check) -> Check:
+    def check_list(value: Any, path: Path) -> None:
+        _LIST(value, path)
+        for index, item in enumerate(value):
+            check(item, (*path, index))
+
+    return check_list
+
+
+def _map_of(check: Check) -> Check:
+    def check_map(value: Any, path: Path) -> None:
+        _OBJECT(value, path)
+        for key, item in value.items():
+            _TEXT(key, path)
+            check(item, (*path, key))
+
+    return check_map
+
+
+def _record(*required: str, **fields: Check) -> Check:
+    def check_record(value: Any, path: Path) -> None:
+        _OBJECT(value, path)
+        for key, item in value.items():
+            if key not in fields:
+                raise _Damage((*path, key), f"unknown field{suggestion(str(key), fields)}")
+            fields[key](item, (*path, key))
+        for key in required:
+            _require(key in value, path, f"'{key}' is missing")
+
+    return check_record
+
+
+def _test(value: Any, path: Path, depth: int = 0) -> None:
+    _require(depth < _MAX_TEST_DEPTH, path, "the test nests too deeply")
+    if isinstance(value, str):
+        _require(value in KINDS, path, f"unknown test '{shorten(value)}'")
+        return
+    _require(isinstance(value, list) and value and type(value[0]) is str, path, "expected a test")
+    head, *rest = value
+    if head in ("is", "dialect", "trait"):
+        _require(list(map(type, rest)) == [str], path, f"'{head}' takes one string")
+    elif head in MEASURES:
+        bounds = len(rest) == 2 and all(item is None or type(item) is int for item in rest)
+        _require(bounds, path, f"'{head}' takes two bounds")
+    else:
+        known = head in ("all", "any") or (head in ("not", "each", *PARTS) and len(rest) == 1)
+        _require(known, path, f"unknown test '{shorten(head)}' of {len(rest)} parts")
+        for part in rest:
+            _test(part, path, depth + 1)
+
+
+def _relation(value: Any, path: Path) -> None:
+    _list_of(_TEXT)(value, path)
+    _require(value, path, "expected a rule and names")
+    _one_of(table.RELATIONS)(value[0], path)
+    _require(len(value) == 3 or value[0].startswith("same"), path, "expected two names")
+
+
+def _mlir_text(is_type: bool) -> Check:
+    def check_text(value: Any, path: Path) -> None:
+        from interp.syntax.literals import parse_attribute, parse_type
+
+        _TEXT(value, path)
+        try:
+            with headroom:
+                parse_type(value) if is_type else parse_attribute(value)
+        except PdlError as problem:
+            raise _Damage(path, problem.diagnostics[0].message) from None
+
+    return check_text
+
+
+def _check_references(op: dict[str, Any], enums: dict[str, Any], path: Path) -> None:
+    keys = ("operands", "results", "regions", "successors", "attributes")
+    names = [entry["name"] for key in keys for entry in op.get(key, ()) if entry["name"]]
+    _require(len(set(names)) == len(names), path, "two of its parts have one name")
+    for index, entry in enumerate(op.get("attributes", ())):
+        here, kind = (*path, "attributes", index), entry.get("kind")
+        _require(kind != "enum" or entry.get("enum") in enums, here, "its enum is not in the table")
+        has_element = re.fullmatch(r"i(1|8|16|32|64)|f(32|64)", entry.get("type", ""))
+        _require(kind != "dense_array" or has_element, here, "expected an array's element type")
+
+
+_MNEMONIC = _matching(r"[\w$]+\.[\w$.]+", "a name such as arith.overflow")
+_CONSTRAINED = {
+    "name": _matching(r"\w*", "a name"),
+    "constraint": _TEXT,
+    "test": _test,
+    "type": _mlir_text(True),
+}
+_ARITY = _one_of((table.SINGLE, table.OPTIONAL, table.VARIADIC))
+_GROUPS = _list_of(_record("name", **_CONSTRAINED, arity=_ARITY, segments=_TEXT))
+_ATTRIBUTE = _record(
+    "name",
+    **_CONSTRAINED,
+    optional=_FLAG,
+    default=_mlir_text(False),
+    hidden_default=_FLAG,
+    kind=_one_of(table.ATTRIBUTE_KINDS),
+    enum=_TEXT,
+    mnemonic=_MNEMONIC,
+)
+_OP = _record(
+    operands=_GROUPS,
+    results=_GROUPS,
+    regions=_GROUPS,
+    successors=_GROUPS,
+    attributes=_list_of(_ATTRIBUTE),
+    traits=_list_of(_TEXT),
+    relations=_list_of(_relation),
+    effects=_list_of(_one_of(("read", "write", "allocate", "free"))),
+    format=_TEXT,
+    terminator=_TEXT,
+    parents=_list_of(_TEXT),
+    default_dialect=_TEXT,
+    plain_attributes=_FLAG,
+)
+_ENUM = _record(
+    "cases",
+    cases=_map_of(_NUMBER),
+    type=_matching(r"i[1-9]\d?", "an integer type"),
+    mnemonic=_MNEMONIC,
+    brackets=_FLAG,
+    separator=_matching(r" *[,|] *", "a comma or a bar"),
+    groups_first=_FLAG,
+)
+_TABLE = _record(
+    "version",
+    "ops",
+    format=_TEXT,
+    version=_one_of((table.VERSION,)),
+    source=_TEXT,
+    licence=_TEXT,
+    ops=_map_of(_OP),
+    enums=_map_of(_ENUM),
+    constraints=_map_of(_record("on", on=_one_of(("attribute", "type", "op")), test=_test)),
+)

@@ -1,0 +1,244 @@
+"""Op tables: the facts about one dialect's ops that every other part reads.
+
+A table is JSON. Version 1, which will always be read, is this; `?` marks what may be left out.
+
+    {"format": "pdl-op-table", "version": 1, "source"?: text, "licence"?: text,
+     "ops": {"dialect.name": OP}, "enums"?: {name: ENUM}, "constraints"?: {name: CONSTRAINT}}
+
+    OP = {
+      "operands"?, "results"?, "regions"?, "successors"?: [GROUP],
+      "attributes"?: [ATTRIBUTE],
+      "traits"?: [name],       ODS names, flattened; see OpInfo
+      "relations"?: [[rule, name...]],   between the types of groups and attributes; see RELATIONS
+      "effects"?: ["read" | "write" | "allocate" | "free"],   its own: [] is none, absent unknown
+      "format"?: text,         its ODS assemblyFormat
+      "terminator"?: op name,  that the custom form may leave out of its regions
+      "parents"?: [op name],   the only ops that may hold it
+      "default_dialect"?: name,          whose prefix ops in its regions may leave out
+      "plain_attributes"?: true          it keeps no properties
+    }
+    GROUP = {
+      "name": name, "arity"?: "single" | "optional" | "variadic",
+      "constraint"?: name, "test"?: TEST,     the test, if absent, is the named constraint's
+      "type"?: MLIR text,      the only type that it can have
+      "segments"?: name        the attribute that splits a list of lists
+    }
+    ATTRIBUTE = {
+      "name": name, "optional"?: true,
+      "default"?: MLIR text,   only where the generic form spells the default out
+      "hidden_default"?: true, it has such a default, but the table cannot say which
+      "constraint"?: name, "test"?: TEST,
+      "kind"?: one of ATTRIBUTE_KINDS, "type"?: MLIR text, "enum"?: name, "mnemonic"?: name
+    }
+    ENUM = {
+      "cases": {keyword: number},
+      "type"?: "i64",          held as an integer attribute of this type, or else
+      "mnemonic"?: "arith.overflow",     held as #arith<overflow nsw>, or with
+      "brackets"?: true,                 as #arith.overflow<nsw>
+      "separator"?: ", ",      it is a set of bit flags, joined by this
+      "groups_first"?: true    a case of several bits is printed in place of those bits
+    }
+    CONSTRAINT = {"on": "attribute" | "type" | "op", "test"?: TEST}
+
+TEST is a small predicate language, given in `constraints.py`. A test is exact, or it is absent.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from interp.support.diagnostics import Source
+
+FORMAT, VERSION = "pdl-op-table", 1
+SINGLE, OPTIONAL, VARIADIC = "single", "optional", "variadic"
+OPERAND_SEGMENTS, RESULT_SEGMENTS = "operandSegmentSizes", "resultSegmentSizes"
+
+ATTRIBUTE_KINDS = (
+    "any",  # written in full
+    "unit",
+    "typed",  # a number or a string; with a "type", that is left out of the custom form
+    "symbol_name",  # a string, written @name
+    "type",
+    "dense_array",  # array<i64: 1, 2>, written [1, 2]; "type" is its element type
+    "enum",  # "enum" names it
+    "dialect",  # #d.m<...>, written <...> if "mnemonic" is "d.m"
+    "property",  # not an attribute in MLIR; only its generic form is known
+)
+
+RELATIONS = (
+    "same",  # all have one type
+    "same_element",
+    "same_shape",
+    # The rest take two names, and give the second's type from the first's:
+    "to_i1",  # the same shape, of i1
+    "to_element",  # its element type
+    "to_elements",  # its element type, once for each element
+    "to_component",  # of a complex type
+    "to_inputs",  # of a function type
+    "to_results",
+    "to_unknown",  # by a rule that the table cannot hold
+)
+
+Test = str | list[Any]
+
+
+class GroupInfo(NamedTuple):
+    """One named group of operands, results, regions or successors."""
+
+    name: str
+    arity: str = SINGLE
+    constraint: str | None = None
+    test: Test | None = None
+    type: str | None = None
+    segments: str | None = None
+
+
+class AttributeInfo(NamedTuple):
+    """One of an op's own attributes. `default` is MLIR text that the generic form spells out."""
+
+    name: str
+    optional: bool = False
+    default: str | None = None
+    hidden_default: bool = False
+    constraint: str | None = None
+    test: Test | None = None
+    kind: str = "any"
+    type: str | None = None
+    enum: str | None = None
+    mnemonic: str | None = None
+
+    @property
+    def required(self) -> bool:
+        """Whether whoever writes the op must give it."""
+        return not (self.optional or self.default or self.hidden_default or self.kind == "unit")
+
+
+class EnumInfo(NamedTuple):
+    """The keywords of an enum, and how an attribute holds one."""
+
+    cases: dict[str, int]
+    type: str | None = None
+    mnemonic: str | None = None
+    brackets: bool = False
+    separator: str | None = None
+    groups_first: bool = False
+
+
+class OpInfo:
+    """What is known of one op.
+
+    `traits` holds the ODS names of its traits and interfaces, flattened: `Terminator`,
+    `IsolatedFromAbove`, `AttrSizedOperandSegments`, `Commutative`, `ConstantLike`, `SymbolTable`,
+    `Symbol`, `SameOperandsAndResultType`, `RecursiveMemoryEffects`,
+    `AlwaysSpeculatableImplTrait` and so on; `InferTypeOpInterface` if MLIR infers its result
+    types; and `GraphRegions` where its regions have no dominance.
+    """
+
+    def __init__(self, name: str, record: dict[str, Any], table: Table) -> None:
+        self.name = name
+        self.table = table
+        self.operands, self.results, self.regions, self.successors = (
+            tuple([GroupInfo(**group) for group in record.get(key, ())])
+            for key in ("operands", "results", "regions", "successors")
+        )
+        # The name of each group, with one made up for a group that has none.
+        self.operand_keys = [g.name or f"operand #{i}" for i, g in enumerate(self.operands)]
+        self.result_keys = [g.name or f"result #{i}" for i, g in enumerate(self.results)]
+        self.has_fixed_groups = all(g.arity == SINGLE for g in self.operands + self.results)
+        self.attributes = tuple(AttributeInfo(**entry) for entry in record.get("attributes", ()))
+        self.traits = frozenset(record.get("traits", ()))
+        self.relations: list[list[str]] = record.get("relations", [])
+        self.effects: list[str] | None = record.get("effects")
+        self.format: str | None = record.get("format")
+        self.terminator: str | None = record.get("terminator")
+        self.parents: list[str] = record.get("parents", [])
+        self.default_dialect: str = record.get("default_dialect", "")
+        self.plain_attributes: bool = record.get("plain_attributes", False)
+
+    @property
+    def infers_results(self) -> bool:
+        """Whether MLIR can build the op without being given its result types."""
+        return "InferTypeOpInterface" in self.traits
+
+    @cached_property
+    def own_names(self) -> frozenset[str]:
+        """The names of the attributes that belong to the op, as against discardable ones."""
+        names = {entry.name for entry in self.attributes}
+        if "AttrSizedOperandSegments" in self.traits:
+            names.add(OPERAND_SEGMENTS)
+        if "AttrSizedResultSegments" in self.traits:
+            names.add(RESULT_SEGMENTS)
+        return frozenset(names)
+
+    def attribute(self, name: str) -> AttributeInfo | None:
+        return next((entry for entry in self.attributes if entry.name == name), None)
+
+    def __repr__(self) -> str:
+        return f"<OpInfo {self.name}>"
+
+
+class Table:
+    """The ops of one `.td` file. `data` is the JSON that is saved, and embedded in bytecode.
+
+    The constructor trusts its data; `load` and `from_data` check it.
+    """
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self._ops: dict[str, OpInfo] = {}
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Table:
+        from interp.tables.schema import parse_table
+
+        return Table(parse_table(Source.read(path)))
+
+    @staticmethod
+    def from_data(data: object, name: str) -> Table:
+        """`name` is the file that errors are placed in."""
+        from interp.tables.schema import check_table
+
+        return Table(check_table(data, Source(name, "")))
+
+    def dumps(self) -> str:
+        return dump_by_lines(self.data)
+
+    def names(self) -> list[str]:
+        return list(self.data["ops"])
+
+    def op(self, name: str) -> OpInfo | None:
+        if name not in self._ops and name in self.data["ops"]:
+            # Signatures compare infos by identity, so racing threads must get the same one.
+            self._ops.setdefault(name, OpInfo(name, self.data["ops"][name], self))
+        return self._ops.get(name)
+
+    @cached_property
+    def enums(self) -> dict[str, EnumInfo]:
+        return {name: EnumInfo(**entry) for name, entry in self.data.get("enums", {}).items()}
+
+    @property
+    def constraints(self) -> dict[str, dict[str, Any]]:
+        found: dict[str, dict[str, Any]] = self.data.get("constraints", {})
+        return found
+
+    def test_of(self, entry: GroupInfo | AttributeInfo) -> Test | None:
+        """The exact test of a group's types or of an attribute, if the table has one."""
+        return entry.test or self.constraints.get(entry.constraint or "", {}).get("test")
+
+
+def dump_by_lines(data: dict[str, Any]) -> str:
+    """JSON with a line for each entry of each section, so that changes make small diffs."""
+
+    def line(key: str, value: object) -> str:
+        return f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}"
+
+    def section(key: str, value: object) -> str:
+        if not (isinstance(value, dict) and value):
+            return line(key, value)
+        entries = ",\n ".join([line(*entry) for entry in value.items()])
+        return f"{json.dumps(key)}: {{\n {entries}\n}}"
+
+    return "{\n" + ",\n".join([section(*entry) for entry in data.items()]) + "\n}\n"

@@ -1,0 +1,1 @@
+"""Making op tables."""

@@ -1,0 +1,139 @@
+"""Making the bundled MLIR tables: `python -m interp.tables.tblgen.bundle` rewrites them.
+
+Beside a table for each dialect, `includes.json` says what each of MLIR's `.td` files gives to a
+rule file, so that including one needs no LLVM.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from typing import Any
+
+from interp.support.diagnostics import error
+from interp.tables.table import dump_by_lines
+from interp.tables.tblgen.records import table_data
+from interp.tables.tblgen.run import dump_records, find_tblgen, include_folder
+
+LICENCE = "Apache-2.0 WITH LLVM-exception"
+SOURCES = {
+    "builtin": ["mlir/IR/BuiltinOps.td"],
+    "func": ["mlir/Dialect/Func/IR/FuncOps.td"],
+    "arith": ["mlir/Dialect/Arith/IR/ArithOps.td"],
+    "math": ["mlir/Dialect/Math/IR/MathOps.td"],
+    "index": ["mlir/Dialect/Index/IR/IndexOps.td"],
+    "cf": ["mlir/Dialect/ControlFlow/IR/ControlFlowOps.td"],
+    "scf": ["mlir/Dialect/SCF/IR/SCFOps.td"],
+    "ub": ["mlir/Dialect/UB/IR/UBOps.td"],
+    "tensor": ["mlir/Dialect/Tensor/IR/TensorOps.td"],
+    "memref": ["mlir/Dialect/MemRef/IR/MemRefOps.td"],
+    "vector": ["mlir/Dialect/Vector/IR/VectorOps.td"],
+    "linalg": [
+        "mlir/Dialect/Linalg/IR/LinalgOps.td",
+        "mlir/Dialect/Linalg/IR/LinalgStructuredOps.td",
+        "mlir/Dialect/Linalg/IR/LinalgRelayoutOps.td",
+    ],
+    "tosa": ["mlir/Dialect/Tosa/IR/TosaOps.td"],
+}
+# Files of constraints and interfaces only.
+BASES = [
+    "mlir/IR/CommonTypeConstraints.td",
+    "mlir/IR/CommonAttrConstraints.td",
+    "mlir/IR/AttrTypeBase.td",
+    "mlir/IR/OpBase.td",
+    "mlir/IR/PatternBase.td",
+    "mlir/IR/EnumAttr.td",
+    "mlir/IR/BuiltinAttributeInterfaces.td",
+    "mlir/IR/BuiltinTypeInterfaces.td",
+    "mlir/IR/BuiltinAttributes.td",
+    "mlir/IR/BuiltinTypes.td",
+    "mlir/IR/OpAsmInterface.td",
+    "mlir/IR/SymbolInterfaces.td",
+    "mlir/Interfaces/CallInterfaces.td",
+    "mlir/Interfaces/CastInterfaces.td",
+    "mlir/Interfaces/ControlFlowInterfaces.td",
+    "mlir/Interfaces/DestinationStyleOpInterface.td",
+    "mlir/Interfaces/FunctionInterfaces.td",
+    "mlir/Interfaces/InferTypeOpInterface.td",
+    "mlir/Interfaces/LoopLikeInterface.td",
+    "mlir/Interfaces/SideEffectInterfaces.td",
+    "mlir/Interfaces/ViewLikeInterface.td",
+    "mlir/Dialect/Arith/IR/ArithBase.td",
+]
+
+
+def bundled_files() -> dict[str, str]:
+    """The text of each generated file, by its path within this package."""
+    tool = find_tblgen()
+    folder = include_folder(tool)
+    if folder is None:
+        raise error(f"MLIR's .td files are not installed beside {tool}")
+
+    def read(paths: list[str]) -> dict[str, Any]:
+        with tempfile.NamedTemporaryFile("w", suffix=".td") as file:
+            file.writelines(f'include "{path}"\n' for path in paths)
+            file.flush()
+            dump, _ = dump_records(tool, file.name, [folder])
+        return table_data(dump, f"MLIR 22: {', '.join(paths)}", LICENCE)
+
+    files, includes = {}, _Includes()
+    for path in BASES:
+        includes.add(path, read([path]), [])
+    for dialect, paths in SOURCES.items():
+        data = read(paths)
+        for path in paths:
+            includes.add(path, data if len(paths) == 1 else read([path]), [dialect])
+        files[f"dialects/{dialect}/table.json"] = dump_by_lines(_only(dialect, data))
+    files["tables/includes.json"] = dump_by_lines(includes.data())
+    return files
+
+
+def _only(dialect: str, data: dict[str, Any]) -> dict[str, Any]:
+    """A table cut down to one dialect's ops and to what they use, as it loads at start-up."""
+    ops = {name: op for name, op in data["ops"].items() if name.startswith(f"{dialect}.")}
+    keys = ("operands", "results", "attributes")
+    entries = [entry for op in ops.values() for key in keys for entry in op.get(key, ())]
+    used = {entry.get(key) for entry in entries for key in ("constraint", "enum")}
+    enums = {
+        name: enum
+        for name, enum in data.get("enums", {}).items()
+        if name in used or enum.get("mnemonic", "").startswith(f"{dialect}.")
+    }
+    constraints = {name: entry for name, entry in data["constraints"].items() if name in used}
+    return data | {"ops": ops, "enums": enums, "constraints": constraints}
+
+
+class _Includes:
+    """Each file's constraints, as those of an earlier file and the names that it adds."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, set[str]] = {}
+        self.files: dict[str, Any] = {}
+        self.constraints: dict[str, Any] = {}
+
+    def add(self, path: str, data: dict[str, Any], dialects: list[str]) -> None:
+        for name, entry in data["constraints"].items():
+            if self.constraints.setdefault(name, entry) != entry:
+                self.constraints[name] = {"on": entry["on"]}  # two files differ on its meaning
+        names = set(data["constraints"])
+        subsets = [other for other, known in self.names.items() if known <= names]
+        base = max(subsets, key=lambda other: len(self.names[other]), default="")
+        added = sorted(names - self.names.get(base, set()))
+        self.files[path] = {"dialects": dialects, "extends": base, "names": added}
+        self.names[path] = names
+
+    def data(self) -> dict[str, Any]:
+        constraints = dict(sorted(self.constraints.items()))
+        origin = {"source": "MLIR 22", "licence": LICENCE}
+        return {**origin, "files": self.files, "constraints": constraints}
+
+
+def main() -> None:
+    for name, text in bundled_files().items():
+        path = os.path.join(os.path.dirname(__file__), "..", "..", name)
+        with open(path, "w", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,254 @@
+"""Checking known ops against their tables. Each function returns what is wrong, or None.
+
+These refuse only what MLIR refuses, and far from all of that.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
+from interp.ir.core import Op, Value
+from interp.ir.groups import declared_sizes
+from interp.ir.types import DYNAMIC, I32, FunctionType, ShapedType, Type, element_type, spell_types
+from interp.support.diagnostics import counted, shorten
+from interp.tables.constraints import passes
+from interp.tables.hooks import ask_dialect
+from interp.tables.relations import (
+    COUNTING_RULES,
+    Types,
+    attribute_types,
+    derive,
+    split_operands,
+    split_results,
+)
+from interp.tables.table import (
+    OPERAND_SEGMENTS,
+    RESULT_SEGMENTS,
+    SINGLE,
+    VARIADIC,
+    GroupInfo,
+    OpInfo,
+)
+
+
+def check_form(op: Op) -> str | None:
+    """Counts of operands, results, regions and successors, and required attributes."""
+    info = op.signature.info
+    if info is None:
+        return None
+    if split_operands(info, op.operands, op.attributes) is None:
+        return _miscount(op, info, info.operands, len(op.operands), "operand", OPERAND_SEGMENTS)
+    result_types = op.signature.result_types
+    if split_results(info, result_types, op.attributes) is None:
+        return _miscount(op, info, info.results, len(result_types), "result", RESULT_SEGMENTS)
+    for groups, count, noun in (
+        (info.regions, len(op.regions), "region"),
+        (info.successors, len(op.successors), "successor"),
+    ):
+        if (groups or count) and declared_sizes(groups, count) is None:
+            return _miscount(op, info, groups, count, noun)
+    for entry in info.attributes:
+        if entry.required and entry.name not in op.attributes:
+            return f"'{op.name}' needs the attribute '{entry.name}'"
+    return None
+
+
+def _miscount(
+    op: Op, info: OpInfo, groups: Sequence[GroupInfo], count: int, noun: str, key: str = ""
+) -> str:
+    if key in info.own_names:
+        segments = op.attributes.get(key)
+        if not (isinstance(segments, DenseArrayAttr) and segments.element is I32):
+            return f"'{op.name}' needs '{key}', an array<i32: ...> of {len(groups)} sizes"
+        names = ", ".join(group.name for group in groups)
+        return f"'{key}' of '{op.name}' does not split {counted(count, noun)} into {names}"
+    least = sum(group.arity == SINGLE for group in groups)
+    if count < least or least == len(groups):
+        wanted = "at least " * (least < len(groups)) + counted(least, noun)
+    elif count > len(groups) and all(group.arity != VARIADIC for group in groups):
+        wanted = f"at most {counted(len(groups), noun)}"
+    else:
+        wanted = f"{noun} groups of equal size"
+    return f"'{op.name}' takes {wanted}, but has {count}"
+
+
+def check_types(op: Op) -> str | None:
+    """The constraints on the types and attributes of an op that passes `check_form`."""
+    info = op.signature.info
+    if info is None:
+        return None
+    operand_types = [operand.type for operand in op.operands]
+    operands = split_operands(info, operand_types, op.attributes)
+    results = split_results(info, op.signature.result_types, op.attributes)
+    if operands is None or results is None:
+        return None
+    problem = (
+        _check_groups(info, info.operands, operands, "operand")
+        or _check_groups(info, info.results, results, "result")
+        or _check_attributes(op, info)
+        or _check_traits(info, operand_types, op.signature.result_types)
+        or _check_relations(info, attribute_types(info, op.attributes) | operands | results)
+    )
+    return f"'{op.name}' {problem}" if problem else ask_dialect(op.name, "check_types", op)
+
+
+def _is_opaque(subject: Type | Attribute) -> bool:
+    """Whether it involves a dialect's type or attribute, which may implement any interface."""
+    if isinstance(subject, Type):
+        return "!" in subject.text
+    if isinstance(subject, TypeAttr):
+        return _is_opaque(subject.value)
+    parts: list[Any] = [*subject.children(), *filter(None, [subject.type])]
+    return isinstance(subject, DialectAttr) or any(map(_is_opaque, parts))
+
+
+def _check_groups(
+    info: OpInfo, groups: Sequence[GroupInfo], types: dict[str, Types], noun: str
+) -> str | None:
+    for group, found in zip(groups, types.values(), strict=True):
+        test = info.table.test_of(group)
+        for type_ in dict.fromkeys(found):
+            if test and not passes(test, type_) and not _is_opaque(type_):
+                name = f"its {noun} '{group.name}'" if group.name else f"its {noun}"
+                wanted = group.type or group.constraint
+                must = f"; it must be {wanted}" if wanted else ""
+                return f"cannot have {shorten(type_.text)} as the type of {name}{must}"
+    return None
+
+
+def _check_attributes(op: Op, info: OpInfo) -> str | None:
+    for entry in info.attributes:
+        value, test = op.attributes.get(entry.name), info.table.test_of(entry)
+        if value and test and not passes(test, value) and not _is_opaque(value):
+            wanted = f"; it must be {entry.constraint}" if entry.constraint else ""
+            return f"has a wrong value for its attribute '{entry.name}'{wanted}"
+    return None
+
+
+def _check_traits(info: OpInfo, operands: Sequence[Type], results: Sequence[Type]) -> str | None:
+    traits, both = info.traits, list(dict.fromkeys((*operands, *results)))
+    if "SameTypeOperands" in traits and len(set(operands)) > 1:
+        return f"needs operands of one type, but has {_listed(operands)}"
+    if len(both) < 2 or any(map(_is_opaque, both)):
+        return None
+    same_elements = len(set(map(element_type, both))) == 1
+    if "SameOperandsAndResultType" in traits and not (same_elements and _compatible(both)):
+        return f"needs one type for its operands and results, but has {_listed(both)}"
+    if "SameOperandsAndResultElementType" in traits and not same_elements:
+        return f"needs one element type for its operands and results, but has {_listed(both)}"
+    if "SameOperandsAndResultShape" in traits and not _compatible(both):
+        return f"needs one shape for its operands and results, but has {_listed(both)}"
+    return None
+
+
+def _compatible(types: Sequence[Type]) -> bool:
+    """Whether the last type's shape could be each other's once all sizes are known."""
+    shaped = [type_ for type_ in types if isinstance(type_, ShapedType)]
+    if len(shaped) != len(types):
+        return not shaped
+    last = shaped[-1].shape
+    return last is None or all(
+        len(type_.shape) == len(last)
+        and all(a == b or DYNAMIC in (a, b) for a, b in zip(type_.shape, last, strict=True))
+        for type_ in shaped
+        if type_.shape is not None
+    )
+
+
+def _check_relations(info: OpInfo, types: dict[str, Types]) -> str | None:
+    for rule, *names in info.relations:
+        found = [type_ for name in names for type_ in types.get(name, ())]
+        if rule == "same" and len(set(found)) > 1:
+            return f"needs one type for {', '.join(names)}, but has {_listed(found)}"
+        if rule.startswith("to_") and len(types.get(names[0], ())) == 1 and names[1] in types:
+            wanted, actual = derive(rule, found[0]), types[names[1]]
+            if rule not in COUNTING_RULES and wanted:
+                wanted *= len(actual)
+            if wanted is not None and wanted != actual and not _is_opaque(found[0]):
+                return f"needs ({_listed(wanted)}) for {names[1]}, but has ({_listed(actual)})"
+    return None
+
+
+def _listed(types: Iterable[Type]) -> str:
+    return shorten(spell_types(types), 200)
+
+
+def check_context(op: Op) -> str | None:
+    """What an op must agree on with its parent, its blocks and its successors.
+
+    The op must pass `check_form`, and its parent must be whole.
+    """
+    info, parent = op.signature.info, op.parent
+    if info is None:
+        return None
+    if info.parents and parent is not None and parent.name not in info.parents:
+        return f"'{op.name}' must be directly inside {' or '.join(map(repr, info.parents))}"
+    if "Terminator" in info.traits:
+        if op.next is not None:
+            return f"'{op.name}' must be the last op of its block"
+        return _check_branch(op, info) or (_check_exit(op, parent) if parent else None)
+    return _check_regions(op, info) if op.regions else None
+
+
+def _function_type(op: Op) -> FunctionType | None:
+    held = op.attributes.get("function_type") if op.name == "func.func" else None
+    type_ = held.value if isinstance(held, TypeAttr) else None
+    return type_ if isinstance(type_, FunctionType) else None
+
+
+def _types(values: Iterable[Value]) -> Types:
+    return tuple([value.type for value in values])
+
+
+def _check_exit(op: Op, parent: Op) -> str | None:
+    if op.name == "func.return" and (function := _function_type(parent)):
+        wanted, whose = function.results, "its function returns"
+    elif op.name == "scf.yield" and parent.name in _YIELD_THEIR_RESULTS:
+        wanted, whose = parent.signature.result_types, f"its '{parent.name}' has the results"
+    else:
+        return None
+    given = _types(op.operands)
+    if given == wanted:
+        return None
+    return f"'{op.name}' gives ({_listed(given)}), but {whose} ({_listed(wanted)})"
+
+
+_YIELD_THEIR_RESULTS = ("scf.for", "scf.if", "scf.execute_region", "scf.index_switch")
+_BRANCH_OPERANDS = {
+    "cf.br": ("destOperands",),
+    "cf.cond_br": ("trueDestOperands", "falseDestOperands"),
+    "cf.switch": ("defaultOperands",),
+}
+
+
+def _check_branch(op: Op, info: OpInfo) -> str | None:
+    names = _BRANCH_OPERANDS.get(op.name, ())
+    groups = split_operands(info, op.operands, op.attributes) if names else None
+    for name, block in zip(names if groups else (), op.successors, strict=False):
+        assert groups is not None
+        given, wanted = _types(groups[name]), _types(block.arguments)
+        if given != wanted:
+            return f"'{op.name}' passes ({_listed(given)}) to a block of ({_listed(wanted)})"
+    return None
+
+
+def _check_regions(op: Op, info: OpInfo) -> str | None:
+    function = _function_type(op)
+    if function and op.regions[0].blocks:
+        given = _types(op.regions[0].blocks[0].arguments)
+        if given != function.inputs:
+            wanted = _listed(function.inputs)
+            return f"the function takes ({wanted}), but its first block takes ({_listed(given)})"
+    ending = info.terminator if "SingleBlockImplicitTerminator" in info.traits else None
+    for region in op.regions:
+        if "SingleBlock" in info.traits and len(region.blocks) > 1:
+            return f"a region of '{op.name}' may have only one block"
+        for block in () if "NoTerminator" in info.traits else region.blocks:
+            last = block.last
+            if last is None or (last.signature.info and not last.has_trait("Terminator")):
+                return f"a block of '{op.name}' does not end with a terminator"
+            if ending not in (None, last.name):
+                return f"a block of '{op.name}' must end with '{info.terminator}'"
+    return None

@@ -1,0 +1,1 @@
+"""From rules to bytecode. `pipeline` has the whole on one page."""

@@ -1,0 +1,271 @@
+"""Lowering the matcher tree to blocks of `pdl_interp` instructions.
+
+Each node gets a block that loads the positions it needs and then asks its question. A load is
+reused by everything under the node, but not by the nodes tried after it. Loading a FOR_EACH
+position opens a loop, and all under the node then sits in the loop, where failing means going on
+to the next user.
+
+Blocks are made in MLIR's sequence, so that the two results can be compared op for op: those of a
+whole branch first, then its nodes from last to first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+from interp.bytecode.program import (
+    ATTRIBUTE,
+    OP,
+    VALUE,
+    VALUES,
+    Call,
+    Count,
+    Instruction,
+    Match,
+    RuleInfo,
+)
+from interp.tables.registry import Dialects
+from interp.tables.table import Table
+from pdl.compiler.blocks import Graph, Lowered, Names, Origins
+from pdl.compiler.predicates import Kind, Position, Predicate, PredicateList, Question
+from pdl.compiler.rewriters import lower_rewrite
+from pdl.compiler.tree import Branch, Switch
+from pdl.rules.model import Node, OperationNode
+
+_LOADS = {
+    Kind.OPERATION: "get_defining_op",
+    Kind.OPERAND: "get_operand",
+    Kind.OPERAND_GROUP: "get_operands",
+    Kind.ATTRIBUTE: "get_attribute",
+    Kind.RESULT: "get_result",
+    Kind.RESULT_GROUP: "get_results",
+    Kind.TYPE: "get_value_type",
+    Kind.USERS: "get_users",
+}
+_SUBJECTS = {
+    Question.OPERATION_NAME: "operation_name",
+    Question.OPERAND_COUNT: "operand_count",
+    Question.OPERAND_COUNT_AT_LEAST: "operand_count",
+    Question.RESULT_COUNT: "result_count",
+    Question.RESULT_COUNT_AT_LEAST: "result_count",
+}
+_AT_LEAST = (Question.OPERAND_COUNT_AT_LEAST, Question.RESULT_COUNT_AT_LEAST)
+_EXACTLY = (Question.OPERAND_COUNT, Question.RESULT_COUNT)
+
+_Work: TypeAlias = "Iterator[_Work]"
+"""A job that yields the jobs to finish before it goes on. A rule of any size needs no stack."""
+
+
+def lower(
+    tree: Branch,
+    lists: Sequence[PredicateList],
+    tables: tuple[Table, ...] = (),
+    mlir_locations: bool = False,
+) -> Lowered:
+    """The matcher and the rewriters.
+
+    New ops take their locations from the ops of their rule, root first. `mlir_locations` records
+    MLIR's choice instead, a subset that depends on the other rules.
+    """
+    lowering = _Lowering(Dialects(tables), mlir_locations)
+    jobs = [lowering.branch(tree, lowering.graph.add_block(), None)]
+    while jobs:
+        job = next(jobs[-1], None)
+        if job is None:
+            jobs.pop()
+        else:
+            jobs.append(job)
+    for each in lists:
+        if each.index not in lowering.rules:  # it can never match
+            lowering.add_rule(each)
+    return Lowered(
+        lowering.graph,
+        tuple(lowering.rewriters),
+        tuple(lowering.rules[each.index] for each in lists),
+        tuple(lowering.origins.origins),
+        tuple(lowering.origins.files),
+        tables,
+        root_names={each.index: each.root.name for each in lists},
+    )
+
+
+class _Lowering:
+    def __init__(self, dialects: Dialects, mlir_locations: bool) -> None:
+        self.dialects = dialects
+        self.mlir_locations = mlir_locations
+        self.graph = Graph("matcher", parameters=1, registers=[OP])
+        self.origins = Origins()
+        self.names = Names()
+        self.rewriters: list[Graph] = []
+        self.rules: dict[int, RuleInfo] = {}
+        # What the nodes above the current one have loaded, got from constraints and asked about.
+        self.loaded: dict[Position, int] = {}
+        self.returned: dict[Predicate, tuple[int, ...]] = {}
+        self.asked_ops: dict[int, None] = {}
+        # Where the next instruction goes, where it goes on failure, and where it comes from.
+        self.block = self.failure = self.origin = 0
+
+    def new_block(self) -> int:
+        return self.graph.add_block(self.graph.loops[self.block])
+
+    def branch(self, branch: Branch, block: int, failure: int | None) -> _Work:
+        nodes = branch.nodes
+        self.block = block
+        blocks = [block, *[self.new_block() for _ in nodes[1:]]]
+        if failure is None:
+            failure = self.new_block() if nodes else block
+            self.graph.blocks[failure].append(Instruction("finalize"))
+        for node in reversed(nodes):
+            start = blocks.pop()
+            self.block, self.failure = start, failure
+            known = len(self.loaded)
+            if isinstance(node, Switch):
+                yield from self.switch(node)
+            else:
+                self.success(node)
+            while len(self.loaded) > known:
+                self.loaded.popitem()
+            failure = start
+
+    def emit(self, opcode: str, args: tuple[int, ...], data: Any, targets: tuple[int, ...]) -> None:
+        self.graph.blocks[self.block].append(
+            Instruction(opcode, args, (), data, targets, self.origin)
+        )
+
+    def define(self, kind: str, opcode: str, args: tuple[int, ...], data: Any = None) -> int:
+        result = self.graph.add_register(kind)
+        instruction = Instruction(opcode, args, (result,), data, (), self.origin)
+        self.graph.blocks[self.block].append(instruction)
+        return result
+
+    def load(self, position: Position) -> int:
+        missing = []
+        ancestor: Position | None = position
+        while ancestor is not None and ancestor not in self.loaded:
+            missing.append(ancestor)
+            ancestor = ancestor.parent
+        for step in reversed(missing):
+            self.loaded[step] = self.load_step(step)
+        return self.loaded[position]
+
+    def load_step(self, position: Position) -> int:
+        kind, holds, parent, detail = (
+            position.kind,
+            position.holds,
+            position.parent,
+            position.detail,
+        )
+        if parent is None:
+            if kind is Kind.CONSTRAINT_RESULT:
+                return self.returned[detail[0]][int(detail[1])]
+            return (
+                0 if kind is Kind.OPERATION else self.define(holds, f"create_{holds}", (), detail)
+            )
+        source = self.loaded[parent]
+        if kind is Kind.FOR_EACH:
+            return self.open_loop(source)
+        if parent.kind is Kind.FOR_EACH:
+            return source
+        if kind is Kind.USERS and parent.holds == VALUES:
+            source = self.define(VALUE, "extract", (source,), 0)
+        opcode = "get_attribute_type" if parent.holds == ATTRIBUTE else _LOADS[kind]
+        return self.define(holds, opcode, (source,), detail)
+
+    def open_loop(self, users: int) -> int:
+        graph, header = self.graph, self.block
+        user = graph.add_register(OP)
+        body, again = graph.add_block(header), graph.add_block(header)
+        loop = Instruction("foreach", (users,), (user,), None, (body, self.failure), self.origin)
+        graph.blocks[header].append(loop)
+        graph.blocks[again].append(Instruction("continue", targets=(header,), origin=self.origin))
+        self.block, self.failure = body, again
+        return user
+
+    def switch(self, node: Switch) -> _Work:
+        predicate = node.demand.predicate
+        self.origin = self.origins.number(node.asker.index, node.demand.node.span)
+        subject = self.load(predicate.position)
+        if predicate.position.holds == OP:
+            self.asked_ops[subject] = None
+        if len(node.cases) == 1:
+            ((answer, branch),) = node.cases.items()
+            yield self.branch(branch, self.test(predicate, subject, answer), self.failure)
+        elif predicate.question in _AT_LEAST:
+            yield from self.thresholds(node, subject)
+        else:
+            yield from self.cases(node, subject)
+        self.asked_ops.pop(subject, None)
+
+    def test(self, predicate: Predicate, subject: int, answer: Any) -> int:
+        """Ask a question with one good answer, and return the block for that answer."""
+        args = tuple([self.load(arg) for arg in predicate.args])
+        question, constraint = predicate.question, predicate.constraint
+        success = self.new_block()
+        targets = (success, self.failure)
+        if constraint is not None:
+            results = tuple([self.graph.add_register(kind) for kind in constraint.result_kinds])
+            self.returned[predicate] = results
+            call = Call(constraint.name, constraint.negated)
+            instruction = Instruction("apply_constraint", args, results, call, targets, self.origin)
+            self.graph.blocks[self.block].append(instruction)
+        elif question is Question.IS_NOT_NULL:
+            self.emit("is_not_null", (subject,), None, targets)
+        elif question is Question.EQUAL_TO:
+            self.emit("are_equal", (subject, *args), None, targets)
+        else:
+            if question in _EXACTLY or question in _AT_LEAST:
+                answer = Count(answer, at_least=question in _AT_LEAST)
+            self.emit(f"check_{_subject(predicate)}", (subject,), answer, targets)
+        return success
+
+    def cases(self, node: Switch, subject: int) -> _Work:
+        block, failure, origin = self.block, self.failure, self.origin
+        targets = [failure]
+        for branch in node.cases.values():
+            targets.append(self.graph.add_block(self.graph.loops[block]))
+            yield self.branch(branch, targets[-1], failure)
+        self.block, self.origin = block, origin
+        opcode = f"switch_{_subject(node.demand.predicate)}"
+        self.emit(opcode, (subject,), tuple(node.cases), tuple(targets))
+
+    def thresholds(self, node: Switch, subject: int) -> _Work:
+        """Several minimum counts can hold at once, so each case goes on to the next higher."""
+        block, failure, origin = self.block, self.failure, self.origin
+        higher, lowest = failure, min(node.cases)
+        for count in sorted(node.cases, reverse=True):
+            self.block, self.failure, self.origin = block, failure, origin
+            if count != lowest:
+                self.block = self.new_block()
+            start = self.block
+            success = self.test(node.demand.predicate, subject, count)
+            yield self.branch(node.cases[count], success, higher)
+            higher = start
+
+    def success(self, matched: PredicateList) -> None:
+        inputs = self.add_rule(matched)
+        self.origin = self.rules[matched.index].origin
+        args = [self.load(matched.positions[node]) for node in inputs]
+        if self.mlir_locations:
+            ops = list(self.asked_ops)
+        else:
+            found = matched.positions.items()
+            ops = [self.load(place) for node, place in found if isinstance(node, OperationNode)]
+        self.emit("record_match", (*args, *ops), Match(matched.index, len(ops)), (self.failure,))
+
+    def add_rule(self, matched: PredicateList) -> list[Node]:
+        """Lower a rule's rewrite, and return the nodes that are its arguments."""
+        rule, index = matched.rule, matched.index
+        name = self.names.claim(rule.name or "pdl_generated_rewriter")
+        rewriter, inputs = lower_rewrite(rule, index, name, self.dialects, self.origins)
+        origin = self.origins.number(index, rule.span)
+        self.rules[index] = RuleInfo(
+            rule.title, rule.benefit, rule.size, len(self.rewriters), origin
+        )
+        self.rewriters.append(rewriter)
+        return inputs
+
+
+def _subject(predicate: Predicate) -> str:
+    """What follows `check_` or `switch_` in an opcode."""
+    return _SUBJECTS.get(predicate.question, predicate.position.holds)

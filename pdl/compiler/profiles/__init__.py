@@ -1,0 +1,1 @@
+"""Profiles, and the order of tests that follows from one."""

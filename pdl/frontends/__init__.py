@@ -1,0 +1,1 @@
+"""Reading rule files: PDLL, and the `pdl` and `pdl_interp` dialects."""

@@ -1,0 +1,26 @@
+"""The bundled rule files: `std.pdll` and the libraries."""
+
+from __future__ import annotations
+
+import os
+
+
+def folder() -> str:
+    """`patterns/`, which lies inside the package when installed, and beside it in a checkout."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    installed = os.path.join(package, "patterns")
+    return (
+        installed
+        if os.path.isdir(installed)
+        else os.path.join(os.path.dirname(package), "patterns")
+    )
+
+
+def names() -> list[str]:
+    files = sorted(os.listdir(folder()))
+    return [file[:-5] for file in files if file.endswith(".pdll") and file != "std.pdll"]
+
+
+def path(name: str) -> str | None:
+    """The file of the library with this name."""
+    return os.path.join(folder(), f"{name}.pdll") if name in names() else None

@@ -1,0 +1,1 @@
+"""The frozen model of a rule, its checks, and the reference matcher."""

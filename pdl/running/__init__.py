@@ -1,0 +1,1 @@
+"""Taking inputs through the rules and the clean-ups."""

@@ -1,0 +1,132 @@
+"""Rewriting several inputs, in this process or in workers, and files that hold several."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from interp.support.diagnostics import Diagnostic, PdlError, Source
+from interp.support.files import Content
+from interp.text.document import Binary
+from pdl.loading.ruleset import RuleSet
+from pdl.running.job import Job, Options, Result, Stats
+
+if TYPE_CHECKING:
+    from interp.driver.trace import TraceStep
+
+
+class Plan(NamedTuple):
+    """What to do with each input. `binary` asks for binary input to come back as binary."""
+
+    rules: RuleSet
+    options: Options
+    split: bool = False
+    binary: bool = False
+
+
+class Outcome(NamedTuple):
+    """The new content of one input, or else its `faults`."""
+
+    content: Content
+    results: list[Result]
+    faults: list[Diagnostic]
+
+
+_last_job: list[Job] = []  # freeing a module takes time, so the last one is left to the exit
+_worker_plan: list[Plan] = []
+
+
+def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterator[Outcome]:
+    """The outcome of each input, in order, whatever the number of `jobs`."""
+    if jobs == 1 or len(inputs) < 2:
+        yield from (run_one(plan, given) for given in inputs)
+        return
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    others = active_children()
+    trace = plan.options.get("trace")
+    sent = plan._replace(options=plan.options | {"trace": None})
+    pool = ProcessPoolExecutor(min(jobs, len(inputs)), initializer=_start_worker, initargs=(sent,))
+    try:
+        for outcome, steps in pool.map(_work, inputs, [trace is not None] * len(inputs)):
+            for step in steps:
+                assert trace is not None
+                trace(step)
+            yield outcome
+    except BrokenExecutor:
+        raise PdlError(Diagnostic("a worker process died, perhaps for lack of memory")) from None
+    except KeyboardInterrupt:
+        for worker in active_children():  # the signal may have reached only this process
+            if worker not in others:
+                worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(plan: Plan) -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
+    _worker_plan[:] = [plan]
+
+
+def _work(given: Source | Binary, tracing: bool) -> tuple[Outcome, list[TraceStep]]:
+    steps: list[TraceStep] = []
+    plan = _worker_plan[0]
+    options = plan.options | {"trace": steps.append if tracing else None}
+    return run_one(plan._replace(options=options), given), steps
+
+
+def run_one(plan: Plan, given: Source | Binary) -> Outcome:
+    pieces: list[str] = []
+    outcome = Outcome("", [], [])
+    for part, marker in (
+        _parts(given) if plan.split and isinstance(given, Source) else [(given, "")]
+    ):
+        _release_last_job()
+        try:
+            _last_job.append(Job(part, plan.rules, plan.options))
+            result, text = _last_job[0].lazy_result()
+            outcome.results.append(result)
+            if plan.binary and isinstance(part, Binary):
+                content = _last_job[0].document.binary() if result.changed else part.data
+                return outcome._replace(content=content)
+            if part is given:
+                return outcome._replace(content=text)
+            pieces += str(text), marker
+        except PdlError as problem:
+            outcome.faults.extend(problem.diagnostics)
+    return outcome._replace(content="".join(pieces))
+
+
+def _release_last_job() -> None:
+    if _last_job:
+        _last_job.pop().document.module.dismantle()
+
+
+def _parts(source: Source) -> Iterator[tuple[Source, str]]:
+    """The text between `// -----` lines, each with the line that follows it."""
+    pieces = re.split(r"(?m)(^\ufeff?[ \t]*// -----[ \t]*(?:\r?\n|\r?\Z))", source.text)
+    line = 1
+    for text, marker in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        yield Source(source.name, text, line), marker
+        line += text.count("\n") + 1
+
+
+def total(results: Sequence[Result]) -> Stats:
+    """The statistics of several results, added up."""
+    stats = Stats({}, {}, {})
+    for _, _, (rules, cleanups, seconds), _ in results:
+        _add(stats.rules, rules)
+        _add(stats.seconds, seconds)
+        for name, counts in cleanups.items():
+            _add(stats.cleanups.setdefault(name, {}), counts)
+    return stats
+
+
+def _add(totals: dict[str, Any], more: dict[str, Any]) -> None:
+    for key, amount in more.items():
+        totals[key] = totals.get(key, 0) + amount

@@ -1,0 +1,147 @@
+"""A function under construction. A value is a number; one that no op defines is an argument."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import NamedTuple
+
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import Module, Op, Value
+from interp.ir.strings import quote
+from interp.ir.types import Type, spell_results, spell_types
+from interp.support.diagnostics import PdlError, Source
+from interp.tables.registry import Dialects
+from interp.text.reader import read_module
+
+_SINK = "fuzz.use"
+
+
+class MisfitError(Exception):
+    """This attempt cannot be completed."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise MisfitError
+
+
+class Draft(NamedTuple):
+    """An op. `regions` is their text. Of ops that could come next, the lowest `turn` does."""
+
+    name: str
+    operands: tuple[int, ...]
+    attributes: Mapping[str, Attribute]
+    results: tuple[int, ...]
+    regions: str = ""
+    turn: int = 0
+
+
+class Reading(NamedTuple):
+    """A sketch as real IR, with the op or value for each of its numbers."""
+
+    module: Module
+    ops: dict[int, Op]
+    values: dict[int, Value]
+
+
+class Sketch:
+    """The function returns the `shared` values, and each unused result that is not `dead`."""
+
+    def __init__(self) -> None:
+        self.types: list[Type] = []
+        self.ops: list[Draft] = []
+        self.shared: list[int] = []
+        self.dead: list[int] = []
+
+    def copy(self) -> Sketch:
+        other = copy(self)
+        other.types, other.ops = [*self.types], [*self.ops]
+        other.shared, other.dead = [*self.shared], [*self.dead]
+        return other
+
+    def value(self, type_: Type) -> int:
+        self.types.append(type_)
+        return len(self.types) - 1
+
+    def types_of(self, values: Iterable[int]) -> tuple[Type, ...]:
+        return tuple([self.types[value] for value in values])
+
+    def producer(self, value: int) -> int | None:
+        return next((at for at, op in enumerate(self.ops) if value in op.results), None)
+
+    def results(self) -> list[int]:
+        return [value for op in self.ops for value in op.results]
+
+    def used(self) -> list[int]:
+        return list(dict.fromkeys([value for op in self.ops for value in op.operands]))
+
+    def arguments(self) -> list[int]:
+        results = set(self.results())
+        return [value for value in self.used() if value not in results]
+
+    def alone(self, draft: Draft, dialects: Dialects) -> Op:
+        """The op without its regions or its neighbours. Each operand's `index` is its number."""
+        attributes, types = DictAttr(draft.attributes), self.types_of(draft.results)
+        operands = [Value.build(self.types[value], None, value) for value in draft.operands]
+        op = Op.build(dialects.signature(draft.name, EMPTY, attributes, types), operands)
+        for result, value in zip(op.results, draft.results, strict=True):
+            result.index = value
+        return op
+
+    def read(self, dialects: Dialects, sink: bool = True) -> Reading:
+        order = self._order()
+        try:
+            module = read_module(Source("<generated>", self._text(order, sink)), dialects)
+        except PdlError:
+            raise MisfitError from None
+        block = module.ops()[0].regions[0].blocks[0]
+        ops = dict(zip(order, block, strict=False))
+        values: dict[int, Value] = dict(zip(self.arguments(), block.arguments, strict=True))
+        for at, op in ops.items():
+            values |= zip(self.ops[at].results, op.results, strict=True)
+        return Reading(module, ops, values)
+
+    def _order(self) -> list[int]:
+        """The ops, each after its producers."""
+        defined, placed = set(self.arguments()), []
+        left = sorted(range(len(self.ops)), key=lambda at: self.ops[at].turn)
+        while left:
+            ready = next((at for at in left if defined.issuperset(self.ops[at].operands)), None)
+            if ready is None:
+                raise MisfitError  # they form a cycle
+            left.remove(ready)
+            placed.append(ready)
+            defined.update(self.ops[ready].results)
+        return placed
+
+    def _text(self, order: list[int], sink: bool) -> str:
+        """With `sink`, an unknown op takes what would be returned, so its types may change."""
+        arguments, ops = self.arguments(), [self.ops[at] for at in order]
+        results = [value for op in ops for value in op.results]
+        names = {value: f"%arg{index}" for index, value in enumerate(arguments)}
+        names |= {value: f"%{index}" for index, value in enumerate(results)}
+        needless = {*self.used(), *self.dead}
+        live = [value for value in results if value not in needless or value in self.shared]
+        live += [value for value in arguments if value in self.shared]
+        if sink:
+            ops.append(Draft(_SINK, tuple(live), {}, ()))
+            live = []
+        lines = [self._line(op, names) for op in ops]
+        returned = ", ".join([names[value] for value in live])
+        lines.append(
+            f"return {returned} : {spell_types(self.types_of(live))}" if live else "return"
+        )
+        signature = ", ".join([f"{names[value]}: {self.types[value]}" for value in arguments])
+        gives = f" -> {spell_results(self.types_of(live))}" if live else ""
+        body = "".join([f"  {line}\n" for line in lines])
+        return f"func.func @main({signature}){gives} {{\n{body}}}\n"
+
+    def _line(self, op: Draft, names: dict[int, str]) -> str:
+        results, operands = (", ".join([names[v] for v in vs]) for vs in (op.results, op.operands))
+        parts = [f"{quote(op.name)}({operands})"]
+        parts += [f"({op.regions})"] * bool(op.regions)
+        parts += [DictAttr(op.attributes).text] * bool(op.attributes)
+        takes, gives = self.types_of(op.operands), self.types_of(op.results)
+        parts += [f": ({spell_types(takes)}) -> {spell_results(gives)}"]
+        return f"{results} = " * bool(results) + " ".join(parts)
