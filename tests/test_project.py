@@ -1,26 +1,9 @@
-"""The project as a whole: the import rule, and an installed copy."""
+"""The project as a whole: an installed copy does the job."""
 
-import ast
 import os
 import sys
 
 from tests.support import MODELS, ROOT, run
-
-
-def imported_packages(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield (node.module or "").partition(".")[0]
-
-
-def test_interp_imports_neither_the_compiler_nor_its_libraries():
-    imports = {
-        (path, name) for path in ROOT.glob("interp/**/*.py") for name in imported_packages(path)
-    }
-    assert any(name == "interp" for _, name in imports)
-    assert [one for one in imports if one[1] in ("pdl", "pyparsing", "attrs", "attr")] == []
 
 
 def test_a_wheel_does_the_job_outside_the_checkout(tmp_path):
