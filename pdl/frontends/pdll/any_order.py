@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from pdl.frontends.pdll.problems import Mistake
+from pdl.rules.copying import copy_rule
 from pdl.rules.model import CallNode, CallResultNode, Node, OperationNode, Rule
 
 NAME = "AnyOrder"
@@ -50,23 +51,10 @@ def _subject(call: CallNode, subjects: Mapping[Node, OperationNode]) -> Operatio
 def _variant(
     rule: Rule, number: int, subjects: Mapping[Node, OperationNode], swapped: list[OperationNode]
 ) -> Rule:
-    labels = {op: node.label for node, op in subjects.items() if node.label}
-    copies: dict[Node, Node] = {}
-
-    def renewed(value: Any) -> Any:
-        if isinstance(value, Node):
-            return copies[subjects.get(value, value)]
-        return tuple(map(renewed, value)) if type(value) is tuple else value
-
-    def copied(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
-        kept = [node for node in nodes if node not in subjects]
-        for node in kept:
-            changes = {it.name: renewed(getattr(node, it.name)) for it in fields(type(node))}
-            if isinstance(node, OperationNode):
-                changes["label"] = node.label or labels.get(node)
-                changes["operands"] = changes["operands"][:: -1 if node in swapped else 1]
-            copies[node] = evolve(node, **changes)
-        return tuple(copies[node] for node in kept)
-
-    match, rewrite = copied(rule.match), copied(rule.rewrite)
-    return evolve(rule, match=match, root=renewed(rule.root), rewrite=rewrite, variant=number)
+    changes: defaultdict[Node, dict[str, object]] = defaultdict(dict)
+    for node, op in subjects.items():
+        if node.label and not op.label:  # as in `let sum = AnyOrder(op<...>)`
+            changes[op]["label"] = node.label
+    for op in swapped:
+        changes[op]["operands"] = op.operands[::-1]
+    return evolve(copy_rule(rule, changes, dropped=subjects), variant=number)

@@ -14,7 +14,8 @@ from pdl.tools.explain.nearness import Trials
 from pdl.tools.explain.report import Explanation, OpReport, Verdict
 from pdl.tools.explain.run import Entry, Matches, Run
 from pdl.tools.explain.wording import word_miss
-from pdl.tools.written import closest, listing
+from pdl.tools.misspellings import closest
+from pdl.tools.quoting import listing
 
 _MOST_LOOKS = 8
 _ORDER = ("fired", "failed", "unchanged", "beaten", "taken", "unreached")

@@ -19,7 +19,7 @@ from pdl.tools.explain.nearness import Trials, edited
 from pdl.tools.explain.report import Explanation, RuleReport, Verdict
 from pdl.tools.explain.run import Entry, Matches, Run
 from pdl.tools.explain.wording import word_miss
-from pdl.tools.written import closest
+from pdl.tools.misspellings import closest
 
 _MOST_SHOWN = 3
 _ALL_UP_TO = 200  # looks at ops of one name; after that, look-alikes are skipped

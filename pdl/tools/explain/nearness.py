@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from math import inf
 from typing import Any, NamedTuple
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
@@ -14,6 +14,7 @@ from interp.natives.binding import Natives
 from interp.natives.std.constants import constant_value
 from interp.rewrite.rewriter import RewriteError
 from interp.support.diagnostics import PdlError
+from pdl.rules.copying import copy_rule
 from pdl.rules.model import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
 from pdl.rules.reference import CONSTRAINT, NAME, Match, Miss, attempts
 from pdl.rules.roots import traversal
@@ -133,17 +134,6 @@ class _Comparison:
         )
 
 
-def edited(rule: Rule, target: Node, **changes: Any) -> Rule:
+def edited(rule: Rule, target: Node, **changes: object) -> Rule:
     """The match of a rule, with other fields in one node."""
-    copies: dict[Node, Node] = {}
-
-    def copied(value: Any) -> Any:
-        if type(value) is tuple:
-            return tuple(map(copied, value))
-        return copies[value] if isinstance(value, Node) else value
-
-    for node in rule.match:
-        values = {field.name: getattr(node, field.name) for field in fields(type(node))}
-        values |= changes if node is target else {}
-        copies[node] = type(node)(**{name: copied(value) for name, value in values.items()})
-    return evolve(rule, match=copied(rule.match), root=copied(rule.root), rewrite=())
+    return copy_rule(evolve(rule, rewrite=(), external=None), {target: changes})

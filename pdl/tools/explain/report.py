@@ -9,7 +9,8 @@ from typing import Any, Literal
 from attrs import frozen
 
 from interp.support.diagnostics import Diagnostic, Place, counted, printable, shorten
-from pdl.tools.written import as_json, listing
+from pdl.tools.json_report import as_json
+from pdl.tools.quoting import listing
 
 Outcome = Literal["fired", "beaten", "taken", "missed", "unchanged", "failed", "unreached"]
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from attrs import define, field
 
+from interp.bytecode.precedence import why_first
 from interp.bytecode.program import Program
 from interp.ir.core import CREATED, Op
 from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
@@ -18,7 +19,7 @@ from pdl.rules.roots import traversal
 from pdl.running.job import Job
 from pdl.tools.explain.report import Outcome, Verdict
 from pdl.tools.explain.scene import Scene
-from pdl.tools.written import Written, as_written, why_first
+from pdl.tools.written import Written, as_written
 
 
 @define(eq=False)
@@ -167,7 +168,7 @@ class Run:
             others = len(self._matches) > 1
             message = "it goes before the other matches" if others else "no other rule matched"
             return Verdict(entry.name, "fired", root.name, place, message, entry.place)
-        reason = why_first((winner.benefit, entry.benefit), (winner.size, entry.size))
+        reason = why_first(winner, entry)
         if winner.benefit == entry.benefit and (winner.is_unranked or entry.is_unranked):
             reason = "has the same benefit, and the matcher's order favours it"
         message = f"the rule matched, but {shorten(winner.name)} {reason}"

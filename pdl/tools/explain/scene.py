@@ -7,7 +7,7 @@ from typing import Any
 from interp.driver.trace import OutlinePrinter
 from interp.ir.core import Module, Op, Value
 from interp.support.diagnostics import Diagnostic, Place, note, printable, shorten
-from pdl.tools.written import listing, spell
+from pdl.tools.quoting import listing, spell
 
 
 class Scene:

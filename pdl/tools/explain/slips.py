@@ -12,7 +12,8 @@ from pdl.rules import reference
 from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
 from pdl.tools.explain.scene import Scene
-from pdl.tools.written import closest, listing, spell
+from pdl.tools.misspellings import closest
+from pdl.tools.quoting import listing, spell
 
 Slip = tuple[str | None, list[Diagnostic]]
 """A hint, and the places that it speaks of."""

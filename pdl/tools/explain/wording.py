@@ -25,7 +25,7 @@ from pdl.tools.explain.nearness import NearMiss, Trials
 from pdl.tools.explain.report import Verdict
 from pdl.tools.explain.scene import Scene
 from pdl.tools.explain.slips import recognise
-from pdl.tools.written import listing, source_text
+from pdl.tools.quoting import listing, source_text
 
 
 class _Words(NamedTuple):

@@ -14,7 +14,7 @@ from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFindi
 from pdl.tools.fuzz.meaning import differ
 from pdl.tools.fuzz.processes import ProcessError, Processes
 from pdl.tools.fuzz.runs import Run, Step
-from pdl.tools.written import listing
+from pdl.tools.quoting import listing
 
 _MOST_NAMES = 8  # in one message
 _REPEATS = 16  # before a difference is put down to order or a tie, and not to chance

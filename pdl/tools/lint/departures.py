@@ -9,6 +9,7 @@ from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from pdl.compiler.rewriters import can_infer, replaced_ops
+from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import (
     AttributeNode,
@@ -24,7 +25,8 @@ from pdl.rules.model import (
 )
 from pdl.rules.roots import traversal
 from pdl.tools.lint.findings import Findings
-from pdl.tools.written import Written, is_of_a_dialect, source_text, spell
+from pdl.tools.quoting import source_text, spell
+from pdl.tools.written import Written
 
 _Departure = tuple[str, str, Node]
 

@@ -10,7 +10,8 @@ from typing import Any
 from attrs import frozen
 
 from interp.support.diagnostics import Diagnostic, Place, Source, Span, note, shorten, suggestion
-from pdl.tools.written import Written, as_json
+from pdl.tools.json_report import as_json
+from pdl.tools.written import Written
 
 CODES = (
     "duplicate", "shadowed", "overlap", "never-matches", "self-loop", "cycle", "unknown-op",

@@ -35,7 +35,7 @@ from pdl.rules.model import (
     TypesNode,
 )
 from pdl.rules.roots import traversal
-from pdl.tools.written import spell
+from pdl.tools.quoting import spell
 
 # Facts. An op's OPERAND and RESULT are counts; a value's INDEX is its number among the results.
 NAME, CONSTANT, INDEX, OPERAND, RESULT = "name", "constant", "index", "operand", "result"

@@ -11,6 +11,7 @@ from typing import Any
 
 from attrs import frozen
 
+from interp.bytecode.precedence import precedence
 from pdl.rules.model import Rule
 from pdl.tools.lint.graph import (
     ATTRIBUTE,
@@ -45,7 +46,7 @@ class Studied:
 def study(rules: Iterable[Written]) -> list[Studied]:
     """The variants that can match, by rank."""
     variants = [(written, rule) for written in rules for rule in written.variants]
-    variants.sort(key=lambda pair: (-pair[1].benefit, -pair[1].size))
+    variants.sort(key=lambda pair: precedence(pair[1]))
     studied: list[Studied] = []
     for written, rule in variants:
         if exact := _sketch(rule, False):

@@ -43,7 +43,8 @@ from pdl.tools.lint.graph import (
     result,
 )
 from pdl.tools.lint.index import Index, Studied, marks
-from pdl.tools.written import Written, listing
+from pdl.tools.quoting import listing
+from pdl.tools.written import Written
 
 _LONGEST_CYCLE = 8
 _MOST_STEPS = 16  # rewrites in the search from one rule

@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import fields
 
+from interp.bytecode.precedence import why_first
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from pdl.rules.model import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
@@ -16,7 +17,8 @@ from pdl.rules.roots import traversal
 from pdl.tools.lint.findings import Findings
 from pdl.tools.lint.graph import Conflict, Sketch, fit, overlap
 from pdl.tools.lint.index import Index, Marks, Studied, call_marks, marks
-from pdl.tools.written import Written, listing, why_first
+from pdl.tools.quoting import listing
+from pdl.tools.written import Written
 
 _MOST_TIES = 3  # that one finding lists
 _MOST_TRIES = 50  # for one rule, among the rules that the index could not tell from it
@@ -134,8 +136,7 @@ def _always_changes(rule: Rule) -> bool:
 
 
 def _why(winner: Studied, loser: Studied) -> str:
-    first, second = winner.rule, loser.rule
-    return why_first((first.benefit, second.benefit), (first.size, second.size))
+    return why_first(winner.rule, loser.rule)
 
 
 def _report_ties(tied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:

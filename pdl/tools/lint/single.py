@@ -10,11 +10,14 @@ from interp.support.diagnostics import counted, shorten
 from interp.tables.constraints import passes
 from interp.tables.registry import Dialects
 from interp.tables.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
+from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import Node, OperationNode, Rule, RuleFile
 from pdl.tools.lint.findings import Findings
 from pdl.tools.lint.graph import ATTRIBUTE, CONSTANT, OPERAND, RESULT, TYPE, Cell, Conflict, Sketch
-from pdl.tools.written import Written, closest, is_of_a_dialect, listing, spell
+from pdl.tools.misspellings import closest
+from pdl.tools.quoting import listing, spell
+from pdl.tools.written import Written
 
 
 def check_file(file: RuleFile, rules: Sequence[Written], findings: Findings) -> None:
