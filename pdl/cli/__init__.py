@@ -28,6 +28,11 @@ _COMMANDS = {
     "profile": "measure rules on sample files, for 'compile --profile'",
     "dialect": "save the op table of a .td file",
 }
+_OPTIONS = """options:
+  -h, --help     show this help
+  --version      print the version
+  --include-dir  print the folder of std.pdll and the libraries, for an editor
+"""
 _EXAMPLES = """examples:
   pdl rewrite -r stablehlo --dce --cse --dedup model.mlir
   pdl rewrite -r rules.pdll --diff input.mlir
@@ -102,11 +107,17 @@ def _without_command(word: str) -> int:
     if word == "--version":
         print(f"pdl {__version__}")
         return 0
+    if word == "--include-dir":
+        from pdl.frontends import library
+
+        print(library.folder())
+        return 0
     commands = "".join([f"  {name:9} {summary}\n" for name, summary in _COMMANDS.items()])
-    usage = f"usage: pdl COMMAND ...\n\ncommands:\n{commands}\n{_EXAMPLES}"
+    usage = f"usage: pdl COMMAND ...\n\ncommands:\n{commands}\n{_OPTIONS}\n{_EXAMPLES}"
     if word in ("-h", "--help", "help"):
         sys.stdout.write(usage)
         return 0
-    unknown = f"\npdl: error: unknown command {word!r}{suggestion(word, _COMMANDS)}\n"
-    sys.stderr.write(usage + unknown * bool(word))
+    sys.stderr.write(usage)
+    if word:
+        sys.stderr.write(f"\npdl: error: unknown command {word!r}{suggestion(word, _COMMANDS)}\n")
     return 2
