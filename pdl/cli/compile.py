@@ -24,7 +24,8 @@ from interp.tables.table import Table
 from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.loading import read as loading
-from pdl.loading.ruleset import ONE_MATCHER, RuleSet
+from pdl.loading.contents import Contents
+from pdl.loading.ruleset import ONE_MATCHER
 
 if TYPE_CHECKING:
     from pdl.rules.model import RuleFile
@@ -78,7 +79,7 @@ def _warn(args: argparse.Namespace, read: RuleFile) -> None:
     """Bytecode keeps no C++ bodies, so this is the last chance to say that one is shadowed."""
     shadowed = tuple(loading.shadowed_natives(read)) if args.emit == "bytecode" else ()
     compiled = loading.Compiled((), read.warnings, shadowed=shadowed)
-    for warning in RuleSet(compiled, args.natives if shadowed else ()).warnings:
+    for warning in Contents(compiled, args.natives if shadowed else ()).warnings:
         common.report(warning)
 
 

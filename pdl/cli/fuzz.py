@@ -19,6 +19,7 @@ from interp.support.diagnostics import Source, counted, file_error, read_bytes
 from interp.support.files import write_file
 from pdl.cli import common
 from pdl.cli.common import UsageError
+from pdl.loading.ruleset import contents_of
 from pdl.tools.fuzz import default_examples, fuzz
 from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, FuzzFinding, FuzzReport
 
@@ -81,7 +82,7 @@ def _replay(args: argparse.Namespace) -> FuzzReport:
     if not args.rules:
         raise UsageError("--replay needs rules (-r)")
     rules = common.rule_set(args)
-    document = Document.read(common.read_ir(args.replay), rules._dialects)
+    document = Document.read(common.read_ir(args.replay), contents_of(rules).dialects)
     for remark in document.notes():
         common.report(remark)
     return replay(rules, document, args.skip)

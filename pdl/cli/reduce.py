@@ -25,6 +25,7 @@ from interp.support.files import write_file
 from interp.text.document import Binary
 from pdl.cli import common
 from pdl.cli.common import UsageError
+from pdl.frontends import format_of
 from pdl.tools.reduce import NOT_INTERESTING, Reduction, open_subject, shrink
 from pdl.tools.reduce.command import Command
 from pdl.tools.reduce.spans import RuleText
@@ -99,7 +100,7 @@ def _best_path(args: argparse.Namespace, name: str) -> str:
 
 def _folder_of_includes(given: Source | Binary) -> str | None:
     """A rule file that includes its neighbours can only be tested among them."""
-    if isinstance(given, Binary) or not given.name.endswith(".pdll"):
+    if isinstance(given, Binary) or format_of(given.name) != "pdll":
         return None
     folder = os.path.dirname(os.path.abspath(given.name))
     included = re.findall(r'#include\s*"([^"]*)"', given.text)

@@ -20,6 +20,7 @@ from interp.text.document import Binary
 from interp.text.printer import STYLES
 from pdl.cli import common
 from pdl.cli.common import UsageError
+from pdl.loading.ruleset import contents_of
 from pdl.running import batch
 from pdl.running.job import Options, Stats
 
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     paths = _paths(args)
     began = time.perf_counter()
     rules = common.rule_set(args)
-    rules._checked_natives()
+    contents_of(rules).checked_natives()
     loading = time.perf_counter() - began
     inputs = _read_all(paths)
     plan = batch.Plan(rules, _options(args), args.split_input_file, binary=args.in_place)

@@ -12,8 +12,8 @@ from interp.bytecode.program import Program
 from interp.natives.binding import Natives
 from interp.natives.collect import NativeSource, collect
 from interp.support.diagnostics import Source, Span, warning
+from pdl.loading.contents import native_calls
 from pdl.loading.read import Shadowed, compile_read
-from pdl.loading.ruleset import native_calls
 from pdl.loading.stubs import write_stubs
 from pdl.rules.model import CallNode, NativeDeclaration, RuleFile
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from interp.bytecode import pdlc
 from interp.bytecode.program import Program
 from interp.support.diagnostics import (
     Diagnostic,
@@ -20,11 +19,11 @@ from interp.support.diagnostics import (
 from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
-from pdl.frontends import library
+from pdl.frontends import decode, library, read_source
 
 if TYPE_CHECKING:
+    from pdl.compiler.profiles.model import Profile
     from pdl.rules.model import RuleFile
-    from pdl.tools.profile import Profile
 
 
 class Shadowed(NamedTuple):
@@ -61,14 +60,7 @@ def open_rules(rules: Iterable[str | os.PathLike[str]]) -> list[Source | Program
     paths: dict[str, str] = {}
     for path in map(resolve, rules):
         paths.setdefault(os.path.realpath(path), path)
-    return [_open(path, read_bytes(path)) for path in paths.values()]
-
-
-def _open(path: str, data: bytes) -> Source | Program:
-    is_text = path.endswith((".pdll", ".mlir"))
-    if path.endswith(".pdlc") or (data.startswith(pdlc.MAGIC) and not is_text):
-        return pdlc.loads(data, path)
-    return Source.decode(path, data)
+    return [decode(path, read_bytes(path)) for path in paths.values()]
 
 
 def read_rules(
@@ -117,22 +109,13 @@ def _read_all(
 def _read(
     source: Source | Program, include_dirs: Sequence[str], tables: Sequence[Table]
 ) -> RuleFile | Program:
-    if isinstance(source, Program):
-        if not any(table.enums for table in tables):
-            return source
-        from pdl.loading.respell import respelled
+    if isinstance(source, Source):
+        return read_source(source, include_dirs, tables)
+    if not any(table.enums for table in tables):
+        return source
+    from pdl.loading.respell import respelled
 
-        return respelled(source, tables)
-    if source.name.endswith(".mlir"):
-        from pdl.frontends.mlir import read_dialect
-
-        return read_dialect(source, tuple(tables))
-    from attrs import evolve
-
-    from pdl.frontends.pdll import read_pdll
-
-    file = read_pdll(source, include_dirs, tables)
-    return evolve(file, tables=(*tables, *file.tables)) if tables else file
+    return respelled(source, tables)
 
 
 def _merge(files: Sequence[RuleFile]) -> RuleFile:

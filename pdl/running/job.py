@@ -14,7 +14,7 @@ from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.text.document import Binary, Document
 from interp.text.printer import STYLES
-from pdl.loading.ruleset import Path, RuleSet, listed, load_rules
+from pdl.loading.ruleset import Path, RuleSet, contents_of, listed, load_rules
 
 if TYPE_CHECKING:
     from interp.driver.trace import TraceStep
@@ -66,12 +66,12 @@ class Job:
 
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
         _check_options(rules, options)
-        self._rules, self._options = rules, options
+        self._rules, self._options = contents_of(rules), options
         self.stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
-        self._natives = rules._checked_natives()
+        self._natives = self._rules.checked_natives()
         with self._phase("read"):
             tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
-            self.document = Document.read(given, rules._dialects, tool, timeout)
+            self.document = Document.read(given, self._rules.dialects, tool, timeout)
 
     @contextmanager
     def _phase(self, name: str) -> Iterator[None]:
@@ -89,7 +89,7 @@ class Job:
             extras["listener"] = Tracer(module, trace)
         return Driver(
             module,
-            self._rules._programs,
+            self._rules.programs,
             self._natives,
             mlir_ties=options.get("ties") == "mlir",
             budget=options.get("max_rewrites"),
@@ -127,7 +127,7 @@ class Job:
         return changed
 
     def _apply_rules(self, driver: Driver) -> bool:
-        with self._phase("rules"), self._rules._with_excerpts():
+        with self._phase("rules"), self._rules.adding_excerpts():
             return driver.run()
 
     def _counted(self, name: str, run: Callable[[Module], dict[str, int]]) -> Callable[[], bool]:
@@ -165,7 +165,9 @@ def _check_options(rules: RuleSet, options: Options) -> None:
     for key, choices in (("style", STYLES), ("ties", ("pdl", "mlir"))):
         if options.get(key, choices[0]) not in choices:
             raise ValueError(f"{key} must be one of {', '.join(choices)}")
-    if options.get("ties") == "mlir" and any(program.profiled for program in rules._programs):
+    if options.get("ties") == "mlir" and any(
+        program.profiled for program in contents_of(rules).programs
+    ):
         raise error(
             "--ties=mlir cannot be used with rules that were compiled with a profile: it follows "
             "the shape of the matcher, which the profile changed"

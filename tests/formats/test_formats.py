@@ -10,6 +10,7 @@ import pytest
 import pdl
 from interp.bytecode import pdlc
 from interp.bytecode.program import OPCODES
+from pdl.loading.ruleset import contents_of
 
 HERE = Path(__file__).parent
 SAMPLE = (HERE / "v1.pdlc").read_bytes()
@@ -35,7 +36,7 @@ def test_version_1_profile():
 
 
 def test_saving_loses_nothing_but_the_folders():
-    (program,) = pdl.load_rules(HERE / "v1.pdll")._programs
+    (program,) = contents_of(pdl.load_rules(HERE / "v1.pdll")).programs
     data = pdlc.dumps(program)
     assert pdlc.loads(data, "rules") == program._replace(files=("v1.pdll",))
     assert str(HERE).encode() not in data
@@ -45,7 +46,7 @@ def test_numbers_beyond_16_bits(tmp_path):
     attributes = ", ".join(f'a{n} = attr<"{n}">' for n in range(23_000))
     pdl.parse_rules(f"Pattern P => erase op<toy.a> {{{attributes}}};").save(tmp_path / "big.pdlc")
     rules = pdl.load_rules(tmp_path / "big.pdlc")
-    assert len(rules._programs[0].matcher.code) > 1 << 16
+    assert len(contents_of(rules).programs[0].matcher.code) > 1 << 16
     entries = ", ".join(f"a{n} = {n}" for n in range(23_000))
     assert pdl.rewrite(f'"toy.a"() {{{entries}}} : () -> ()', rules).text == ""
 

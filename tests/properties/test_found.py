@@ -5,11 +5,12 @@ import pytest
 import pdl
 from interp.bytecode import pdlc
 from interp.bytecode.program import Match
+from pdl.loading.ruleset import contents_of
 
 
 @pytest.mark.parametrize("count", [1 << 32, 1 << 70])
 def test_a_huge_count_of_matched_ops_in_bytecode_is_refused(tmp_path, count):
-    (program,) = pdl.parse_rules("Pattern => erase op<toy.a>;")._programs
+    (program,) = contents_of(pdl.parse_rules("Pattern => erase op<toy.a>;")).programs
     code = [
         one._replace(data=Match(0, count)) if one.opcode == "record_match" else one
         for one in program.matcher.code

@@ -14,7 +14,7 @@ from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
 from interp.vm.machine import Machine, place_of
 from interp.vm.rewriting import Found
 from pdl.loading.read import read_rules
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.rules.roots import traversal
 from pdl.running.job import Job
 from pdl.tools.explain.report import Outcome, Verdict
@@ -79,7 +79,7 @@ class Run:
 
     def __init__(self, job: Job, rules: RuleSet) -> None:
         self.scene = Scene(job.document.module)
-        self.natives = rules._checked_natives()
+        self.natives = contents_of(rules).checked_natives()
         self.errors: tuple[Diagnostic, ...] = ()
         self.rewrites = 0
         self.erasers: dict[Op, Entry] = {}
@@ -256,7 +256,8 @@ class _ReportingMachine(Machine):
 
 def _entries(rules: RuleSet, mlir_ties: bool) -> list[list[Entry]]:
     """For each program, the entry of each of its rules. Variants share one."""
-    read = read_rules(rules._sources.values(), rules._include_dirs, rules._tables)
+    contents = contents_of(rules)
+    read = read_rules(contents.sources.values(), contents.include_dirs, contents.tables)
     sources = {
         (written.name, written.span.place[:3]): written
         for file in read
@@ -264,7 +265,7 @@ def _entries(rules: RuleSet, mlir_ties: bool) -> list[list[Entry]]:
         for written in as_written(file.rules)
     }
     programs = []
-    for program in rules._programs:
+    for program in contents.programs:
         entries: dict[object, Entry] = {}
         programs.append(list[Entry]())
         for name, benefit, size, _, origin in program.rules:

@@ -8,6 +8,7 @@ from interp.ir.dense import DenseAttr
 from interp.ir.strings import quote
 from interp.ir.types import IntegerType
 from interp.support.diagnostics import Diagnostic, counted, shorten
+from pdl.frontends import is_pdll
 from pdl.rules import reference
 from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
@@ -49,8 +50,9 @@ def _swapped(near: NearMiss, trials: Trials) -> str | None:
             op: Op = bindings[node]
             hint = f"the rule would match with the operands of '{shorten(op.name)}' swapped"
             may_commute = op.signature.info is None or op.has_trait("Commutative")
-            is_pdll = not node.span.source.name.endswith(".mlir")
-            return hint + "; AnyOrder in std.pdll tries both orders" * (may_commute and is_pdll)
+            return hint + "; AnyOrder in std.pdll tries both orders" * (
+                may_commute and is_pdll(node.span.source)
+            )
     return None
 
 

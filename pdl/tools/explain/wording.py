@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 from interp.support.diagnostics import counted, shorten
+from pdl.frontends import is_pdll
 from pdl.rules import reference
 from pdl.rules.groups import LONE_RANGE, shape_of
 from pdl.rules.model import (
@@ -199,8 +200,11 @@ class _Wording:
         elif (node.name, args) in self._trials.failed:
             answer = "failed with an error"
         # In the `pdl` dialect the source text is a whole op, and says no more than the name.
-        is_pdll = not node.span.source.name.endswith(".mlir")
-        written = source_text(node) if is_pdll else "not " * node.negated + shorten(node.name)
+        written = (
+            source_text(node)
+            if is_pdll(node.span.source)
+            else "not " * node.negated + shorten(node.name)
+        )
         ops = [arg.op if isinstance(arg, Value) else arg for arg in args]
         subject = next((op for op in ops if isinstance(op, Op)), None)
         found = f"{call} {answer}"

@@ -10,8 +10,9 @@ from interp.support.diagnostics import PdlError, counted
 from interp.text.document import Document
 from interp.text.printer import print_module
 from interp.vm.machine import place_of
+from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz.faults import Examiner, Fault
 from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
 from pdl.tools.fuzz.generate import recipes
@@ -54,22 +55,25 @@ def replay(rules: RuleSet, document: Document, skip: Collection[str]) -> FuzzRep
 
 def _told_apart(rules: RuleSet) -> RuleSet:
     """Fuzzing knows a rule by its name, so rules that share one get their places added to it."""
+    contents = contents_of(rules)
     titles = [
         [(rule.name, str(place_of(program, rule.origin))) for rule in program.rules]
-        for program in rules._programs
+        for program in contents.programs
     ]
     counts = Counter(name for name, _ in {title for its in titles for title in its})
     if max(counts.values(), default=1) == 1:
         return rules
     programs = []
-    for program, its in zip(rules._programs, titles, strict=True):
+    for program, its in zip(contents.programs, titles, strict=True):
         renamed = [
             rule._replace(name=f"{name} ({place})") if counts[name] > 1 else rule
             for rule, (name, place) in zip(program.rules, its, strict=True)
         ]
         programs.append(program._replace(rules=tuple(renamed)))
-    compiled = Compiled(tuple(programs), dependencies=rules._dependencies)
-    return RuleSet(compiled, rules._native_sources, rules._tables, rules._sources.values())
+    compiled = Compiled(tuple(programs), dependencies=contents.dependencies)
+    return RuleSet(
+        Contents(compiled, contents.native_sources, contents.tables, contents.sources.values())
+    )
 
 
 class _Campaign:
@@ -228,7 +232,7 @@ def _covers(known: FuzzFinding, fault: Fault) -> bool:
 
 def _tables_only(rules: RuleSet) -> RuleSet:
     """No rules, but the same op tables: the reducer would apply any rules that it were given."""
-    return RuleSet(Compiled(()), tables=rules._dialects.tables)
+    return RuleSet(Contents(Compiled(()), tables=contents_of(rules).dialects.tables))
 
 
 def _renumbered(text: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from interp.support.diagnostics import Diagnostic, PdlError, Place
+from interp.support.diagnostics import PdlError, Place
 from interp.vm.machine import place_of
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz import runs
 from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFinding
 from pdl.tools.fuzz.meaning import differ
@@ -34,7 +34,7 @@ class Examiner:
         self.rules = rules
         self.unchecked: str | None = None
         self._processes = processes
-        self._has_natives = bool(rules._native_sources)
+        self._has_natives = bool(contents_of(rules).native_sources)
         if self._has_natives:
             try:
                 processes.call(runs.keep, rules)
@@ -65,12 +65,11 @@ class Examiner:
 
     def place(self, name: str) -> Place | None:
         """Where a rule is written."""
-        for program in self.rules._programs:
+        contents = contents_of(self.rules)
+        for program in contents.programs:
             for rule in program.rules:
                 if rule.name == name:
-                    return self.rules._excerpted(
-                        Diagnostic("", place_of(program, rule.origin))
-                    ).place
+                    return contents.with_excerpt(place_of(program, rule.origin))
         return None
 
     def _in_order(self, names: Collection[str]) -> list[str]:

@@ -18,12 +18,13 @@ from interp.support.diagnostics import PdlError, Source, file_error
 from interp.text.printer import STYLES, print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
-from pdl.api import rewrite
 from pdl.compiler.extract import extract
 from pdl.compiler.order import order, rank
 from pdl.compiler.pipeline import compile_rules
+from pdl.frontends import decode
+from pdl.loading.contents import Contents
 from pdl.loading.read import compile_read, read_rules
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of, load_rules
 from pdl.rules import reference
 from pdl.rules.model import CallNode, OperationNode, RuleFile
 from pdl.running.job import Job, Options
@@ -47,9 +48,7 @@ class Case(NamedTuple):
     name: str = "rules.pdll"
 
     def source(self) -> Source | Program:
-        if self.name.endswith(".pdlc"):
-            return pdlc.loads(self.rules, self.name)
-        return Source.decode(self.name, self.rules)
+        return decode(self.name, self.rules)
 
     def rule_file(self) -> RuleFile:
         (read,) = read_rules([self.source()])
@@ -58,7 +57,7 @@ class Case(NamedTuple):
         return read
 
     def rule_set(self) -> RuleSet:
-        return RuleSet(compile_read(read_rules([self.source()])))
+        return RuleSet(Contents(compile_read(read_rules([self.source()]))))
 
     def module(self) -> Module:
         return read_module(Source("input.mlir", self.ir))
@@ -177,14 +176,18 @@ def _require_prints_back(module: Module) -> None:
             raise ViolationError(f"--print={style} changes the IR", text)
 
 
+def _rewritten(text: str, rules: RuleSet, options: Options) -> str:
+    return Job(Source("<input>", text), rules, options).result().text
+
+
 def compile_and_apply(case: Case) -> tuple[bytes, str]:
     """The bytecode, and the output or the error."""
     rules = case.rule_set()
     try:
-        output = rewrite(case.ir, rules, dce=True, cse=True, dedup=True).text
+        output = _rewritten(case.ir, rules, Options(dce=True, cse=True, dedup=True))
     except PdlError as problem:
         output = problem.diagnostics[0].message
-    return pdlc.dumps(rules._programs[0]), output
+    return pdlc.dumps(contents_of(rules).programs[0]), output
 
 
 def is_deterministic(case: Case, processes: Processes) -> None:
@@ -202,7 +205,7 @@ def cleanups_are_idempotent(case: Case, _: Processes) -> None:
         job = Job(Source("input.mlir", case.ir), case.rule_set(), options)
         once = job.result().text
         _require_prints_back(job.document.module)
-        twice = rewrite(once, **options).text
+        twice = _rewritten(once, load_rules(), options)
         _require_equal(once, twice, f"a second run of {' and '.join(options)} finds more to do")
 
 

@@ -13,7 +13,7 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz.generate.dice import Dice
 
 ORDERS = 4
@@ -37,8 +37,8 @@ class Run(Driver):
     ) -> None:
         module = read(rules, text)
         budget = _HASTY_BUDGET + 5 * text.count("\n") if hasty else None
-        natives = rules._checked_natives()
-        super().__init__(module, rules._programs, natives, budget=budget, listener=self)
+        natives = contents_of(rules).checked_natives()
+        super().__init__(module, contents_of(rules).programs, natives, budget=budget, listener=self)
         self._order = order
         self._favoured = favoured
         self.op_names = {op.name for op in module.ops()}  # of the input
@@ -110,7 +110,7 @@ def _name(machine: Machine, found: Found) -> str:
 
 
 def read(rules: RuleSet, text: str) -> Module:
-    return read_module(Source("<input>", text), rules._dialects)
+    return read_module(Source("<input>", text), contents_of(rules).dialects)
 
 
 _kept: list[RuleSet] = []

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
 from interp.support.limits import headroom
+from pdl.frontends import format_of
 from pdl.tools.fuzz import cases, properties
 from pdl.tools.fuzz.findings import FuzzFinding, FuzzReport
 from pdl.tools.fuzz.generate.dice import Dice
@@ -108,7 +109,7 @@ def _minimised(finding: FuzzFinding, case: Case, processes: Processes) -> FuzzFi
             best = found, candidate
         return True
 
-    if not case.name.endswith(".pdlc"):
+    if format_of(case.name) != "pdlc":
         text = case.rules.decode()
         _shrink(text, case.name, lambda rules: fails(case._replace(rules=rules.encode())))
     smaller = best[1]

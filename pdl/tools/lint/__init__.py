@@ -22,7 +22,7 @@ from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.loading.read import compile_read, open_rules, read_rules
-from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
 from pdl.rules.model import RuleFile
 from pdl.tools.lint import departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
@@ -48,9 +48,10 @@ def lint(
     inputs: list[Source | Program] = []
     for given in rules:
         if isinstance(given, RuleSet):
-            inputs += given._sources.values()
-            folders += given._include_dirs
-            known += given._tables
+            contents = contents_of(given)
+            inputs += contents.sources.values()
+            folders += contents.include_dirs
+            known += contents.tables
         else:
             inputs += open_rules(listed(given))
     read = read_rules(inputs, folders)

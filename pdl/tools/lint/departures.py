@@ -9,6 +9,7 @@ from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from pdl.compiler.rewriters import can_infer, replaced_ops
+from pdl.frontends import is_pdll
 from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import (
@@ -34,10 +35,9 @@ _Departure = tuple[str, str, Node]
 def check(rule: Written, dialects: Dialects, findings: Findings, is_strict: bool) -> None:
     """Without `is_strict`, only those that would surprise: the others are seldom wrong."""
     first = rule.variants[0]
-    is_pdll = not rule.span.source.name.endswith(".mlir")
     for code, message, node in (*_groups(first, dialects), *_repeats(first)):
         findings.add(code, message, [rule], node.span)
-    for code, message, node in _literals(first) if is_pdll else ():
+    for code, message, node in _literals(first) if is_pdll(rule.span.source) else ():
         findings.add(code, message, [rule], node.span)
     if not is_strict:
         return

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 
 from interp.support.diagnostics import Source, file_error
 from interp.text.document import Binary
+from pdl.frontends import format_of
 from pdl.loading.ruleset import Path, RuleSet, listed
 from pdl.running.job import Rules, as_rule_set
 from pdl.tools.reduce.ir import IrText
@@ -51,7 +52,7 @@ def reduce(
 def open_subject(
     given: Source | Binary, rules: RuleSet, include_dirs: list[str], opt_tool: str | None
 ) -> IrText | RuleText:
-    if isinstance(given, Source) and (given.name.endswith(".pdll") or pattern_ops(given)):
+    if isinstance(given, Source) and (format_of(given.name) == "pdll" or pattern_ops(given)):
         return RuleText(given, include_dirs)
     return IrText(given, rules, opt_tool)
 

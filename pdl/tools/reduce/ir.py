@@ -19,7 +19,7 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.reduce import spans, steps
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.steps import Step
@@ -38,9 +38,10 @@ class IrText:
     """A file of IR. If an outside tool had to read it, or is named, that checks each candidate."""
 
     def __init__(self, given: Source | Binary, rules: RuleSet, opt_tool: str | None) -> None:
-        self._rules = rules
-        self._natives = rules._checked_natives()
-        self._document = Document.read(given, rules._dialects, opt_tool)
+        self._rules = contents_of(rules)
+        self._has_rules = bool(rules.names)
+        self._natives = self._rules.checked_natives()
+        self._document = Document.read(given, self._rules.dialects, opt_tool)
         self._checkers = find_tools(opt_tool) if opt_tool and not self._document.tool else []
         module = self._document.module
         text = module.source.text
@@ -52,7 +53,7 @@ class IrText:
         for cleanup in _CLEANUPS:
             self._take(search, steps.whole(partial(_on_module, cleanup)))
         self._reduce_regions(search)
-        if self._rules.names:
+        if self._has_rules:
             self._take(search, Step(self._roots, self._rewrite))
         for step in steps.WITHIN_OPS:
             self._take(search, step)
@@ -92,7 +93,7 @@ class IrText:
         reduce_list(search, count, build)
 
     def _read(self, text: str) -> Module:
-        return read_module(Source(self._document.given.name, text), self._rules._dialects)
+        return read_module(Source(self._document.given.name, text), self._rules.dialects)
 
     def _measure(self, text: str) -> Candidate | None:
         """Reading it back checks all that our tables know."""
@@ -116,12 +117,12 @@ class IrText:
     # The user's rules
 
     def _roots(self, edit: Surgery) -> list[Op]:
-        driver = Driver(edit.module, self._rules._programs, self._natives)
+        driver = Driver(edit.module, self._rules.programs, self._natives)
         return [op for op in edit.module.ops() if driver.candidates(op)]
 
     def _rewrite(self, edit: Surgery, roots: list[Op]) -> None:
         budget = _BASE_REWRITES + 10 * len(roots)
-        driver = _ChoosyDriver(edit.module, self._rules._programs, self._natives, budget=budget)
+        driver = _ChoosyDriver(edit.module, self._rules.programs, self._natives, budget=budget)
         driver.roots = set(roots)
         driver.run()
 

@@ -9,6 +9,7 @@ from interp.ir.core import Module
 from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.syntax.scanner import ALIAS
+from pdl.frontends import format_of
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.tree import reduce_list
 
@@ -97,7 +98,7 @@ class RuleText:
     def _declarations(self, source: Source) -> tuple[list[Extent], list[Extent]]:
         """The rules, and the helpers and includes."""
         with headroom:
-            if not source.name.endswith(".pdll"):
+            if format_of(source.name) != "pdll":
                 return pattern_ops(source), []
             from pdl.frontends.pdll import grammar, syntax
 

@@ -12,6 +12,7 @@ from interp.support.diagnostics import Source
 from interp.tables.registry import Dialects
 from interp.text.printer import print_module
 from interp.text.reader import read_module
+from pdl.loading.ruleset import contents_of
 from tests.benchmarks import workload
 from tests.support import mlir_opt, run
 
@@ -211,7 +212,7 @@ def test_ops_put_again_and_again_in_the_middle_keep_their_order():
 def test_the_fused_replacement_equals_building_and_then_replacing(tmp_path, monkeypatch):
     def outcome():
         module = read_module(Source.read(tmp_path / "input.mlir"))
-        Driver(module, pdl.load_rules(tmp_path / "rules.pdll")._programs).run()
+        Driver(module, contents_of(pdl.load_rules(tmp_path / "rules.pdll")).programs).run()
         number = {op: index for index, op in enumerate(module.ops())}
         values = [value for op in number for value in (*op.operands, *op.results)]
         return print_module(module), [[number[user] for user in v.uses] for v in values]

@@ -10,6 +10,7 @@ from interp.ir import interning
 from interp.support.diagnostics import Source
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
+from pdl.loading.ruleset import contents_of
 from pdl.natives import IntegerAttr, Op, Rewriter, parse_attribute, rewrite
 from tests.benchmarks import workload
 
@@ -31,7 +32,7 @@ def all_matches(machine, module):
 @pytest.mark.parametrize("hot_after", [0, 1, 6])
 def test_specialised_matchers_find_what_the_general_one_does(tmp_path, hot_after):
     workload.write(tmp_path, 120, 3000, seed=hot_after)
-    (program,) = pdl.load_rules(tmp_path / "rules.pdll")._programs
+    (program,) = contents_of(pdl.load_rules(tmp_path / "rules.pdll")).programs
     module = read_module(Source.read(tmp_path / "input.mlir"))
     general, special = (Machine(program, Rewriter(module), None, n) for n in (None, hot_after))
     expected = all_matches(general, module)
@@ -70,7 +71,7 @@ def test_tables_do_not_grow_in_a_long_lived_process():
 def test_a_rule_set_does_not_remember_every_op_name():
     rules = pdl.parse_rules("Pattern => erase op<toy.t>;")
     pdl.rewrite("".join(f'"toy.n{n}"() : () -> ()\n' for n in range(10_000)), rules)
-    assert len(rules._dialects._ops) < 5000
+    assert len(contents_of(rules).dialects._ops) < 5000
 
 
 def test_a_few_large_attributes_do_not_pile_up():

@@ -27,6 +27,7 @@ from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Source
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
+from pdl.loading.ruleset import contents_of
 from pdl.natives import parse_attribute, parse_type
 
 LARGE = f'dense<"0x{"01020304" * 2000}"> : tensor<2000xi32>'
@@ -240,7 +241,10 @@ def test_both_producers_whose_operands_are_compared_count_as_inspected():
         %b = "toy.b"(%x#1) : (i32) -> i32
         "toy.c"(%a, %b) : (i32, i32) -> ()
     """
-    module, (program,) = read_module(Source("in", text)), pdl.parse_rules(rule)._programs
+    module, (program,) = (
+        read_module(Source("in", text)),
+        contents_of(pdl.parse_rules(rule)).programs,
+    )
     machine, (_, a, b, root) = Machine(program, Rewriter(module), None, 0), module.ops()
     assert not machine.matches(root)
     assert machine.inspected == {a, b}

@@ -10,6 +10,7 @@ import pytest
 import pdl
 from pdl.loading import cache, ruleset
 from pdl.loading.cache import _TICK
+from pdl.loading.ruleset import contents_of
 from tests.support import ROOT, run, run_pdl, write_flags_table
 
 TEXT = '"toy.a"() : () -> ()\n'
@@ -108,10 +109,10 @@ def test_a_link_that_becomes_a_copy_is_another_file(tmp_path, files):
     (tmp_path / "two.pdll").write_text('#include "b.pdll"')
     (tmp_path / "a.pdll").write_text("Pattern => erase op<toy.a>;")
     (tmp_path / "b.pdll").symlink_to("a.pdll")
-    assert len(pdl.load_rules(*files)._programs[0].rules) == 1
+    assert len(contents_of(pdl.load_rules(*files)).programs[0].rules) == 1
     (tmp_path / "b.pdll").unlink()
     shutil.copy("a.pdll", "b.pdll")
-    assert len(pdl.load_rules(*files)._programs[0].rules) == 2
+    assert len(contents_of(pdl.load_rules(*files)).programs[0].rules) == 2
 
 
 def test_an_old_file_that_is_moved_in_during_the_compilation(tmp_path, monkeypatch):

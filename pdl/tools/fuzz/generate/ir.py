@@ -16,7 +16,7 @@ from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError
 from interp.support.limits import headroom
 from interp.vm.machine import Machine
-from pdl.loading.ruleset import RuleSet
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz.generate import recipes
 from pdl.tools.fuzz.generate.demands import Demand, demands_of
 from pdl.tools.fuzz.generate.dice import Dice
@@ -40,11 +40,12 @@ class IrGenerator:
     """With `odd`, ops without a table also get forms that the rules do not suggest."""
 
     def __init__(self, rules: RuleSet, odd: bool = False) -> None:
+        contents = contents_of(rules)
         with headroom:
-            self.demands = [one for program in rules._programs for one in demands_of(program)]
+            self.demands = [one for program in contents.programs for one in demands_of(program)]
         self.vocabulary = Vocabulary(self.demands)
-        self.dialects = rules._dialects
-        self.natives = rules._checked_natives()
+        self.dialects = contents.dialects
+        self.natives = contents.checked_natives()
         self.odd = odd
 
     def generate(self, first: int, seeds: Sequence[int]) -> str:

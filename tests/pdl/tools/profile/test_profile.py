@@ -5,6 +5,7 @@ import json
 import pytest
 
 import pdl
+from pdl.loading.ruleset import contents_of
 from tests.benchmarks import workload
 from tests.support import run_pdl
 
@@ -22,7 +23,7 @@ def test_a_profile_saves_tests_and_changes_no_result(folder):
     guided = pdl.load_rules(rules, profile=folder / "profile.json")
     assert pdl.profile_rules(guided, sample).tests < 0.8 * pdl.profile_rules(rules, sample).tests
     assert pdl.rewrite_file(sample, guided).text == pdl.rewrite_file(sample, rules).text
-    assert guided._programs[0].hot_layouts
+    assert contents_of(guided).programs[0].hot_layouts
 
 
 def test_the_same_profile_gives_the_same_bytecode(folder):
