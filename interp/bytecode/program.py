@@ -6,12 +6,18 @@ registers, and each register is written by one instruction. The instructions are
 except that of `continue`, so a function always ends.
 
 A register holds an Op, a Value, an Attribute, a Type, a tuple of them (a range), or None.
+
+To add an instruction, add its name to `Opcode` and its form to the end of `OPCODES`. mypy then
+lists each dispatch that must handle it.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
+from interp.ir.attributes import Attribute
+from interp.ir.types import Type
+from interp.support.diagnostics import Place
 from interp.tables.table import Table
 
 OP, VALUE, ATTRIBUTE, TYPE = "op", "value", "attribute", "type"
@@ -54,8 +60,36 @@ class Build(NamedTuple):
     inferred: bool = False  # no types are given: infer them from the op's table
 
 
-class Opcode(NamedTuple):
-    """The form of an instruction.
+Constant = Attribute | Type | tuple[Type, ...]
+
+Case = Constant | str | int
+"""What a switch compares its subject with: a constant, an op's name, or a count."""
+
+Payload = Case | Group | Count | Call | Match | Build | tuple[Case, ...] | None
+"""What an instruction holds besides registers and targets. Its opcode's `Form` says which."""
+
+PayloadKind = Literal[
+    "index", "name", "attribute", "type", "types", "group", "count", "call", "match", "build",
+    "index...", "name...", "attribute...", "type...", "types...",
+]  # fmt: skip
+
+Role = Literal["matcher", "rewriter"]
+
+Opcode = Literal[
+    "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
+    "get_attribute_type", "get_value_type", "get_defining_op", "get_users", "extract",
+    "create_attribute", "create_type", "create_types", "create_range",
+    "is_not_null", "are_equal", "check_attribute", "check_type", "check_types",
+    "check_operation_name", "check_operand_count", "check_result_count", "apply_constraint",
+    "switch_attribute", "switch_type", "switch_types",
+    "switch_operation_name", "switch_operand_count", "switch_result_count",
+    "foreach", "continue", "branch", "finalize", "record_match",
+    "create_operation", "apply_rewrite", "replace", "erase",
+]  # fmt: skip
+
+
+class Form(NamedTuple):
+    """What the instructions of one opcode take and give.
 
     `args` and `results` give the kinds allowed for each register, joined by `|`; `*` is any kind,
     and a trailing `...` any number. `targets` is -1 for a switch: the default, then each case's.
@@ -63,61 +97,66 @@ class Opcode(NamedTuple):
 
     args: tuple[str, ...]
     results: tuple[str, ...] = ()
-    data: str | None = None
+    data: PayloadKind | None = None
     targets: int = 0
-    only_in: str | None = None
+    only_in: Role | None = None
 
 
-OPCODES: dict[str, Opcode] = {
+OPCODES: dict[str, Form] = {
     # Loads give None for what is not there.
-    "get_operand": Opcode(("op",), ("value",), "index"),
-    "get_result": Opcode(("op",), ("value",), "index"),
-    "get_operands": Opcode(("op",), ("value|values",), "group"),
-    "get_results": Opcode(("op",), ("value|values",), "group"),
-    "get_attribute": Opcode(("op",), ("attribute",), "name"),
-    "get_attribute_type": Opcode(("attribute",), ("type",)),
-    "get_value_type": Opcode(("value|values",), ("type|types",)),
-    "get_defining_op": Opcode(("value|values",), ("op",)),
-    "get_users": Opcode(("value|values",), ("ops",)),
-    "extract": Opcode(("ops|values|attributes|types",), ("op|value|attribute|type",), "index"),
-    "create_attribute": Opcode((), ("attribute",), "attribute"),
-    "create_type": Opcode((), ("type",), "type"),
-    "create_types": Opcode((), ("types",), "types"),
-    "create_range": Opcode(("value|values|type|types...",), ("values|types",)),
+    "get_operand": Form(("op",), ("value",), "index"),
+    "get_result": Form(("op",), ("value",), "index"),
+    "get_operands": Form(("op",), ("value|values",), "group"),
+    "get_results": Form(("op",), ("value|values",), "group"),
+    "get_attribute": Form(("op",), ("attribute",), "name"),
+    "get_attribute_type": Form(("attribute",), ("type",)),
+    "get_value_type": Form(("value|values",), ("type|types",)),
+    "get_defining_op": Form(("value|values",), ("op",)),
+    "get_users": Form(("value|values",), ("ops",)),
+    "extract": Form(("ops|values|attributes|types",), ("op|value|attribute|type",), "index"),
+    "create_attribute": Form((), ("attribute",), "attribute"),
+    "create_type": Form((), ("type",), "type"),
+    "create_types": Form((), ("types",), "types"),
+    "create_range": Form(("value|values|type|types...",), ("values|types",)),
     # Tests go to the first target if they hold, else to the second.
-    "is_not_null": Opcode(("*",), targets=2),
-    "are_equal": Opcode(("*", "*"), targets=2),
-    "check_attribute": Opcode(("attribute",), (), "attribute", 2),
-    "check_type": Opcode(("type",), (), "type", 2),
-    "check_types": Opcode(("types",), (), "types", 2),
-    "check_operation_name": Opcode(("op",), (), "name", 2),
-    "check_operand_count": Opcode(("op",), (), "count", 2),
-    "check_result_count": Opcode(("op",), (), "count", 2),
-    "apply_constraint": Opcode(("*...",), ("*...",), "call", 2),
+    "is_not_null": Form(("*",), targets=2),
+    "are_equal": Form(("*", "*"), targets=2),
+    "check_attribute": Form(("attribute",), (), "attribute", 2),
+    "check_type": Form(("type",), (), "type", 2),
+    "check_types": Form(("types",), (), "types", 2),
+    "check_operation_name": Form(("op",), (), "name", 2),
+    "check_operand_count": Form(("op",), (), "count", 2),
+    "check_result_count": Form(("op",), (), "count", 2),
+    "apply_constraint": Form(("*...",), ("*...",), "call", 2),
     # A switch's data is a tuple with one entry for each case.
-    "switch_attribute": Opcode(("attribute",), (), "attribute...", -1),
-    "switch_type": Opcode(("type",), (), "type...", -1),
-    "switch_types": Opcode(("types",), (), "types...", -1),
-    "switch_operation_name": Opcode(("op",), (), "name...", -1),
-    "switch_operand_count": Opcode(("op",), (), "index...", -1),
-    "switch_result_count": Opcode(("op",), (), "index...", -1),
+    "switch_attribute": Form(("attribute",), (), "attribute...", -1),
+    "switch_type": Form(("type",), (), "type...", -1),
+    "switch_types": Form(("types",), (), "types...", -1),
+    "switch_operation_name": Form(("op",), (), "name...", -1),
+    "switch_operand_count": Form(("op",), (), "index...", -1),
+    "switch_result_count": Form(("op",), (), "index...", -1),
     # `foreach` goes to its body with each item, and then to its second target. `continue`
     # targets its `foreach`, and asks it for the next item.
-    "foreach": Opcode(("ops|values|attributes|types",), ("op|value|attribute|type",), targets=2),
-    "continue": Opcode((), targets=1),
-    "branch": Opcode((), targets=1),
-    "finalize": Opcode(()),
-    "record_match": Opcode(("*...",), (), "match", 1, "matcher"),
-    "create_operation": Opcode(("*...",), ("op",), "build", only_in="rewriter"),
-    "apply_rewrite": Opcode(("*...",), ("*...",), "call", only_in="rewriter"),
-    "replace": Opcode(("op", "value|values..."), only_in="rewriter"),
-    "erase": Opcode(("op",), only_in="rewriter"),
+    "foreach": Form(("ops|values|attributes|types",), ("op|value|attribute|type",), targets=2),
+    "continue": Form((), targets=1),
+    "branch": Form((), targets=1),
+    "finalize": Form(()),
+    "record_match": Form(("*...",), (), "match", 1, "matcher"),
+    "create_operation": Form(("*...",), ("op",), "build", only_in="rewriter"),
+    "apply_rewrite": Form(("*...",), ("*...",), "call", only_in="rewriter"),
+    "replace": Form(("op", "value|values..."), only_in="rewriter"),
+    "erase": Form(("op",), only_in="rewriter"),
 }
-SWITCHES = frozenset(name for name, opcode in OPCODES.items() if opcode.targets < 0)
+SWITCHES = frozenset(opcode for opcode, form in OPCODES.items() if form.targets < 0)
+CHECKS = frozenset(opcode for opcode in OPCODES if opcode.startswith("check_"))
 
 
 class Instruction(NamedTuple):
-    """`args` and `results` are registers, `targets` index the code, `origin` the origins."""
+    """`args` and `results` are registers, `targets` index the code, `origin` the origins.
+
+    Read `data` through the accessor for the opcode's kind of payload. All instructions are tuples
+    of this one class, as that lets a large program load quickly.
+    """
 
     opcode: str
     args: tuple[int, ...] = ()
@@ -125,6 +164,52 @@ class Instruction(NamedTuple):
     data: Any = None
     targets: tuple[int, ...] = ()
     origin: int | None = None
+
+    @property
+    def as_index(self) -> int:
+        assert type(self.data) is int
+        return self.data
+
+    @property
+    def as_name(self) -> str:
+        assert isinstance(self.data, str)
+        return self.data
+
+    @property
+    def as_group(self) -> Group:
+        assert type(self.data) is Group
+        return self.data
+
+    @property
+    def as_count(self) -> Count:
+        assert type(self.data) is Count
+        return self.data
+
+    @property
+    def as_call(self) -> Call:
+        assert type(self.data) is Call
+        return self.data
+
+    @property
+    def as_match(self) -> Match:
+        assert type(self.data) is Match
+        return self.data
+
+    @property
+    def as_build(self) -> Build:
+        assert type(self.data) is Build
+        return self.data
+
+    @property
+    def as_constant(self) -> Constant:
+        assert OPCODES[self.opcode].data in ("attribute", "type", "types")
+        return cast("Constant", self.data)
+
+    @property
+    def as_cases(self) -> tuple[Case, ...]:
+        """The cases of a switch, in the order of its targets after the default."""
+        assert self.opcode in SWITCHES
+        return cast("tuple[Case, ...]", self.data)
 
 
 class Function(NamedTuple):
@@ -168,3 +253,8 @@ class Program(NamedTuple):
     first_recorded: bool = False  # from `pdl_interp`: at equal benefit the first match wins
     profiled: bool = False  # a profile ordered the tests, so the first match is not MLIR's
     hot_layouts: tuple[tuple[str, tuple[str, ...]], ...] = ()  # op name and keys, from a profile
+
+
+def place_of(program: Program, origin: int) -> Place:
+    _, file, line, column = program.origins[origin]
+    return Place(program.files[file], line, column)

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from interp.bytecode.program import Call, Function, Instruction, Program
+from interp.bytecode.program import Call, Function, Instruction, Program, place_of
 from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewrite.rewriter import RewriteError
@@ -21,7 +21,6 @@ from interp.support.diagnostics import (
     suggestion,
 )
 from interp.tables.table import Table
-from interp.vm.machine import place_of
 
 Bound = Callable[..., tuple[Any, ...] | None]
 """Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""

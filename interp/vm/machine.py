@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from interp.bytecode.program import Function, Instruction, Program
+from interp.bytecode.program import Function, Instruction, Program, place_of
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
 from interp.rewrite.rewriter import RewriteError, Rewriter
-from interp.support.diagnostics import Diagnostic, PdlError, Place, error, note, shorten
+from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 from interp.vm.fused import UNKNOWN, Fused, Jump, done
 from interp.vm.matching import END, Registers, Steps
 from interp.vm.rewriting import Found, FullDecoder
@@ -185,8 +185,3 @@ class Machine:
             place = place_of(self.program, info.origin if origin is None else origin)
             notes = [note(f"in rule {info.name}", place), *notes]
         return error(message, self.rewriter.module.place(op), info.name if info else None, notes)
-
-
-def place_of(program: Program, origin: int) -> Place:
-    _, file, line, column = program.origins[origin]
-    return Place(program.files[file], line, column)
