@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Protocol
 
-from interp.bytecode.program import Program
+from interp.bytecode.program import Program, place_of
 from interp.ir.core import Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Place, error, note
 from interp.tables import verify
-from interp.vm.machine import Machine, place_of
+from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
 
 if TYPE_CHECKING:

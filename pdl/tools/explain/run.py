@@ -8,10 +8,10 @@ from typing import Any, Protocol
 from attrs import define, field
 
 from interp.bytecode.precedence import why_first
-from interp.bytecode.program import Program
+from interp.bytecode.program import Program, place_of
 from interp.ir.core import CREATED, Op
 from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
-from interp.vm.machine import Machine, place_of
+from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
 from pdl.loading.read import read_rules
 from pdl.loading.ruleset import RuleSet, contents_of

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
+from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, counted
 from interp.text.document import Document
 from interp.text.printer import print_module
-from interp.vm.machine import place_of
 from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled
 from pdl.loading.ruleset import RuleSet, contents_of

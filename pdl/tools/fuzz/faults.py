@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
+from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, Place
-from interp.vm.machine import place_of
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz import runs
 from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFinding
