@@ -6,13 +6,20 @@ import pytest
 
 import pdl
 import pdl.natives
-from tests.pages import sessions
+from tests.pages import read_page, sessions
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# The output on these pages is abridged or varies, so the tests of their tools compare it.
+CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
+RUNNABLE = [
+    page.name
+    for page in PAGES[1:]
+    if "```console" in read_page(page.name) and page.name not in CHECKED_ELSEWHERE
+]
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "natives.md", "api.md"])
+@pytest.mark.parametrize("page", RUNNABLE)
 def test_examples(page, tmp_path):
     ran = list(sessions(page, tmp_path))
     assert ran
@@ -43,5 +50,5 @@ def test_links(page):
 
 @pytest.mark.parametrize(("module", "page"), [(pdl, "api.md"), (pdl.natives, "natives.md")])
 def test_every_public_name_is_documented(module, page):
-    text = (ROOT / "docs" / page).read_text()
+    text = read_page(page)
     assert [name for name in module.__all__ if name not in text and name[0] != "_"] == []

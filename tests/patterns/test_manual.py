@@ -1,6 +1,6 @@
-"""docs/libraries.md lists each rule with its reason, and the counts that the models give.
+"""The manual lists each rule with its reason, and the counts that the models give.
 
-`python -m tests.patterns.test_manual` prints the list.
+`python -m tests.patterns.test_manual` prints the lists of docs/catalogue.md.
 """
 
 import re
@@ -8,6 +8,7 @@ import re
 import pytest
 
 import pdl
+from tests.pages import code_blocks, read_page
 from tests.patterns.programs import library
 from tests.support import MODELS, ROOT
 
@@ -31,19 +32,15 @@ def _rule_list(name):
     return "\n".join(lines)
 
 
-def _manual():
-    return (ROOT / "docs" / "libraries.md").read_text()
-
-
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_each_rule_has_a_reason_which_the_manual_gives(name):
     reasoned = [rule for rules in _topics(name).values() for _, rule in rules]
     assert set(reasoned) == set(library(name).names)
-    assert _rule_list(name) in _manual()
+    assert _rule_list(name) in read_page("catalogue.md")
 
 
 def test_the_examples_of_std_compile_beside_all_libraries(tmp_path):
-    examples = re.findall(r"```pdll\n(.*?)```", (ROOT / "docs" / "std.md").read_text(), re.DOTALL)
+    examples = code_blocks("std.md", "pdll")
     path = tmp_path / "rules.pdll"
     path.write_text("".join([*examples, *[f'#include "{name}.pdll"\n' for name in LIBRARIES]]))
     assert {"MulToShift", "KeepTags", "AddZero", "AddiZero"} <= set(pdl.load_rules(path).names)
@@ -54,15 +51,16 @@ def _count(text):
 
 
 def test_the_models_shrink_as_the_manual_says():
+    page = read_page("libraries.md")
     rows = []
     for line in (MODELS / "iree_op_counts.tsv").read_text().splitlines():
         model, iree = line.split()
         text = (MODELS / f"{model}.mlir").read_text()
         simplified = pdl.rewrite(text, library("stablehlo"), dce=True, cse=True, dedup=True).text
         rows.append((_count(text), int(iree), _count(simplified)))
-        assert "| {} | {} | {} | {} |".format(model, *rows[-1]) in _manual()
+        assert "| {} | {} | {} | {} |".format(model, *rows[-1]) in page
     totals = [sum(column) for column in zip(*rows, strict=True)]
-    assert "| Total | {} | {} | {} |".format(*totals) in _manual()
+    assert "| Total | {} | {} | {} |".format(*totals) in page
     assert all(ours <= iree for _, iree, ours in rows)
     assert totals[2] <= 0.9 * totals[1]
 

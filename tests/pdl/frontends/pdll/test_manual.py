@@ -1,14 +1,12 @@
 """The examples in the language reference are valid."""
 
-import re
-
 import pytest
 
 from pdl.rules.verify import verify
+from tests.pages import code_blocks
 from tests.pdl.frontends.pdll.reading import read
-from tests.support import ROOT
 
-EXAMPLES = re.findall(r"(?s)```pdll\n(.*?)```", (ROOT / "docs" / "language.md").read_text())
+EXAMPLES = code_blocks("language.md", "pdll")
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
