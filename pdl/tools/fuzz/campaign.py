@@ -15,9 +15,9 @@ from pdl.loading.read import Compiled
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz.faults import Examiner, Fault
 from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
-from pdl.tools.fuzz.generate import recipes
 from pdl.tools.fuzz.generate.dice import SEEDS, Dice
 from pdl.tools.fuzz.generate.ir import MOST_MOVES, IrGenerator
+from pdl.tools.fuzz.generate.ops import is_reliable
 from pdl.tools.fuzz.processes import Processes
 from pdl.tools.fuzz.runs import Run, is_loop, read
 from pdl.tools.reduce import reduce
@@ -162,7 +162,7 @@ class _Campaign:
         guessed = [
             op.name
             for op in ops
-            if op.name not in _SCAFFOLDING and not recipes.is_understood(op.signature.info)
+            if op.name not in _SCAFFOLDING and not is_reliable(op.signature.info)
         ]
         if not (guessed and self._may_be_guesswork(fault.error)):
             return finding

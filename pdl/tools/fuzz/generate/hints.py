@@ -9,16 +9,16 @@ from __future__ import annotations
 from typing import Any
 
 from interp.bytecode.program import ATTRIBUTE, OP, VALUE, VALUES
+from interp.dialects.arith.examples import CONSTANT as DEFAULT_CONSTANT
 from interp.ir.attributes import UNIT, Attribute, StringAttr
 from interp.ir.types import Type
 from interp.natives.binding import NativeError, Natives
 from interp.natives.std.constants import splat
+from interp.tables.examples import examples_for
 from pdl.tools.fuzz.generate.demands import Constraint, Hole
 from pdl.tools.fuzz.generate.function import Draft, Sketch, require
 from pdl.tools.fuzz.generate.ops import OpMaker
 from pdl.tools.fuzz.generate.plant import Planter
-
-_CONSTANTS = {"stablehlo": "stablehlo.constant", "chlo": "stablehlo.constant", "tosa": "tosa.const"}
 
 
 def help_constraints(planter: Planter, natives: Natives) -> None:
@@ -36,9 +36,9 @@ def define_constant(sketch: Sketch, maker: OpMaker, value: int, number: Attribut
     type_ = sketch.types[value]
     constant = maker.literals.constant(type_) if number is None else splat(number, type_)
     user = next(op.name for op in sketch.ops if value in op.operands)
-    name = _CONSTANTS.get(user.partition(".")[0], "arith.constant")
+    name, key = examples_for(user).constant or DEFAULT_CONSTANT
     if constant is not None:
-        draft = Draft(name, (), {"values" if name == "tosa.const" else "value": constant}, (value,))
+        draft = Draft(name, (), {key: constant}, (value,))
         if maker.is_valid(sketch, draft):
             sketch.ops.append(draft)
 

@@ -15,9 +15,9 @@ from interp.ir.core import Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError
 from interp.support.limits import headroom
+from interp.tables.examples import examples_for
 from interp.vm.machine import Machine
 from pdl.loading.ruleset import RuleSet, contents_of
-from pdl.tools.fuzz.generate import recipes
 from pdl.tools.fuzz.generate.demands import Demand, demands_of
 from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.generate.function import MisfitError, Reading, Sketch, require
@@ -179,7 +179,8 @@ class _Move:
         dice, sketch, at = self._dice, self.sketch, self._any_op()
         op = sketch.ops[at]
         operands, attributes = list(op.operands), dict(op.attributes)
-        if attributes and not recipes.has_recipe(op.name) and dice.chance(50):
+        has_recipe = op.name in examples_for(op.name).recipes
+        if attributes and not has_recipe and dice.chance(50):
             key = dice.pick(list(attributes))
             attributes[key] = self._maker.literals.near(attributes[key])
         elif dice.chance(50):

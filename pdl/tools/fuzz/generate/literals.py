@@ -27,27 +27,20 @@ from interp.ir.types import (
     NONE,
     ComplexType,
     FloatType,
-    IntegerType,
     ShapedType,
     TensorType,
     Type,
     VectorType,
     element_type,
 )
+from interp.tables.examples import COMMON_ELEMENTS, TENSOR_ELEMENTS, examples_for
 from pdl.tools.fuzz.generate.dice import Dice
 
-_COMMON = (I32, F32, I32, F32, I64, I1, IntegerType(8), F64, FloatType("f16"), FloatType("bf16"))
-SCALARS = (*_COMMON, INDEX)
-TENSOR_ELEMENTS = (*_COMMON, IntegerType(32, "u"), ComplexType(F32))
+SCALARS = (*COMMON_ELEMENTS, INDEX)
 
-_ON_TENSORS = ("stablehlo", "chlo", "mhlo", "tosa", "tensor", "linalg")
 _INTEGERS = (0, 1, 2, -1, 0, 1, 2, 3, 4, 5, 7, 8, 16, -2, 100)
 _FLOATS = (*_INTEGERS, -0.0, 0.5, 1.5, math.inf, -math.inf, math.nan)
 _MOST_LISTED = 24  # a constant with more elements is a splat
-
-
-def takes_tensors(op_name: str) -> bool:
-    return op_name.partition(".")[0] in _ON_TENSORS
 
 
 class Literals:
@@ -68,7 +61,7 @@ class Literals:
         seen = dice.pick(self._types) if self._types and dice.chance(50) else None
         if isinstance(seen, ShapedType):
             return seen
-        if takes_tensors(op_name):
+        if examples_for(op_name).on_tensors:
             shape = self.shape()
             if shape and dice.chance(6):
                 shape[dice.below(len(shape))] = DYNAMIC
@@ -86,7 +79,7 @@ class Literals:
     def like(self, type_: Type) -> Type:
         """The same shape, with any element type."""
         if isinstance(type_, ShapedType):
-            return type_.with_element(self._dice.pick(_COMMON))
+            return type_.with_element(self._dice.pick(COMMON_ELEMENTS))
         return self._dice.pick(SCALARS)
 
     def constant(self, type_: Type) -> Attribute | None:

@@ -24,11 +24,11 @@ from interp.ir.types import (
 )
 from interp.tables import enums, verify
 from interp.tables.constraints import passes
+from interp.tables.examples import OpParts, examples_for
 from interp.tables.infer import infer_result_types
 from interp.tables.properties import with_segment_sizes
 from interp.tables.registry import Dialects
 from interp.tables.table import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo
-from pdl.tools.fuzz.generate import recipes
 from pdl.tools.fuzz.generate.demands import OPERAND, RESULT
 from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.generate.function import Draft, Sketch
@@ -71,15 +71,16 @@ class OpMaker:
         wished = [*wish.results.types, *wish.operands.types]
         base = next(filter(None, wished), None) or self.literals.type(wish.name)
         given = {key: a for key, a in wish.attributes.items() if isinstance(a, Attribute)}
-        if recipes.has_recipe(wish.name):
+        if recipe := examples_for(wish.name).recipes.get(wish.name):
             result = next(iter(wish.results.types), None) or base
-            made, results = recipes.follow_recipe(wish.name, result, given, self.dice), [result]
+            results = [result]
+            made = recipe(result, given, self.dice)
             if made is None or any(given.get(k, a) != a for k, a in made.attributes.items()):
                 return None
         elif info is None:
             operands = self._unknown(wish.name, OPERAND, wish.operands, base, bold)
             results = self._unknown(wish.name, RESULT, wish.results, base, bold)
-            made = recipes.Made(operands, _segments(wish))
+            made = OpParts(operands, _segments(wish))
         elif found := self._known(info, wish, base, bold):
             made, results = found
         else:
@@ -106,7 +107,9 @@ class OpMaker:
             return False
         operands, results = sketch.types_of(draft.operands), sketch.types_of(draft.results)
         inferred = infer_result_types(info, operands, op.attributes)
-        return inferred in (None, results) and recipes.allows(info, operands, results)
+        if inferred not in (None, results):
+            return False
+        return examples_for(info.name).accepts(info, [*operands, *results])
 
     def count(self, name: str, side: str) -> int:
         """How many operands or results an op of this name might have."""
@@ -133,7 +136,7 @@ class OpMaker:
 
     def _known(
         self, info: OpInfo, wish: Wish, base: Type, bold: bool
-    ) -> tuple[recipes.Made, list[Type]] | None:
+    ) -> tuple[OpParts, list[Type]] | None:
         shared = next(filter(None, wish.operands.types), None)
         shared = shared or (self.literals.like(base) if bold else base)
         operands = self._fill(info, info.operands, wish.operands, shared, bold)
@@ -145,7 +148,7 @@ class OpMaker:
             segments = with_segment_sizes(info, DictAttr({}), operands[1], results[1])
         except ValueError:
             return None
-        return recipes.Made(operands[0], dict(segments.items())), results[0]
+        return OpParts(operands[0], dict(segments.items())), results[0]
 
     def _fill(
         self, info: OpInfo, groups: Sequence[GroupInfo], wished: Wished, base: Type, bold: bool
@@ -200,6 +203,11 @@ class OpMaker:
         test = info.table.test_of(entry)
         choices = [a for a in self.literals.attributes(result) if test and passes(test, a)]
         return choices[0] if choices else None
+
+
+def is_reliable(info: OpInfo | None) -> bool:
+    """Whether what is generated for such an op is sure to be valid in MLIR."""
+    return info is not None and examples_for(info.name).is_reliable(info.name)
 
 
 def _kin(type_: Type) -> list[Type]:
