@@ -32,7 +32,7 @@ from interp.ir.types import (
 )
 from interp.natives.declare import constraint, rewrite
 from interp.natives.guard import Rewriter
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 
 __all__ = [
     "DYNAMIC", "ArrayAttr", "Attribute", "ComplexType", "DenseArrayAttr", "DenseAttr",

@@ -35,7 +35,7 @@ from interp.bytecode.program import (
 )
 from interp.support.diagnostics import PdlError, file_error
 from interp.support.limits import headroom
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 

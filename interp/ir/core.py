@@ -8,17 +8,14 @@ blank one and fill it in place.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
 from interp.ir.layouts import Outline, outline_of
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.support.diagnostics import Place, Source
-
-if TYPE_CHECKING:
-    from interp.tables.registry import Dialects
-    from interp.tables.table import OpInfo
 
 # How an op stands to the source text.
 WRITTEN = 0  # spelled between `start` and `end`
@@ -31,7 +28,7 @@ _FEW_USES = 32
 class Signature(Interned):
     """All of an op but its wiring. Real IR has few distinct signatures, so ops share them.
 
-    Get one from `Dialects.signature`, which finds `info` and fills in defaults. `attributes` is
+    Get one from `Registry.signature`, which finds `info` and fills in defaults. `attributes` is
     what rules see: the properties and the discardable attributes together.
     """
 
@@ -83,6 +80,28 @@ class Signature(Interned):
         if self.properties.deferred or self.discardable.deferred:
             return self.name, self.properties, self.discardable, self.result_types
         return self
+
+
+class Registry(Protocol):
+    """The dialects in force, as the IR and its readers see them. `tables.registry` makes one."""
+
+    def op(self, name: str) -> OpInfo | None:
+        """None for an op that is in no table."""
+
+    def names(self, dialect: str) -> list[str]:
+        """The names of a dialect's known ops; none if it has no table."""
+
+    def signature(
+        self,
+        name: str,
+        properties: Attribute = EMPTY,
+        attributes: DictAttr = EMPTY,
+        result_types: tuple[Type, ...] = (),
+    ) -> Signature:
+        """For a known op, its own attributes become properties and defaults are filled in."""
+
+    def canonical_attribute(self, text: str) -> str:
+        """MLIR's own spelling of `#dialect...`, without its type; else `text` itself."""
 
 
 class _ManyUses:
@@ -344,7 +363,7 @@ class Module:
         "source",
     )
 
-    def __init__(self, source: Source, dialects: Dialects, root: Op) -> None:
+    def __init__(self, source: Source, dialects: Registry, root: Op) -> None:
         self.source = source
         self.dialects = dialects
         self.root = root

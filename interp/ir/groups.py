@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op, Value
-from interp.tables.table import OPTIONAL, SINGLE, GroupInfo
+from interp.ir.opinfo import OPTIONAL, SINGLE, GroupInfo
 
 Shape = tuple[bool, ...]
 """For each entry of a rule's list, whether it is a range."""

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
 
 from interp.ir.attributes import (
     FALSE,
@@ -23,6 +21,7 @@ from interp.ir.attributes import (
     TextAttr,
     TypeAttr,
 )
+from interp.ir.core import Registry
 from interp.ir.floats import FORMATS
 from interp.ir.strings import bare_or_quoted
 from interp.ir.types import (
@@ -45,14 +44,8 @@ from interp.ir.types import (
     VectorType,
 )
 from interp.support.diagnostics import Source, shorten, suggestion
-from interp.support.limits import headroom
 from interp.syntax.locations import read_location
 from interp.syntax.scanner import ALIAS, COMMENT, SPACE, STRING, Scanner
-
-if TYPE_CHECKING:
-    from interp.tables.registry import Dialects
-
-_T = TypeVar("_T")
 
 NUMBER = r"0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?"
 _NUMBER = re.compile(NUMBER)
@@ -74,27 +67,6 @@ _PLAIN_ENTRY = re.compile(
     r'|(?:[\w .:#@+\-]++|<[^<>\n]{0,200}+>|"[^"\n]{0,200}+")++))(?:, (?=\w)|(?=}))',
     re.ASCII,
 )
-
-
-def parse_attribute(text: str, dialects: Dialects | None = None) -> Attribute:
-    """The attribute that `text` spells."""
-    return _parse_whole(text, dialects, LiteralParser.attribute)
-
-
-def parse_type(text: str, dialects: Dialects | None = None) -> Type:
-    """The type that `text` spells."""
-    return _parse_whole(text, dialects, LiteralParser.type)
-
-
-def _parse_whole(text: str, dialects: Dialects | None, read: Callable[[LiteralParser], _T]) -> _T:
-    from interp.tables.registry import Dialects
-
-    parser = LiteralParser(Source("<literal>", text), dialects or Dialects())
-    with headroom:
-        value = read(parser)
-    if not parser.at_end():
-        raise parser.expected("the end of the literal")
-    return value
 
 
 def scalar_value(literal: str, type_: IntegerType | IndexType | FloatType) -> int:
@@ -126,7 +98,7 @@ def scalar_value(literal: str, type_: IntegerType | IndexType | FloatType) -> in
 
 
 class LiteralParser(Scanner):
-    def __init__(self, source: Source, dialects: Dialects) -> None:
+    def __init__(self, source: Source, dialects: Registry) -> None:
         super().__init__(source)
         self.dialects = dialects
         self.aliases: dict[str, Attribute | Type] = {}
@@ -286,11 +258,9 @@ class LiteralParser(Scanner):
     def dialect_attribute(self, text: str, type_: Type = NONE) -> DialectAttr:
         """The attribute with this text. One of a known dialect gets its canonical spelling."""
         if self.dialects.names(re.split(r"[.<]", text, maxsplit=1)[0][1:]):
-            from interp.tables.canonical_attributes import canonical_attribute
-
             if "//" in text:  # only a dialect's own parser takes this for a comment
                 text = re.sub(rf"({STRING})|{COMMENT}", r"\1", text)
-            text = canonical_attribute(text, self.dialects)
+            text = self.dialects.canonical_attribute(text)
         return DialectAttr(text, type_)
 
     # Attributes

@@ -17,7 +17,7 @@ _OLD_NAMES = {"operand_segment_sizes": OPERAND_SEGMENTS, "result_segment_sizes":
 @lru_cache(maxsize=1024)
 def table_attribute(text: str) -> Attribute:
     """An attribute that a table spells."""
-    from interp.syntax.literals import parse_attribute
+    from interp.tables.literals import parse_attribute
 
     return parse_attribute(text)
 
@@ -25,7 +25,7 @@ def table_attribute(text: str) -> Attribute:
 @lru_cache(maxsize=1024)
 def table_type(text: str) -> Type:
     """A type that a table spells."""
-    from interp.syntax.literals import parse_type
+    from interp.tables.literals import parse_type
 
     return parse_type(text)
 

@@ -61,6 +61,12 @@ class Dialects:
         tables = self.tables_of(dialect)
         return [name for t in tables for name in t.names() if name.startswith(f"{dialect}.")]
 
+    def canonical_attribute(self, text: str) -> str:
+        # Imported here, as most runs meet no attribute of a dialect.
+        from interp.tables.canonical_attributes import canonical_attribute
+
+        return canonical_attribute(text, self)
+
     def signature(
         self,
         name: str,

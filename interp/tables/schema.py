@@ -145,7 +145,7 @@ def _relation(value: Any, path: Path) -> None:
 
 def _mlir_text(is_type: bool) -> Check:
     def check_text(value: Any, path: Path) -> None:
-        from interp.syntax.literals import parse_attribute, parse_type
+        from interp.tables.literals import parse_attribute, parse_type
 
         _TEXT(value, path)
         try:

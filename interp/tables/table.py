@@ -48,13 +48,21 @@ from __future__ import annotations
 import json
 import os
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+from interp.ir.opinfo import OPERAND_SEGMENTS as OPERAND_SEGMENTS
+from interp.ir.opinfo import OPTIONAL as OPTIONAL
+from interp.ir.opinfo import RESULT_SEGMENTS as RESULT_SEGMENTS
+from interp.ir.opinfo import SINGLE as SINGLE
+from interp.ir.opinfo import VARIADIC as VARIADIC
+from interp.ir.opinfo import AttributeInfo as AttributeInfo
+from interp.ir.opinfo import EnumInfo as EnumInfo
+from interp.ir.opinfo import GroupInfo as GroupInfo
+from interp.ir.opinfo import OpInfo as OpInfo
+from interp.ir.opinfo import Test as Test
 from interp.support.diagnostics import Source
 
 FORMAT, VERSION = "pdl-op-table", 1
-SINGLE, OPTIONAL, VARIADIC = "single", "optional", "variadic"
-OPERAND_SEGMENTS, RESULT_SEGMENTS = "operandSegmentSizes", "resultSegmentSizes"
 
 ATTRIBUTE_KINDS = (
     "any",  # written in full
@@ -81,103 +89,6 @@ RELATIONS = (
     "to_results",
     "to_unknown",  # by a rule that the table cannot hold
 )
-
-Test = str | list[Any]
-
-
-class GroupInfo(NamedTuple):
-    """One named group of operands, results, regions or successors."""
-
-    name: str
-    arity: str = SINGLE
-    constraint: str | None = None
-    test: Test | None = None
-    type: str | None = None
-    segments: str | None = None
-
-
-class AttributeInfo(NamedTuple):
-    """One of an op's own attributes. `default` is MLIR text that the generic form spells out."""
-
-    name: str
-    optional: bool = False
-    default: str | None = None
-    hidden_default: bool = False
-    constraint: str | None = None
-    test: Test | None = None
-    kind: str = "any"
-    type: str | None = None
-    enum: str | None = None
-    mnemonic: str | None = None
-
-    @property
-    def required(self) -> bool:
-        """Whether whoever writes the op must give it."""
-        return not (self.optional or self.default or self.hidden_default or self.kind == "unit")
-
-
-class EnumInfo(NamedTuple):
-    """The keywords of an enum, and how an attribute holds one."""
-
-    cases: dict[str, int]
-    type: str | None = None
-    mnemonic: str | None = None
-    brackets: bool = False
-    separator: str | None = None
-    groups_first: bool = False
-
-
-class OpInfo:
-    """What is known of one op.
-
-    `traits` holds the ODS names of its traits and interfaces, flattened: `Terminator`,
-    `IsolatedFromAbove`, `AttrSizedOperandSegments`, `Commutative`, `ConstantLike`, `SymbolTable`,
-    `Symbol`, `SameOperandsAndResultType`, `RecursiveMemoryEffects`,
-    `AlwaysSpeculatableImplTrait` and so on; `InferTypeOpInterface` if MLIR infers its result
-    types; and `GraphRegions` where its regions have no dominance.
-    """
-
-    def __init__(self, name: str, record: dict[str, Any], table: Table) -> None:
-        self.name = name
-        self.table = table
-        self.operands, self.results, self.regions, self.successors = (
-            tuple([GroupInfo(**group) for group in record.get(key, ())])
-            for key in ("operands", "results", "regions", "successors")
-        )
-        # The name of each group, with one made up for a group that has none.
-        self.operand_keys = [g.name or f"operand #{i}" for i, g in enumerate(self.operands)]
-        self.result_keys = [g.name or f"result #{i}" for i, g in enumerate(self.results)]
-        self.has_fixed_groups = all(g.arity == SINGLE for g in self.operands + self.results)
-        self.attributes = tuple(AttributeInfo(**entry) for entry in record.get("attributes", ()))
-        self.traits = frozenset(record.get("traits", ()))
-        self.relations: list[list[str]] = record.get("relations", [])
-        self.effects: list[str] | None = record.get("effects")
-        self.format: str | None = record.get("format")
-        self.terminator: str | None = record.get("terminator")
-        self.parents: list[str] = record.get("parents", [])
-        self.default_dialect: str = record.get("default_dialect", "")
-        self.plain_attributes: bool = record.get("plain_attributes", False)
-
-    @property
-    def infers_results(self) -> bool:
-        """Whether MLIR can build the op without being given its result types."""
-        return "InferTypeOpInterface" in self.traits
-
-    @cached_property
-    def own_names(self) -> frozenset[str]:
-        """The names of the attributes that belong to the op, as against discardable ones."""
-        names = {entry.name for entry in self.attributes}
-        if "AttrSizedOperandSegments" in self.traits:
-            names.add(OPERAND_SEGMENTS)
-        if "AttrSizedResultSegments" in self.traits:
-            names.add(RESULT_SEGMENTS)
-        return frozenset(names)
-
-    def attribute(self, name: str) -> AttributeInfo | None:
-        return next((entry for entry in self.attributes if entry.name == name), None)
-
-    def __repr__(self) -> str:
-        return f"<OpInfo {self.name}>"
 
 
 class Table:

@@ -7,18 +7,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from interp.ir.attributes import LocationAttr
-from interp.ir.core import IMPLIED, Block, Module, Op
+from interp.ir.core import IMPLIED, Block, Module, Op, Registry
 from interp.support.diagnostics import Source, shorten
 from interp.support.limits import MAX_ALIAS_EXPANSION, MAX_NESTING
 from interp.syntax.scanner import ALIAS, STRING
 from interp.tables import verify
-from interp.tables.registry import Dialects
 from interp.text.forms import Form
 from interp.text.parser import Parser
 
 
 class FileParser(Parser):
-    def __init__(self, source: Source, dialects: Dialects, forms: Mapping[str, Form] | None):
+    def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._weights: dict[str, tuple[int, int]] = {}  # of each alias: expanded size, and depth
         self._checked: set[object] = set()

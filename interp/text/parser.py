@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
-from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Signature, Value
+from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Registry, Signature, Value
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.syntax.locations import read_location_body
 from interp.syntax.scanner import SPACE, SUFFIX_ID
-from interp.tables.registry import Dialects
 from interp.tables.table import OpInfo
 from interp.text.forms import Form, Forms
 
@@ -81,7 +80,7 @@ def use_name(found: re.Match[str]) -> str:
 
 class Parser(LiteralParser):
     def __init__(
-        self, source: Source, dialects: Dialects, forms: Mapping[str, Form] | None = None
+        self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None = None
     ) -> None:
         super().__init__(source, dialects)
         self.forms = Forms(dialects, forms)

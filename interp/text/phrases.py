@@ -10,12 +10,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
-from interp.ir.core import Op, Signature
+from interp.ir.core import Op, Registry, Signature
 from interp.ir.types import Type
 from interp.support.diagnostics import Source
 from interp.syntax.literals import PLAIN
 from interp.syntax.scanner import SUFFIX_ID
-from interp.tables.registry import Dialects
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
 from interp.text.parser import VALUE, Opening, Parameter, Use, use_name
@@ -31,7 +30,7 @@ _match_opening = re.compile(
 
 
 class PhraseParser(FileParser):
-    def __init__(self, source: Source, dialects: Dialects, forms: Mapping[str, Form] | None):
+    def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._signatures: dict[tuple[object, ...], Signature] = {}
 

@@ -11,7 +11,7 @@ import re
 from collections.abc import Mapping
 from operator import attrgetter
 
-from interp.ir.core import Block, Module, Op, Signature, Value
+from interp.ir.core import Block, Module, Op, Registry, Signature, Value
 from interp.ir.interning import before_reading
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source
@@ -49,7 +49,7 @@ _TYPE = attrgetter("type")
 
 def read_module(
     source: Source,
-    dialects: Dialects | None = None,
+    dialects: Registry | None = None,
     forms: Mapping[str, Form] | None = None,
     fast: bool = True,
 ) -> Module:
@@ -60,7 +60,7 @@ def read_module(
 
 
 class _FastReader(PhraseParser):
-    def __init__(self, source: Source, dialects: Dialects, forms: Mapping[str, Form] | None):
+    def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         # By default dialect, as that decides what a bare name such as `call` means.
         self._templates: dict[str, _Templates] = {}

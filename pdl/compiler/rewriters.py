@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from interp.bytecode.program import OP, TYPE, TYPES, VALUE, VALUES, Build, Call, Group, Instruction
+from interp.ir.core import Registry
 from interp.support.diagnostics import error
 from interp.tables.registry import Dialects
 from pdl.compiler.blocks import Graph, Origins
@@ -52,7 +53,7 @@ def replaced_ops(rule: Rule) -> dict[Node, Node]:
     }
 
 
-def can_infer(dialects: Dialects, name: str) -> bool:
+def can_infer(dialects: Registry, name: str) -> bool:
     info = dialects.op(name)
     return info is not None and info.infers_results
 

@@ -13,7 +13,7 @@ from interp.bytecode.program import Program
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from interp.support.diagnostics import error, shorten
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 

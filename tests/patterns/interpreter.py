@@ -7,7 +7,7 @@ import math
 
 from interp.ir.dense import scalar_type
 from interp.ir.types import FloatType
-from interp.syntax.literals import parse_attribute
+from interp.tables.literals import parse_attribute
 from tests.patterns.programs import COMPLEX, PAIRS, A, B
 
 

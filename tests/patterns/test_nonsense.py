@@ -10,7 +10,7 @@ from interp.bytecode.program import ATTRIBUTE, OP, TYPE, VALUE, VALUES
 from interp.natives.declare import kinds_of
 from interp.natives.std import NATIVES
 from interp.support.diagnostics import Source
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from interp.text.reader import read_module
 from tests.support import MODELS

@@ -7,7 +7,7 @@ import pytest
 
 import pdl
 from interp.natives.std import NATIVES
-from interp.syntax.literals import parse_attribute
+from interp.tables.literals import parse_attribute
 from tests.support import ROOT, run
 
 PATTERNS = ROOT / "patterns"

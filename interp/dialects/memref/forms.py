@@ -10,7 +10,7 @@ from interp.ir.attributes import FALSE, TRUE, UNIT, Attribute, IntegerAttr, Text
 from interp.ir.core import Op, Value
 from interp.ir.types import I32, INDEX, MemRefType, TensorType, Type
 from interp.support.diagnostics import PdlError
-from interp.syntax.literals import parse_attribute
+from interp.tables.literals import parse_attribute
 from interp.text.forms import Form, UnprintableError
 from interp.text.forms.directives import Directive
 from interp.text.parser import OpState, Parser, Use

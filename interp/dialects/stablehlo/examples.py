@@ -19,7 +19,6 @@ from interp.ir.types import (
     Type,
     element_type,
 )
-from interp.syntax.literals import parse_attribute
 from interp.tables.examples import (
     REAL_ELEMENTS,
     TENSOR_ELEMENTS,
@@ -32,6 +31,7 @@ from interp.tables.examples import (
     shapes_agree,
     width_of,
 )
+from interp.tables.literals import parse_attribute
 from interp.tables.table import OpInfo
 
 _CONSTANT = ConstantOp("stablehlo.constant", "value")

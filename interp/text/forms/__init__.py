@@ -15,8 +15,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from interp.ir.core import Op
-    from interp.tables.registry import Dialects
+    from interp.ir.core import Op, Registry
     from interp.text.parser import OpState, Parser
     from interp.text.printer import Printer
 
@@ -33,7 +32,7 @@ class UnprintableError(Exception):
 class Forms:
     """Finds each op's form once."""
 
-    def __init__(self, dialects: Dialects, extra: Mapping[str, Form] | None = None) -> None:
+    def __init__(self, dialects: Registry, extra: Mapping[str, Form] | None = None) -> None:
         self._dialects = dialects
         self._found: dict[str, Form | None] = dict(extra or {})
 

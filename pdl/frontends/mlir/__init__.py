@@ -10,10 +10,9 @@ from attrs import evolve
 
 from interp.bytecode.program import Program
 from interp.ir.attributes import UNIT
-from interp.ir.core import Module, Op
+from interp.ir.core import Module, Op, Registry
 from interp.support.diagnostics import Diagnostic, PdlError, Source, error, shorten, warning
 from interp.support.limits import headroom
-from interp.tables.registry import Dialects
 from interp.tables.table import SINGLE, Table
 from pdl.compiler.assemble import assemble
 from pdl.compiler.rewriters import replaced_ops
@@ -78,7 +77,7 @@ def _read_patterns(module: Module, tables: tuple[Table, ...]) -> RuleFile:
     return RuleFile(tuple(rules), tables=tables, warnings=tuple(ignored))
 
 
-def _check_result_types(rule: Rule, loaded: set[str], dialects: Dialects) -> None:
+def _check_result_types(rule: Rule, loaded: set[str], dialects: Registry) -> None:
     """MLIR checks a new op's types only if its dialect is loaded, as an op in the file makes it."""
     replaced = replaced_ops(rule)
     for node in rule.rewrite:

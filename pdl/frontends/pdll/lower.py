@@ -14,7 +14,7 @@ from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Span, note
 from interp.support.limits import MAX_NESTING
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from pdl.frontends.pdll import terms
 from pdl.frontends.pdll.problems import Consequence, Mistake

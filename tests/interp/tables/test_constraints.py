@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from interp.support.diagnostics import Source
-from interp.syntax.literals import parse_attribute, parse_type
 from interp.tables.constraints import ods_constraint
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.table import Table
 from interp.tables.tblgen.predicates import translate
 from interp.text.reader import read_module

@@ -8,10 +8,10 @@ from interp.ir.attributes import EMPTY
 from interp.ir.core import Op, Value
 from interp.ir.types import spell_types
 from interp.support.diagnostics import Source
-from interp.syntax.literals import parse_attribute, parse_type
 from interp.tables import effects
 from interp.tables.canonical_attributes import canonical_attribute
 from interp.tables.infer import infer_result_types
+from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.properties import normalise, with_segment_sizes
 from interp.tables.registry import Dialects
 from interp.text.reader import read_module

@@ -3,7 +3,7 @@
 import pytest
 
 from interp.support.diagnostics import PdlError, Source
-from interp.syntax.literals import parse_attribute
+from interp.tables.literals import parse_attribute
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 

@@ -3,7 +3,7 @@
 import pytest
 
 from interp.dialects.stablehlo import attributes
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from tests.interp.dialects.stablehlo.samples import jax_context
 
 MODE = "#stablehlo.result_accuracy_mode"

@@ -10,9 +10,9 @@ from interp.ir.attributes import DenseArrayAttr, DictAttr, IntegerAttr
 from interp.ir.floats import FORMATS
 from interp.ir.types import DYNAMIC, F64, TensorType, spell_types
 from interp.support.diagnostics import PdlError
-from interp.syntax.literals import parse_type
 from interp.tables.constraints import ods_constraint
 from interp.tables.infer import infer_result_types
+from interp.tables.literals import parse_type
 from tests.interp.dialects.stablehlo.samples import function, jax_module, jax_ops, read, sample
 from tests.support import run_pdl
 

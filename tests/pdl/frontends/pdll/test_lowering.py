@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interp.support.diagnostics import Source
-from interp.syntax.literals import parse_attribute, parse_type
+from interp.tables.literals import parse_attribute, parse_type
 from pdl.frontends.pdll import read_pdll
 from pdl.rules.model import CallNode, NativeDeclaration, OperationNode, RangeNode, ResultsNode
 from tests.pdl.frontends.pdll.reading import ARITH, only_rule, read, shape
