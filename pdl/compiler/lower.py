@@ -11,8 +11,8 @@ whole branch first, then its nodes from last to first.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias, assert_never, cast
 
 from interp.bytecode.program import (
     ATTRIBUTE,
@@ -28,30 +28,35 @@ from interp.bytecode.program import (
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.compiler.blocks import Graph, Lowered, Names, Origins
-from pdl.compiler.predicates import Kind, Position, Predicate, PredicateList, Question
+from pdl.compiler.predicates import (
+    OPERATION_NAME,
+    Answer,
+    AttributeLiteralPosition,
+    AttributePosition,
+    ConstantQuestion,
+    ConstraintPosition,
+    ConstraintQuestion,
+    CountQuestion,
+    EqualToQuestion,
+    ForEachPosition,
+    IsNotNullQuestion,
+    OperandGroupPosition,
+    OperandPosition,
+    OperationNameQuestion,
+    OperationPosition,
+    Position,
+    Predicate,
+    PredicateList,
+    ResultGroupPosition,
+    ResultPosition,
+    RootPosition,
+    TypeLiteralPosition,
+    TypePosition,
+    UsersPosition,
+)
 from pdl.compiler.rewriters import lower_rewrite
 from pdl.compiler.tree import Branch, Switch
 from pdl.rules.model import Node, OperationNode
-
-_LOADS = {
-    Kind.OPERATION: "get_defining_op",
-    Kind.OPERAND: "get_operand",
-    Kind.OPERAND_GROUP: "get_operands",
-    Kind.ATTRIBUTE: "get_attribute",
-    Kind.RESULT: "get_result",
-    Kind.RESULT_GROUP: "get_results",
-    Kind.TYPE: "get_value_type",
-    Kind.USERS: "get_users",
-}
-_SUBJECTS = {
-    Question.OPERATION_NAME: "operation_name",
-    Question.OPERAND_COUNT: "operand_count",
-    Question.OPERAND_COUNT_AT_LEAST: "operand_count",
-    Question.RESULT_COUNT: "result_count",
-    Question.RESULT_COUNT_AT_LEAST: "result_count",
-}
-_AT_LEAST = (Question.OPERAND_COUNT_AT_LEAST, Question.RESULT_COUNT_AT_LEAST)
-_EXACTLY = (Question.OPERAND_COUNT, Question.RESULT_COUNT)
 
 _Work: TypeAlias = "Iterator[_Work]"
 """A job that yields the jobs to finish before it goes on. A rule of any size needs no stack."""
@@ -101,7 +106,7 @@ class _Lowering:
         self.rules: dict[int, RuleInfo] = {}
         # What the nodes above the current one have loaded, got from constraints and asked about.
         self.loaded: dict[Position, int] = {}
-        self.returned: dict[Predicate, tuple[int, ...]] = {}
+        self.returned: dict[ConstraintQuestion, tuple[int, ...]] = {}
         self.asked_ops: dict[int, None] = {}
         # Where the next instruction goes, where it goes on failure, and where it comes from.
         self.block = self.failure = self.origin = 0
@@ -150,27 +155,42 @@ class _Lowering:
         return self.loaded[position]
 
     def load_step(self, position: Position) -> int:
-        kind, holds, parent, detail = (
-            position.kind,
-            position.holds,
-            position.parent,
-            position.detail,
-        )
-        if parent is None:
-            if kind is Kind.CONSTRAINT_RESULT:
-                return self.returned[detail[0]][int(detail[1])]
-            return (
-                0 if kind is Kind.OPERATION else self.define(holds, f"create_{holds}", (), detail)
-            )
-        source = self.loaded[parent]
-        if kind is Kind.FOR_EACH:
-            return self.open_loop(source)
-        if parent.kind is Kind.FOR_EACH:
-            return source
-        if kind is Kind.USERS and parent.holds == VALUES:
-            source = self.define(VALUE, "extract", (source,), 0)
-        opcode = "get_attribute_type" if parent.holds == ATTRIBUTE else _LOADS[kind]
-        return self.define(holds, opcode, (source,), detail)
+        """Load a position whose parent is loaded, and return its register."""
+        holds = position.holds
+        source = () if position.parent is None else (self.loaded[position.parent],)
+        match position:
+            case OperandPosition():
+                return self.define(holds, "get_operand", source, position.index)
+            case OperationPosition():
+                if isinstance(position.parent, ForEachPosition):
+                    return self.loaded[position.parent]
+                return self.define(holds, "get_defining_op", source)
+            case ResultPosition():
+                return self.define(holds, "get_result", source, position.index)
+            case TypePosition():
+                if position.parent.holds == ATTRIBUTE:
+                    return self.define(holds, "get_attribute_type", source)
+                return self.define(holds, "get_value_type", source)
+            case AttributePosition():
+                return self.define(holds, "get_attribute", source, position.name)
+            case OperandGroupPosition():
+                return self.define(holds, "get_operands", source, position.group)
+            case ResultGroupPosition():
+                return self.define(holds, "get_results", source, position.group)
+            case RootPosition():
+                return 0
+            case AttributeLiteralPosition() | TypeLiteralPosition():
+                return self.define(holds, f"create_{holds}", (), position.value)
+            case ConstraintPosition():
+                return self.returned[position.constraint][position.index]
+            case UsersPosition():
+                if position.parent.holds == VALUES:
+                    source = (self.define(VALUE, "extract", source, 0),)
+                return self.define(holds, "get_users", source)
+            case ForEachPosition():
+                return self.open_loop(self.loaded[position.parent])
+            case _:
+                assert_never(position)
 
     def open_loop(self, users: int) -> int:
         graph, header = self.graph, self.block
@@ -191,32 +211,37 @@ class _Lowering:
         if len(node.cases) == 1:
             ((answer, branch),) = node.cases.items()
             yield self.branch(branch, self.test(predicate, subject, answer), self.failure)
-        elif predicate.question in _AT_LEAST:
+        elif isinstance(predicate.question, CountQuestion) and predicate.question.at_least:
             yield from self.thresholds(node, subject)
         else:
             yield from self.cases(node, subject)
         self.asked_ops.pop(subject, None)
 
-    def test(self, predicate: Predicate, subject: int, answer: Any) -> int:
+    def test(self, predicate: Predicate, subject: int, answer: Answer) -> int:
         """Ask a question with one good answer, and return the block for that answer."""
-        args = tuple([self.load(arg) for arg in predicate.args])
-        question, constraint = predicate.question, predicate.constraint
+        question = predicate.question
+        args = tuple([self.load(arg) for arg in question.args])
         success = self.new_block()
         targets = (success, self.failure)
-        if constraint is not None:
-            results = tuple([self.graph.add_register(kind) for kind in constraint.result_kinds])
-            self.returned[predicate] = results
-            call = Call(constraint.name, constraint.negated)
-            instruction = Instruction("apply_constraint", args, results, call, targets, self.origin)
-            self.graph.blocks[self.block].append(instruction)
-        elif question is Question.IS_NOT_NULL:
-            self.emit("is_not_null", (subject,), None, targets)
-        elif question is Question.EQUAL_TO:
-            self.emit("are_equal", (subject, *args), None, targets)
-        else:
-            if question in _EXACTLY or question in _AT_LEAST:
-                answer = Count(answer, at_least=question in _AT_LEAST)
-            self.emit(f"check_{_subject(predicate)}", (subject,), answer, targets)
+        match question:
+            case IsNotNullQuestion():
+                self.emit("is_not_null", (subject,), None, targets)
+            case CountQuestion():
+                assert isinstance(answer, int)
+                count = Count(answer, question.at_least)
+                self.emit(f"check_{_subject(predicate)}", (subject,), count, targets)
+            case OperationNameQuestion() | ConstantQuestion():
+                self.emit(f"check_{_subject(predicate)}", (subject,), answer, targets)
+            case EqualToQuestion():
+                self.emit("are_equal", (subject, *args), None, targets)
+            case ConstraintQuestion():
+                results = tuple([self.graph.add_register(kind) for kind in question.result_kinds])
+                self.returned[question] = results
+                call = Call(question.name, question.negated)
+                apply = Instruction("apply_constraint", args, results, call, targets, self.origin)
+                self.graph.blocks[self.block].append(apply)
+            case _:
+                assert_never(question)
         return success
 
     def cases(self, node: Switch, subject: int) -> _Work:
@@ -232,8 +257,9 @@ class _Lowering:
     def thresholds(self, node: Switch, subject: int) -> _Work:
         """Several minimum counts can hold at once, so each case goes on to the next higher."""
         block, failure, origin = self.block, self.failure, self.origin
-        higher, lowest = failure, min(node.cases)
-        for count in sorted(node.cases, reverse=True):
+        counts = sorted(cast("Iterable[int]", node.cases), reverse=True)
+        higher, lowest = failure, counts[-1]
+        for count in counts:
             self.block, self.failure, self.origin = block, failure, origin
             if count != lowest:
                 self.block = self.new_block()
@@ -268,4 +294,6 @@ class _Lowering:
 
 def _subject(predicate: Predicate) -> str:
     """What follows `check_` or `switch_` in an opcode."""
-    return _SUBJECTS.get(predicate.question, predicate.position.holds)
+    if isinstance(predicate.question, CountQuestion):
+        return f"{predicate.question.of}_count"
+    return "operation_name" if predicate.question is OPERATION_NAME else predicate.position.holds

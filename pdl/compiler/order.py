@@ -8,18 +8,34 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from pdl.compiler.predicates import Kind, Position, Predicate, PredicateList, Question
-
-_OPERAND_COUNTS = (Question.OPERAND_COUNT_AT_LEAST, Question.OPERAND_COUNT)
-_RESULT_COUNTS = (Question.RESULT_COUNT_AT_LEAST, Question.RESULT_COUNT)
-_COUNTS_BEFORE = {
-    Kind.OPERAND: _OPERAND_COUNTS,
-    Kind.OPERAND_GROUP: _OPERAND_COUNTS,
-    Kind.RESULT: _RESULT_COUNTS,
-    Kind.RESULT_GROUP: _RESULT_COUNTS,
-}
+from pdl.compiler.predicates import (
+    IS_NOT_NULL,
+    OPERAND_COUNT,
+    OPERAND_COUNT_AT_LEAST,
+    RESULT_COUNT,
+    RESULT_COUNT_AT_LEAST,
+    AttributeLiteralPosition,
+    AttributePosition,
+    ConstraintPosition,
+    ConstraintQuestion,
+    CountQuestion,
+    ForEachPosition,
+    OperandGroupPosition,
+    OperandPosition,
+    OperationPosition,
+    Position,
+    Predicate,
+    PredicateList,
+    Question,
+    ResultGroupPosition,
+    ResultPosition,
+    RootPosition,
+    TypeLiteralPosition,
+    TypePosition,
+    UsersPosition,
+)
 
 
 class Ranked(NamedTuple):
@@ -57,26 +73,29 @@ def rank(lists: Sequence[PredicateList]) -> list[Ranked]:
 def sort_key(ranked: Ranked) -> tuple[int, ...]:
     position, question = ranked.predicate.position, ranked.predicate.question
     priority = (-ranked.references, -ranked.weight)
-    return (*priority, position.depth, position.kind, question, ranked.insertion)
+    return (*priority, position.depth, position.kind, question.kind, ranked.insertion)
 
 
 def order(predicates: Iterable[Ranked], priority: Priority | None = None) -> list[Ranked]:
     """Sort by the key, then put each predicate after the constraints whose results it uses."""
     ordered = sorted(predicates, key=sort_key)
     if layers := _layers(ordered):
-        ordered.sort(key=lambda ranked: layers.get(ranked.predicate, 0))
+        ordered.sort(key=lambda ranked: layers.get(ranked.predicate.question, 0))
     return ordered if priority is None else _promote(ordered, priority)
 
 
-def _layers(predicates: Iterable[Ranked]) -> dict[Predicate, int]:
-    """For each predicate that waits for constraints, the length of the longest such chain."""
-    layers: dict[Predicate, int] = {}
-    with_args = [ranked for ranked in predicates if ranked.predicate.args]
-    # A constraint first appears before any other that uses its results, and equalities feed none.
-    for ranked in sorted(with_args, key=lambda r: (not r.predicate.constraint, r.insertion)):
-        feeding = [p.detail[0] for p in ranked.predicate.args if p.kind is Kind.CONSTRAINT_RESULT]
-        if feeding:
-            layers[ranked.predicate] = 1 + max(layers.get(call, 0) for call in feeding)
+def _layers(predicates: Iterable[Ranked]) -> dict[Question, int]:
+    """For each question that waits for constraints, the length of the longest such chain."""
+    by_appearance = sorted(predicates, key=lambda ranked: ranked.insertion)
+    questions = [ranked.predicate.question for ranked in by_appearance]
+    constraints = [one for one in questions if isinstance(one, ConstraintQuestion)]
+    others = [one for one in questions if one.args and not isinstance(one, ConstraintQuestion)]
+    layers: dict[Question, int] = {}
+    # A constraint appears before any other constraint that uses its results.
+    for question in (*constraints, *others):
+        awaited = [arg.constraint for arg in question.args if isinstance(arg, ConstraintPosition)]
+        if awaited:
+            layers[question] = 1 + max(layers.get(constraint, 0) for constraint in awaited)
     return layers
 
 
@@ -87,7 +106,7 @@ def _promote(ordered: list[Ranked], priority: Priority) -> list[Ranked]:
     rest follow in their usual order. So a native still sees only what it would have seen, and
     loops over users nest as before, which decides the first match.
     """
-    movable = {r.predicate: r for r in ordered if _is_plain(r.predicate)}
+    movable = {ranked.predicate: ranked for ranked in ordered if _is_plain(ranked.predicate)}
     placed: dict[Predicate, Ranked] = {}
     guarded: set[Position] = set()
 
@@ -100,9 +119,9 @@ def _promote(ordered: list[Ranked], priority: Priority) -> list[Ranked]:
             return
         guarded.add(position)
         guard(position.parent)
-        for count in _COUNTS_BEFORE.get(position.kind, ()):
+        for count in _counts_before(position):
             place(Predicate(position.parent, count))
-        place(Predicate(position, Question.IS_NOT_NULL))
+        place(Predicate(position, IS_NOT_NULL))
 
     for predicate in sorted(movable, key=priority, reverse=True):
         for position in predicate.reads:
@@ -111,7 +130,31 @@ def _promote(ordered: list[Ranked], priority: Priority) -> list[Ranked]:
     return [*placed.values(), *(ranked for ranked in ordered if ranked.predicate not in movable)]
 
 
+def _counts_before(position: Position) -> tuple[CountQuestion, ...]:
+    """The questions about its parent that say whether a position is there."""
+    match position:
+        case OperandPosition() | OperandGroupPosition():
+            return OPERAND_COUNT_AT_LEAST, OPERAND_COUNT
+        case ResultPosition() | ResultGroupPosition():
+            return RESULT_COUNT_AT_LEAST, RESULT_COUNT
+        case (
+            RootPosition()
+            | OperationPosition()
+            | AttributePosition()
+            | TypePosition()
+            | UsersPosition()
+            | ForEachPosition()
+            | ConstraintPosition()
+            | AttributeLiteralPosition()
+            | TypeLiteralPosition()
+        ):
+            return ()
+        case _:
+            assert_never(position)
+
+
 def _is_plain(predicate: Predicate) -> bool:
-    return predicate.constraint is None and not any(
-        position.in_loop or position.kind is Kind.CONSTRAINT_RESULT for position in predicate.reads
-    )
+    """Whether it calls no native, reads no native's result, and is in no loop."""
+    if isinstance(predicate.question, ConstraintQuestion):
+        return False
+    return not any(read.in_loop or isinstance(read, ConstraintPosition) for read in predicate.reads)

@@ -4,110 +4,324 @@ A *position* is a path from the root op to something near it, such as the type o
 of the op that defines the root's second operand. A *predicate* asks one question about one
 position. A rule matches when each of its predicates has the answer that the rule demands.
 
-Positions are unique within one `Positions`, so that rules which ask the same thing share it.
+Positions and questions compare by identity. A `Uniquer` makes each once, so that rules which ask
+the same thing share it.
+
+To add a position or a question, give it a class, a kind after MLIR's, and a place in the union
+`Position` or `Question`. mypy then lists the code that must handle it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from enum import IntEnum
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from enum import IntEnum, auto
+from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, TypeVarTuple, cast
 
 from attrs import field, frozen
 
-from interp.bytecode.program import OP
+from interp.bytecode.program import ATTRIBUTE, OP, OPS, TYPE, TYPES, VALUE, VALUES, Group
+from interp.ir.attributes import Attribute
+from interp.ir.types import Type
+from pdl.rules.constants import Constant
 from pdl.rules.model import Node, OperationNode, Rule
 
 
-class Kind(IntEnum):
-    """The kinds of position, in MLIR's order. The comments give a position's `detail`."""
+class PositionKind(IntEnum):
+    """In MLIR's order, which is part of the key that sorts predicates."""
 
-    OPERATION = 0  # the root, the op that defines a value, or the op that a loop is at
-    OPERAND = 1  # its number
-    OPERAND_GROUP = 2  # a bytecode.Group
-    ATTRIBUTE = 3  # its name
-    CONSTRAINT_RESULT = 4  # the constraint's predicate, and the result's number
-    RESULT = 5  # its number
-    RESULT_GROUP = 6  # a bytecode.Group
-    TYPE = 7
-    ATTRIBUTE_LITERAL = 8  # the attribute
-    TYPE_LITERAL = 9  # the type, or a tuple of them
-    USERS = 10
-    FOR_EACH = 11  # a number that tells apart two loops over the same users
-
-
-class Question(IntEnum):
-    """What can be asked, in MLIR's order. The comments give the answer, where it is not True."""
-
-    IS_NOT_NULL = 0
-    OPERATION_NAME = 1  # the name
-    TYPE = 2  # a type, or a tuple of them
-    ATTRIBUTE = 3  # an attribute
-    OPERAND_COUNT_AT_LEAST = 4  # a number, as for the next three
-    OPERAND_COUNT = 5
-    RESULT_COUNT_AT_LEAST = 6
-    RESULT_COUNT = 7
-    EQUAL_TO = 8
-    CONSTRAINT = 9
+    OPERATION = auto()
+    OPERAND = auto()
+    OPERAND_GROUP = auto()
+    ATTRIBUTE = auto()
+    CONSTRAINT_RESULT = auto()
+    RESULT = auto()
+    RESULT_GROUP = auto()
+    TYPE = auto()
+    ATTRIBUTE_LITERAL = auto()
+    TYPE_LITERAL = auto()
+    USERS = auto()
+    FOR_EACH = auto()
 
 
 @frozen(eq=False)
-class Position:
-    """`holds` is one of `bytecode.KINDS`. `depth` counts the ops between here and the root."""
+class _Start:
+    """A position where a path starts."""
 
-    kind: Kind
+    parent: ClassVar[None] = None
+    depth: ClassVar[int] = 0
+    in_loop: ClassVar[bool] = False
+
+
+@frozen(eq=False)
+class _Step:
+    """A position one step from `parent`. `depth` counts the ops between here and the root."""
+
+    kind: ClassVar[PositionKind]
+    parent: Position = field(repr=False)
+    depth: int = field(init=False)
+    in_loop: bool = field(init=False)
+
+    @depth.default
+    def _depth(self) -> int:
+        return self.parent.depth + 1 if isinstance(self, OperationPosition) else self.parent.depth
+
+    @in_loop.default
+    def _in_loop(self) -> bool:
+        return self.parent.in_loop or isinstance(self, ForEachPosition)
+
+
+@frozen(eq=False)
+class RootPosition(_Start):
+    """The op being matched."""
+
+    kind = PositionKind.OPERATION
+    holds = OP
+
+
+@frozen(eq=False)
+class OperationPosition(_Step):
+    """The op that defines a value, or the op that a loop is at."""
+
+    kind = PositionKind.OPERATION
+    holds = OP
+
+
+@frozen(eq=False)
+class OperandPosition(_Step):
+    kind = PositionKind.OPERAND
+    holds = VALUE
+    index: int
+
+
+@frozen(eq=False)
+class OperandGroupPosition(_Step):
+    kind = PositionKind.OPERAND_GROUP
+    group: Group
     holds: str
-    parent: Position | None = field(repr=False)
-    detail: Any
-    depth: int
-    in_loop: bool
 
 
-class Positions:
-    """The positions of one compilation."""
-
-    def __init__(self) -> None:
-        self.root = Position(Kind.OPERATION, OP, None, None, depth=0, in_loop=False)
-        self._known: dict[Hashable, Position] = {}
-
-    def at(
-        self, kind: Kind, holds: str, parent: Position | None, detail: Hashable = None
-    ) -> Position:
-        key = (kind, holds, parent, detail)
-        position = self._known.get(key)
-        if position is None:
-            depth = parent.depth + (kind is Kind.OPERATION) if parent else 0
-            in_loop = parent is not None and (parent.in_loop or kind is Kind.FOR_EACH)
-            position = self._known[key] = Position(kind, holds, parent, detail, depth, in_loop)
-        return position
+@frozen(eq=False)
+class ResultPosition(_Step):
+    kind = PositionKind.RESULT
+    holds = VALUE
+    index: int
 
 
-class Constraint(NamedTuple):
-    """A call of a native constraint, without its arguments."""
+@frozen(eq=False)
+class ResultGroupPosition(_Step):
+    kind = PositionKind.RESULT_GROUP
+    group: Group
+    holds: str
 
+
+@frozen(eq=False)
+class AttributePosition(_Step):
+    kind = PositionKind.ATTRIBUTE
+    holds = ATTRIBUTE
     name: str
+
+
+@frozen(eq=False)
+class TypePosition(_Step):
+    """The type of a value or an attribute, or the types of a range."""
+
+    kind = PositionKind.TYPE
+
+    @property
+    def holds(self) -> str:
+        return TYPES if self.parent.holds == VALUES else TYPE
+
+
+@frozen(eq=False)
+class UsersPosition(_Step):
+    """The users of a value, or of the first value of a range."""
+
+    kind = PositionKind.USERS
+    holds = OPS
+
+
+@frozen(eq=False)
+class ForEachPosition(_Step):
+    """Each user in turn. `loop` tells apart two loops over the same users."""
+
+    kind = PositionKind.FOR_EACH
+    holds = OP
+    loop: int
+
+
+@frozen(eq=False)
+class ConstraintPosition(_Start):
+    """One result of a constraint."""
+
+    kind = PositionKind.CONSTRAINT_RESULT
+    constraint: ConstraintQuestion
+    index: int
+
+    @property
+    def holds(self) -> str:
+        return self.constraint.result_kinds[self.index]
+
+
+@frozen(eq=False)
+class AttributeLiteralPosition(_Start):
+    kind = PositionKind.ATTRIBUTE_LITERAL
+    holds = ATTRIBUTE
+    value: Attribute
+
+
+@frozen(eq=False)
+class TypeLiteralPosition(_Start):
+    kind = PositionKind.TYPE_LITERAL
+    value: Type | tuple[Type, ...]
+
+    @property
+    def holds(self) -> str:
+        return TYPES if isinstance(self.value, tuple) else TYPE
+
+
+Position: TypeAlias = (
+    RootPosition
+    | OperationPosition
+    | OperandPosition
+    | OperandGroupPosition
+    | ResultPosition
+    | ResultGroupPosition
+    | AttributePosition
+    | TypePosition
+    | UsersPosition
+    | ForEachPosition
+    | ConstraintPosition
+    | AttributeLiteralPosition
+    | TypeLiteralPosition
+)
+"""Each has a `kind`, and says which of `interp.bytecode.program.KINDS` it `holds`."""
+
+ROOT = RootPosition()
+
+
+class QuestionKind(IntEnum):
+    """In MLIR's order, which is part of the key that sorts predicates."""
+
+    IS_NOT_NULL = auto()
+    OPERATION_NAME = auto()
+    TYPE = auto()
+    ATTRIBUTE = auto()
+    OPERAND_COUNT_AT_LEAST = auto()
+    OPERAND_COUNT = auto()
+    RESULT_COUNT_AT_LEAST = auto()
+    RESULT_COUNT = auto()
+    EQUAL_TO = auto()
+    CONSTRAINT = auto()
+
+
+@frozen(eq=False)
+class IsNotNullQuestion:
+    kind = QuestionKind.IS_NOT_NULL
+    args = ()
+
+
+@frozen(eq=False)
+class OperationNameQuestion:
+    """The answer is the name."""
+
+    kind = QuestionKind.OPERATION_NAME
+    args = ()
+
+
+@frozen(eq=False)
+class ConstantQuestion:
+    """Which attribute, type or types a position holds. The answer is that constant."""
+
+    kind: QuestionKind
+    args = ()
+
+
+@frozen(eq=False)
+class CountQuestion:
+    """How many operands or results an op has. The answer is the number, or a lower bound."""
+
+    kind: QuestionKind
+    of: Literal["operand", "result"]
+    at_least: bool = False
+    args = ()
+
+
+@frozen(eq=False)
+class EqualToQuestion:
+    kind = QuestionKind.EQUAL_TO
+    other: Position
+
+    @property
+    def args(self) -> tuple[Position, ...]:
+        return (self.other,)
+
+
+@frozen(eq=False)
+class ConstraintQuestion:
+    """A call of a native constraint. It is asked at the deepest of its arguments."""
+
+    kind = QuestionKind.CONSTRAINT
+    name: str
+    args: tuple[Position, ...]
     result_kinds: tuple[str, ...]
     negated: bool
 
 
-class Predicate(NamedTuple):
-    """`args` holds the other side of an equality, or all the arguments of a constraint."""
+Question: TypeAlias = (
+    IsNotNullQuestion
+    | OperationNameQuestion
+    | ConstantQuestion
+    | CountQuestion
+    | EqualToQuestion
+    | ConstraintQuestion
+)
+"""Each has a `kind`, and in `args` the positions that it reads beside the one it is asked at."""
 
+IS_NOT_NULL = IsNotNullQuestion()
+OPERATION_NAME = OperationNameQuestion()
+WHICH_TYPE = ConstantQuestion(QuestionKind.TYPE)
+WHICH_ATTRIBUTE = ConstantQuestion(QuestionKind.ATTRIBUTE)
+OPERAND_COUNT = CountQuestion(QuestionKind.OPERAND_COUNT, "operand")
+OPERAND_COUNT_AT_LEAST = CountQuestion(QuestionKind.OPERAND_COUNT_AT_LEAST, "operand", True)
+RESULT_COUNT = CountQuestion(QuestionKind.RESULT_COUNT, "result")
+RESULT_COUNT_AT_LEAST = CountQuestion(QuestionKind.RESULT_COUNT_AT_LEAST, "result", True)
+
+Answer: TypeAlias = bool | int | str | Constant
+"""True, unless the question says otherwise."""
+
+_Unique = TypeVar("_Unique", bound=Position | Question)
+_Fields = TypeVarTuple("_Fields")
+
+
+class Uniquer:
+    """The positions and questions of one compilation."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Position | Question] = {}
+
+    def get(self, make: Callable[[*_Fields], _Unique], *fields: *_Fields) -> _Unique:
+        """The one instance of the class `make` with these fields."""
+        key = (make, fields)
+        unique = self._known.get(key)
+        if unique is None:
+            unique = self._known[key] = make(*fields)
+        return cast("_Unique", unique)
+
+
+class Predicate(NamedTuple):
     position: Position
     question: Question
-    args: tuple[Position, ...] = ()
-    constraint: Constraint | None = None
 
     @property
     def reads(self) -> tuple[Position, ...]:
-        return (self.position, *self.args)
+        return (self.position, *self.question.args)
 
 
 class Demand(NamedTuple):
     """The answer that a rule needs, and the node of the rule that asks for it."""
 
     predicate: Predicate
-    answer: Any
+    answer: Answer
     node: Node
 
 

@@ -11,12 +11,16 @@ Exit node.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from attrs import Factory, define
 
 from pdl.compiler.order import Ranked
-from pdl.compiler.predicates import Demand, Predicate, PredicateList
+from pdl.compiler.predicates import (
+    Answer,
+    Demand,
+    Predicate,
+    PredicateList,
+)
 
 
 @define(eq=False)
@@ -28,7 +32,7 @@ class Switch:
 
     demand: Demand
     asker: PredicateList
-    cases: dict[Any, Branch] = Factory(dict)
+    cases: dict[Answer, Branch] = Factory(dict)
 
 
 @define(eq=False)

@@ -7,6 +7,8 @@ used twice.
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 from attrs import field, frozen
 
 from interp.bytecode.program import ATTRIBUTE, OP, TYPE, TYPES, VALUE, VALUES
@@ -17,8 +19,8 @@ from interp.tables.table import Table
 
 
 @frozen(eq=False)
-class Node:
-    """`label` is the variable's name, if the rule gives it one."""
+class _Node:
+    """What all nodes have. `label` is the variable's name, if the rule gives it one."""
 
     span: Span = field(kw_only=True, repr=False)
     label: str | None = field(kw_only=True, default=None)
@@ -39,7 +41,7 @@ def _present(*nodes: Node | None) -> tuple[Node, ...]:
 
 
 @frozen(eq=False)
-class TypeNode(Node):
+class TypeNode(_Node):
     """`pdl.type`."""
 
     constant: Type | None = None
@@ -50,7 +52,7 @@ class TypeNode(Node):
 
 
 @frozen(eq=False)
-class TypesNode(Node):
+class TypesNode(_Node):
     """`pdl.types`."""
 
     constant: tuple[Type, ...] | None = None
@@ -61,7 +63,7 @@ class TypesNode(Node):
 
 
 @frozen(eq=False)
-class AttributeNode(Node):
+class AttributeNode(_Node):
     """`pdl.attribute`."""
 
     constant: Attribute | None = None
@@ -77,7 +79,7 @@ class AttributeNode(Node):
 
 
 @frozen(eq=False)
-class OperandNode(Node):
+class OperandNode(_Node):
     """`pdl.operand`, or with `is_range`, `pdl.operands`."""
 
     type: Node | None = None
@@ -93,7 +95,7 @@ class OperandNode(Node):
 
 
 @frozen(eq=False)
-class OperationNode(Node):
+class OperationNode(_Node):
     """`pdl.operation`: an op to match, or in the rewrite an op to build.
 
     As in MLIR, an empty list in the match means none; PDLL fills a list that is left out with one
@@ -115,7 +117,7 @@ class OperationNode(Node):
 
 
 @frozen(eq=False)
-class ResultNode(Node):
+class ResultNode(_Node):
     """`pdl.result`: one result, by its number."""
 
     parent: Node
@@ -131,7 +133,7 @@ class ResultNode(Node):
 
 
 @frozen(eq=False)
-class ResultsNode(Node):
+class ResultsNode(_Node):
     """`pdl.results`: one group of results, or without an index all of them."""
 
     parent: Node
@@ -148,7 +150,7 @@ class ResultsNode(Node):
 
 
 @frozen(eq=False)
-class RangeNode(Node):
+class RangeNode(_Node):
     """`pdl.range`: values or types, and ranges of them, joined into one range."""
 
     items: tuple[Node, ...]
@@ -164,7 +166,7 @@ class RangeNode(Node):
 
 
 @frozen(eq=False)
-class CallNode(Node):
+class CallNode(_Node):
     """`pdl.apply_native_constraint` in the match, `pdl.apply_native_rewrite` in the rewrite."""
 
     name: str
@@ -178,7 +180,7 @@ class CallNode(Node):
 
 
 @frozen(eq=False)
-class CallResultNode(Node):
+class CallResultNode(_Node):
     """One result of a call. The call is directly followed by one of these for each result."""
 
     call: CallNode
@@ -194,7 +196,7 @@ class CallResultNode(Node):
 
 
 @frozen(eq=False)
-class EraseNode(Node):
+class EraseNode(_Node):
     """`pdl.erase`."""
 
     op: Node
@@ -205,7 +207,7 @@ class EraseNode(Node):
 
 
 @frozen(eq=False)
-class ReplaceNode(Node):
+class ReplaceNode(_Node):
     """`pdl.replace`, with the results of `with_op` or else with `values`."""
 
     op: Node
@@ -215,6 +217,23 @@ class ReplaceNode(Node):
     @property
     def inputs(self) -> tuple[Node, ...]:
         return (*_present(self.op, self.with_op), *self.values)
+
+
+Node: TypeAlias = (
+    TypeNode
+    | TypesNode
+    | AttributeNode
+    | OperandNode
+    | OperationNode
+    | ResultNode
+    | ResultsNode
+    | RangeNode
+    | CallNode
+    | CallResultNode
+    | EraseNode
+    | ReplaceNode
+)
+"""Add a new kind of node here, and mypy lists the code that must handle it."""
 
 
 @frozen(eq=False)

@@ -27,7 +27,7 @@ class Step(NamedTuple):
     as entry `operand` of its list."""
 
     below: Node
-    above: Node
+    above: OperationNode | ResultNode | ResultsNode
     operand: int = 0
 
 

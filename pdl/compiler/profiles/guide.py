@@ -9,7 +9,11 @@ from interp.bytecode.program import Program
 from pdl.compiler.extract import extract
 from pdl.compiler.order import Priority
 from pdl.compiler.pipeline import compile_rules
-from pdl.compiler.predicates import Predicate, Question
+from pdl.compiler.predicates import (
+    OPERATION_NAME,
+    ROOT,
+    Predicate,
+)
 from pdl.compiler.profiles.keys import answer_text, predicate_key
 from pdl.compiler.profiles.model import Profile
 from pdl.rules.model import RuleFile
@@ -43,7 +47,7 @@ def priority(rule_file: RuleFile, profile: Profile) -> Priority:
             ruled_out[key] += 1 - min(found / sought, 1) if sought else 0
 
     def worth(predicate: Predicate) -> float:
-        if predicate.question is Question.OPERATION_NAME and predicate.position.parent is None:
+        if predicate == (ROOT, OPERATION_NAME):
             return float("inf")
         depth = max(position.depth for position in predicate.reads)
         return ruled_out[key_of(predicate)] / (1 + depth)

@@ -7,46 +7,56 @@ name says what is asked of the IR, and nothing of the rules, which is why a prof
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import assert_never
 
-from interp.bytecode.program import Function, Instruction
+from interp.bytecode.program import Function, Group, Instruction
 from interp.ir.types import spell_types
 from interp.support.diagnostics import shorten
-from pdl.compiler.predicates import Kind, Position, Predicate, Question
+from pdl.compiler.predicates import (
+    WHICH_TYPE,
+    AttributeLiteralPosition,
+    AttributePosition,
+    ConstantQuestion,
+    ConstraintPosition,
+    ConstraintQuestion,
+    CountQuestion,
+    EqualToQuestion,
+    ForEachPosition,
+    IsNotNullQuestion,
+    OperandGroupPosition,
+    OperandPosition,
+    OperationNameQuestion,
+    OperationPosition,
+    Position,
+    Predicate,
+    Question,
+    ResultGroupPosition,
+    ResultPosition,
+    RootPosition,
+    TypeLiteralPosition,
+    TypePosition,
+    UsersPosition,
+)
 
 _LONGEST = 400
 
-# Each step of a path: its spelling, its kind of position, and the instructions that take it.
-_STEPS = (
-    ("op", Kind.OPERATION, ("get_defining_op",)),
-    ("operand", Kind.OPERAND, ("get_operand",)),
-    ("operands", Kind.OPERAND_GROUP, ("get_operands",)),
-    ("result", Kind.RESULT, ("get_result",)),
-    ("results", Kind.RESULT_GROUP, ("get_results",)),
-    ("attribute", Kind.ATTRIBUTE, ("get_attribute",)),
-    ("type", Kind.TYPE, ("get_attribute_type", "get_value_type")),
-    ("users", Kind.USERS, ("get_users",)),
-    ("each", Kind.FOR_EACH, ("foreach",)),
-)
-_BY_KIND = {kind: word for word, kind, _ in _STEPS}
-_BY_OPCODE = {opcode: word for word, _, opcodes in _STEPS for opcode in opcodes}
-
-_QUESTIONS = {
-    Question.IS_NOT_NULL: "is_not_null",
-    Question.OPERATION_NAME: "operation_name",
-    Question.TYPE: "type",
-    Question.ATTRIBUTE: "attribute",
-    Question.OPERAND_COUNT_AT_LEAST: "operand_count_at_least",
-    Question.OPERAND_COUNT: "operand_count",
-    Question.RESULT_COUNT_AT_LEAST: "result_count_at_least",
-    Question.RESULT_COUNT: "result_count",
-    Question.EQUAL_TO: "are_equal",
-    Question.CONSTRAINT: "constraint",
+# The word for the step that each instruction takes. `_path` uses the same words.
+_BY_OPCODE = {
+    "get_defining_op": "op",
+    "get_operand": "operand",
+    "get_operands": "operands",
+    "get_result": "result",
+    "get_results": "results",
+    "get_attribute": "attribute",
+    "get_attribute_type": "type",
+    "get_value_type": "type",
+    "get_users": "users",
+    "foreach": "each",
 }
 
 
-def _step(parent: str, word: str, detail: Any) -> str:
-    index = detail[0] if isinstance(detail, tuple) else detail  # a group's shape is left out
+def _step(parent: str, word: str, detail: object = None) -> str:
+    index = detail.index if isinstance(detail, Group) else detail  # a group's shape is left out
     return shorten(f"{parent}.{word}" + ("" if index is None else f"[{index}]"), _LONGEST)
 
 
@@ -59,16 +69,55 @@ def answer_text(answer: object) -> str:
 
 
 def predicate_key(predicate: Predicate) -> str:
-    positions = predicate.args if predicate.constraint else predicate.reads
-    return _key([_path(position) for position in positions], _QUESTIONS[predicate.question])
+    question = predicate.question
+    positions = question.args if isinstance(question, ConstraintQuestion) else predicate.reads
+    return _key([_path(position) for position in positions], _question(question))
+
+
+def _question(question: Question) -> str:
+    match question:
+        case IsNotNullQuestion():
+            return "is_not_null"
+        case OperationNameQuestion():
+            return "operation_name"
+        case ConstantQuestion():
+            return "type" if question is WHICH_TYPE else "attribute"
+        case CountQuestion():
+            return f"{question.of}_count_at_least" if question.at_least else f"{question.of}_count"
+        case EqualToQuestion():
+            return "are_equal"
+        case ConstraintQuestion():
+            return "constraint"
+        case _:
+            assert_never(question)
 
 
 def _path(position: Position) -> str:
-    if position.kind not in _BY_KIND:
-        return "value"
-    if position.parent is None:
-        return "root"
-    return _step(_path(position.parent), _BY_KIND[position.kind], position.detail)
+    match position:
+        case RootPosition():
+            return "root"
+        case ConstraintPosition() | AttributeLiteralPosition() | TypeLiteralPosition():
+            return "value"
+        case OperationPosition():
+            return _step(_path(position.parent), "op")
+        case OperandPosition():
+            return _step(_path(position.parent), "operand", position.index)
+        case OperandGroupPosition():
+            return _step(_path(position.parent), "operands", position.group)
+        case ResultPosition():
+            return _step(_path(position.parent), "result", position.index)
+        case ResultGroupPosition():
+            return _step(_path(position.parent), "results", position.group)
+        case AttributePosition():
+            return _step(_path(position.parent), "attribute", position.name)
+        case TypePosition():
+            return _step(_path(position.parent), "type")
+        case UsersPosition():
+            return _step(_path(position.parent), "users")
+        case ForEachPosition():
+            return _step(_path(position.parent), "each", position.loop)
+        case _:
+            assert_never(position)
 
 
 def register_paths(matcher: Function) -> list[str]:

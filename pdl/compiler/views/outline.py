@@ -17,7 +17,7 @@ def predicate_table(plan: Plan) -> str:
     rows: list[tuple[str, ...]] = [_COLUMNS]
     for place, (predicate, references, weight, insertion) in enumerate(plan.ordered):
         position = predicate.position
-        kinds = (position.kind.name.lower(), predicate.question.name.lower())
+        kinds = (position.kind.name.lower(), predicate.question.kind.name.lower())
         cells = (place, references, weight, position.depth, *kinds, insertion)
         rows.append((*map(str, cells), wording.question(predicate)))
     widths = [max(len(row[column]) for row in rows) for column in range(len(_COLUMNS) - 1)]

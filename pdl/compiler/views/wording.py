@@ -2,57 +2,82 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import assert_never
 
+from interp.bytecode.program import Group
 from interp.ir.strings import bare_or_quoted
-from interp.ir.types import spell_types
 from interp.support.diagnostics import counted, shorten
-from pdl.compiler.predicates import Kind, Position, Predicate, PredicateList, Question
+from pdl.compiler.predicates import (
+    Answer,
+    AttributeLiteralPosition,
+    AttributePosition,
+    ConstantQuestion,
+    ConstraintPosition,
+    ConstraintQuestion,
+    CountQuestion,
+    EqualToQuestion,
+    ForEachPosition,
+    IsNotNullQuestion,
+    OperandGroupPosition,
+    OperandPosition,
+    OperationNameQuestion,
+    OperationPosition,
+    Position,
+    Predicate,
+    PredicateList,
+    ResultGroupPosition,
+    ResultPosition,
+    RootPosition,
+    TypeLiteralPosition,
+    TypePosition,
+    UsersPosition,
+)
+from pdl.rules.constants import spell_constant
 
 _LONGEST_PATH = 120
-_COUNTED = {
-    Question.OPERAND_COUNT: ("", "operand"),
-    Question.OPERAND_COUNT_AT_LEAST: ("at least ", "operand"),
-    Question.RESULT_COUNT: ("", "result"),
-    Question.RESULT_COUNT_AT_LEAST: ("at least ", "result"),
-}
 
 
 def path(position: Position) -> str:
     """The way from the root to a position. It is the same in every compilation."""
-    steps = []
+    steps = [_step(position)]
     while position.parent is not None:
-        steps.append(_step(position, position.parent))
         position = position.parent
-    if position.kind is Kind.OPERATION:
-        start = "root"
-    elif position.kind is Kind.CONSTRAINT_RESULT:
-        call, index = position.detail
-        start = f"{bare_or_quoted(call.constraint.name)}(...).{index}"
-    else:
-        start = constant(position.detail)
-    return start + "".join(reversed(steps))
+        steps.append(_step(position))
+    return "".join(reversed(steps))
 
 
-def _step(position: Position, parent: Position) -> str:
-    kind, detail = position.kind, position.detail
-    values = ".operands" if kind in (Kind.OPERAND, Kind.OPERAND_GROUP) else ".results"
-    match kind:
-        case Kind.OPERATION:
-            return "" if parent.kind is Kind.FOR_EACH else ".op"
-        case Kind.OPERAND | Kind.RESULT:
-            return f"{values}[{detail}]"
-        case Kind.OPERAND_GROUP | Kind.RESULT_GROUP if detail.index is not None:
-            return f"{values}[group {detail.index}{list_shape(detail.shape)}]"
-        case Kind.ATTRIBUTE:
-            return f"{{{bare_or_quoted(detail)}}}"
-        case Kind.TYPE:
+def _step(position: Position) -> str:
+    match position:
+        case RootPosition():
+            return "root"
+        case ConstraintPosition():
+            return f"{bare_or_quoted(position.constraint.name)}(...).{position.index}"
+        case AttributeLiteralPosition() | TypeLiteralPosition():
+            return constant(position.value)
+        case OperationPosition():
+            return "" if isinstance(position.parent, ForEachPosition) else ".op"
+        case OperandPosition():
+            return f".operands[{position.index}]"
+        case OperandGroupPosition():
+            return f".operands{_subscript(position.group)}"
+        case ResultPosition():
+            return f".results[{position.index}]"
+        case ResultGroupPosition():
+            return f".results{_subscript(position.group)}"
+        case AttributePosition():
+            return f"{{{bare_or_quoted(position.name)}}}"
+        case TypePosition():
             return f".{position.holds}"
-        case Kind.USERS:
+        case UsersPosition():
             return ".users"
-        case Kind.FOR_EACH:
-            return f"[any{detail}]"
-    return values
+        case ForEachPosition():
+            return f"[any{position.loop}]"
+        case _:
+            assert_never(position)
+
+
+def _subscript(group: Group) -> str:
+    return "" if group.index is None else f"[group {group.index}{list_shape(group.shape)}]"
 
 
 def list_shape(shape: tuple[bool, ...] | None) -> str:
@@ -60,11 +85,11 @@ def list_shape(shape: tuple[bool, ...] | None) -> str:
     return f" of ({', '.join('many' if many else 'one' for many in shape)})" if shape else ""
 
 
-def constant(value: Any) -> str:
+def constant(value: Answer) -> str:
     """An answer or a literal: a number, a name, an attribute, a type or several types."""
     if isinstance(value, str):
         return shorten(bare_or_quoted(value))
-    return shorten(f"({spell_types(value)})" if isinstance(value, tuple) else str(value))
+    return str(value) if isinstance(value, int) else spell_constant(value)
 
 
 def rule_name(matched: PredicateList) -> str:
@@ -89,27 +114,36 @@ class Wording:
 
     def question(self, predicate: Predicate) -> str:
         """What is asked, whatever the answer."""
-        subject = self._path(predicate.position)
-        if predicate.question in _COUNTED:
-            least, noun = _COUNTED[predicate.question]
-            return f"{'least ' * bool(least)}number of {noun}s of {subject}"
-        if predicate.question is Question.OPERATION_NAME:
-            return f"name of {subject}"
-        if predicate.question in (Question.ATTRIBUTE, Question.TYPE):
-            return f"value of {subject}"
-        return self.condition(predicate, True)
+        subject, question = self._path(predicate.position), predicate.question
+        match question:
+            case CountQuestion():
+                number = "least number" if question.at_least else "number"
+                return f"{number} of {question.of}s of {subject}"
+            case OperationNameQuestion():
+                return f"name of {subject}"
+            case ConstantQuestion():
+                return f"value of {subject}"
+            case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion():
+                return self.condition(predicate, True)
+            case _:
+                assert_never(question)
 
-    def condition(self, predicate: Predicate, answer: Any) -> str:
+    def condition(self, predicate: Predicate, answer: Answer) -> str:
         """What holds if the predicate has this answer."""
-        subject, args = self._path(predicate.position), ", ".join(map(self._path, predicate.args))
-        if predicate.constraint is not None:
-            name, _, negated = predicate.constraint
-            return f"{'not ' * negated}{constant(name)}({args})"
-        if predicate.question in _COUNTED:
-            least, noun = _COUNTED[predicate.question]
-            return f"{subject} has {least}{counted(answer, noun)}"
-        if predicate.question is Question.IS_NOT_NULL:
-            return f"{subject} exists"
-        if predicate.question is Question.EQUAL_TO:
-            return f"{subject} == {args}"
-        return f"{subject} is {constant(answer)}"
+        subject, question = self._path(predicate.position), predicate.question
+        match question:
+            case ConstraintQuestion():
+                call = f"{constant(question.name)}({', '.join(map(self._path, question.args))})"
+                return f"not {call}" if question.negated else call
+            case CountQuestion():
+                assert isinstance(answer, int)
+                has = "has at least" if question.at_least else "has"
+                return f"{subject} {has} {counted(answer, question.of)}"
+            case IsNotNullQuestion():
+                return f"{subject} exists"
+            case EqualToQuestion():
+                return f"{subject} == {self._path(question.other)}"
+            case OperationNameQuestion() | ConstantQuestion():
+                return f"{subject} is {constant(answer)}"
+            case _:
+                assert_never(question)

@@ -7,9 +7,9 @@ cannot recurse, so one table of variables serves all calls.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, assert_never, cast
 
-from interp.bytecode import program as bytecode
+from interp.bytecode import program
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Span, note
@@ -19,8 +19,22 @@ from interp.tables.registry import Dialects
 from pdl.frontends.pdll import terms
 from pdl.frontends.pdll.problems import Consequence, Mistake
 from pdl.frontends.pdll.terms import Sort, Term
-from pdl.rules import model as rules
-from pdl.rules.model import Node
+from pdl.rules.model import (
+    AttributeNode,
+    CallNode,
+    CallResultNode,
+    EraseNode,
+    Node,
+    OperandNode,
+    OperationNode,
+    RangeNode,
+    ReplaceNode,
+    ResultNode,
+    ResultsNode,
+    Rule,
+    TypeNode,
+    TypesNode,
+)
 
 MAX_RULE_EXPANSION = 100_000
 """Terms that one rule may expand to, beyond an allowance in proportion to its own text."""
@@ -43,7 +57,7 @@ class Lowering:
         self._literals: dict[tuple[str, str], Attribute | Type] = {}
         self._file_budget = MAX_FILE_EXPANSION
 
-    def rule(self, pattern: terms.Pattern) -> rules.Rule:
+    def rule(self, pattern: terms.Pattern) -> Rule:
         if self._file_budget < 0:
             raise Consequence
         allowance = _ALLOWANCE * (pattern.span.end - pattern.span.start)
@@ -57,7 +71,7 @@ class Lowering:
         self.called = {}
         for term in pattern.body:
             self._lower(term)
-        return rules.Rule(
+        return Rule(
             pattern.name,
             pattern.benefit,
             tuple(self._nodes[: self._match_length]),
@@ -82,12 +96,42 @@ class Lowering:
         """`label` names the term's node, if this makes one."""
         self.spend(1)
         self._depth += 1
-        lowered = _LOWERINGS[type(term)](self, term, label)
+        lowered: Lowered
+        match term:
+            case terms.Read():
+                lowered = self._values[term.variable]
+            case terms.Define():
+                lowered = self._define(term, label)
+            case terms.Call():
+                lowered = self._call(term, label)
+            case terms.Operation():
+                lowered = self._operation(term, label)
+            case terms.Results():
+                lowered = self._results(term, label)
+            case terms.Wildcard():
+                lowered = self._unknown(term.span, term.sort, label, None)
+            case terms.Literal():
+                lowered = self._literal(term, label)
+            case terms.Change():
+                lowered = self._change(term)
+            case terms.Tuple():
+                lowered = self._each(term.items)
+            case terms.Item():
+                lowered = self._several(term.whole)[term.number]
+            case terms.Converted():
+                lowered = self._converted(term, label)
+            case terms.Mention():
+                lowered = ()
+            case _:
+                assert_never(term)
         self._depth -= 1
         return lowered
 
     def _one(self, term: Term) -> Node:
         return cast("Node", self._lower(term))
+
+    def _several(self, term: Term) -> tuple[Node, ...]:
+        return cast("tuple[Node, ...]", self._lower(term))
 
     def _each(self, items: Sequence[Term]) -> tuple[Node, ...]:
         return cast("tuple[Node, ...]", tuple([self._lower(item) for item in items]))
@@ -96,7 +140,9 @@ class Lowering:
         """A rule's author may never have seen another file's helper, so its call stands for it."""
         return span if span.source is self._span.source else self._call_site
 
-    def _add(self, kind: type[Node], span: Span, label: str | None, *fields: object) -> Node:
+    def _add(
+        self, kind: Callable[..., Node], span: Span, label: str | None, *fields: object
+    ) -> Node:
         node = kind(*fields, span=self._shown(span), label=label)
         self._nodes.append(node)
         return node
@@ -124,32 +170,23 @@ class Lowering:
     def _unknown(self, span: Span, sort: Sort, label: str | None, type_: Term | None) -> Node:
         """A node that matching will bind."""
         if sort is terms.TYPE:
-            return self._add(rules.TypeNode, span, label)
+            return self._add(TypeNode, span, label)
         if sort is terms.TYPES:
-            return self._add(rules.TypesNode, span, label)
+            return self._add(TypesNode, span, label)
         if self._root is not None:
             advice = "give it a value, or bind it in the match"
             raise self._refusal(f"a rewrite cannot match a new {sort} variable; {advice}", span)
-        if sort.kind == bytecode.OP:
-            operands = self._add(rules.OperandNode, span, None, None, True)
-            types = self._add(rules.TypesNode, span, None)
-            return self._add(rules.OperationNode, span, label, sort.op, (operands,), (), (types,))
+        if sort.kind == program.OP:
+            operands = self._add(OperandNode, span, None, None, True)
+            types = self._add(TypesNode, span, None)
+            return self._add(OperationNode, span, label, sort.op, (operands,), (), (types,))
         of_type = None if type_ is None else self._one(type_)
         if type_ is not None and of_type is not None and of_type.kind != type_.sort.kind:
             other = terms.TYPES if type_.sort is terms.TYPE else terms.TYPE
             raise self._refusal(f"expected {type_.sort}, but this stands for a {other}", type_.span)
         if sort is terms.ATTR:
-            return self._add(rules.AttributeNode, span, label, None, of_type)
-        return self._add(rules.OperandNode, span, label, of_type, sort is terms.VALUES)
-
-    def _wildcard(self, term: terms.Wildcard, label: str | None) -> Node:
-        return self._unknown(term.span, term.sort, label, None)
-
-    def _read(self, term: terms.Read, label: str | None) -> Lowered:
-        return self._values[term.variable]
-
-    def _mention(self, term: terms.Mention, label: str | None) -> Lowered:
-        return ()
+            return self._add(AttributeNode, span, label, None, of_type)
+        return self._add(OperandNode, span, label, of_type, sort is terms.VALUES)
 
     def _literal(self, term: terms.Literal, label: str | None) -> Node:
         key = (term.sort.kind, term.text)
@@ -161,42 +198,36 @@ class Lowering:
             except PdlError as problem:
                 reason = problem.diagnostics[0].message
                 raise self._refusal(f"bad {term.sort.kind} literal: {reason}", term.span) from None
-        kind = rules.TypeNode if is_type else rules.AttributeNode
+        kind = TypeNode if is_type else AttributeNode
         return self._add(kind, term.span, label, self._literals[key])
 
     def _operation(self, term: terms.Operation, label: str | None) -> Node:
         operands = self._each(term.operands)
         attributes = tuple([(name, self._one(value)) for name, value in term.attributes])
         fields = (term.sort.op, operands, attributes, self._each(term.types))
-        return self._add(rules.OperationNode, term.span, label, *fields)
+        return self._add(OperationNode, term.span, label, *fields)
 
     def _results(self, term: terms.Results, label: str | None) -> Node:
         op = self._one(term.op)
         if term.number is not None and not term.is_group:
-            return self._add(rules.ResultNode, term.span, label, op, term.number)
+            return self._add(ResultNode, term.span, label, op, term.number)
         is_range = term.sort is terms.VALUES
-        return self._add(rules.ResultsNode, term.span, label, op, term.number, is_range)
-
-    def _tuple(self, term: terms.Tuple, label: str | None) -> Lowered:
-        return self._each(term.items)
-
-    def _item(self, term: terms.Item, label: str | None) -> Node:
-        return cast("tuple[Node, ...]", self._lower(term.whole))[term.number]
+        return self._add(ResultsNode, term.span, label, op, term.number, is_range)
 
     def _converted(self, term: terms.Converted, label: str | None) -> Lowered:
-        items = cast("tuple[Node, ...]", self._lower(term.whole))
+        items = self._several(term.whole)
         self.spend(len(items))
         if term.sort.kind != terms.TUPLE:
-            return self._add(rules.RangeNode, term.span, label, items, term.sort.kind)
+            return self._add(RangeNode, term.span, label, items, term.sort.kind)
         pairs = zip(items, term.sort.items, strict=True)
         return tuple([self._as_sort(item, sort, term.span) for item, sort in pairs])
 
     def _as_sort(self, node: Node, sort: Sort, span: Span) -> Node:
-        if node.kind != bytecode.OP or sort.kind == bytecode.OP:
+        if node.kind != program.OP or sort.kind == program.OP:
             return node
         if sort is terms.VALUE:
-            return self._add(rules.ResultNode, span, None, node, 0)
-        return self._add(rules.ResultsNode, span, None, node)
+            return self._add(ResultNode, span, None, node, 0)
+        return self._add(ResultsNode, span, None, node)
 
     def _call(self, term: terms.Call, label: str | None) -> Lowered:
         return self._apply(term.helper, self._each(term.arguments), term.span, label, term.negated)
@@ -248,37 +279,21 @@ class Lowering:
             raise self._refusal(f"Constraint '{helper.name}' cannot be applied in a rewrite", span)
         self.called[helper] = None
         kinds = tuple([result.sort.kind for result in helper.results])
-        call = self._add(rules.CallNode, span, None, helper.name, arguments, kinds, negated)
+        call = self._add(CallNode, span, None, helper.name, arguments, kinds, negated)
         if len(kinds) == 1:
-            return self._add(rules.CallResultNode, span, label, call, 0)
+            return self._add(CallResultNode, span, label, call, 0)
         numbers = range(len(kinds))
-        return tuple([self._add(rules.CallResultNode, span, None, call, n) for n in numbers])
+        return tuple([self._add(CallResultNode, span, None, call, n) for n in numbers])
 
-    def _change(self, term: terms.Change, label: str | None) -> Lowered:
+    def _change(self, term: terms.Change) -> Lowered:
         op = self._one(term.op)
         if self._root is None:
             self._root, self._match_length = op, len(self._nodes)
         values = self._each(term.terms)
         if term.keyword == "erase":
-            self._add(rules.EraseNode, term.span, None, op)
-        elif term.keyword == "replace" and values[0].kind == bytecode.OP:
-            self._add(rules.ReplaceNode, term.span, None, op, values[0])
+            self._add(EraseNode, term.span, None, op)
+        elif term.keyword == "replace" and values[0].kind == program.OP:
+            self._add(ReplaceNode, term.span, None, op, values[0])
         elif term.keyword == "replace":
-            self._add(rules.ReplaceNode, term.span, None, op, None, values)
+            self._add(ReplaceNode, term.span, None, op, None, values)
         return ()
-
-
-_LOWERINGS: dict[type, Callable[[Lowering, Any, str | None], Lowered]] = {
-    terms.Define: Lowering._define,
-    terms.Read: Lowering._read,
-    terms.Mention: Lowering._mention,
-    terms.Literal: Lowering._literal,
-    terms.Wildcard: Lowering._wildcard,
-    terms.Operation: Lowering._operation,
-    terms.Results: Lowering._results,
-    terms.Tuple: Lowering._tuple,
-    terms.Item: Lowering._item,
-    terms.Converted: Lowering._converted,
-    terms.Call: Lowering._call,
-    terms.Change: Lowering._change,
-}

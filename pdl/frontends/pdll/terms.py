@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import define, field
 
-from interp.bytecode import program as bytecode
+from interp.bytecode import program
 from interp.support.diagnostics import Span
 from interp.tables.table import OpInfo
 
@@ -26,16 +26,15 @@ class Sort(NamedTuple):
     def __str__(self) -> str:
         if self.kind == TUPLE:
             pairs = zip(self.labels, self.items, strict=True)
-            return (
-                f"({', '.join(f'{name}: {sort}' if name else str(sort) for name, sort in pairs)})"
-            )
+            items = [f"{name}: {sort}" if name else str(sort) for name, sort in pairs]
+            return f"({', '.join(items)})"
         return f"Op<{self.op}>" if self.op else _KEYWORDS.get(self.kind, self.kind)
 
 
 TUPLE = "tuple"
-ATTR, OP = Sort(bytecode.ATTRIBUTE), Sort(bytecode.OP)
-TYPE, TYPES = Sort(bytecode.TYPE), Sort(bytecode.TYPES)
-VALUE, VALUES = Sort(bytecode.VALUE), Sort(bytecode.VALUES)
+ATTR, OP = Sort(program.ATTRIBUTE), Sort(program.OP)
+TYPE, TYPES = Sort(program.TYPE), Sort(program.TYPES)
+VALUE, VALUES = Sort(program.VALUE), Sort(program.VALUES)
 NOTHING = Sort(TUPLE)
 CORE_SORTS = {
     "Attr": ATTR,

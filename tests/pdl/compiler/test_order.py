@@ -7,7 +7,7 @@ import pytest
 import pdl.compiler.order
 from pdl.compiler.order import order, rank
 from pdl.compiler.pipeline import compile_rules, plan
-from pdl.compiler.predicates import Question
+from pdl.compiler.predicates import QuestionKind
 from pdl.compiler.views.wording import Wording
 from tests.pdl.compiler.helpers import ir, pdll, recorded
 from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules
@@ -74,8 +74,8 @@ def test_a_priority_promotes_a_test_with_its_guards_but_never_a_constraint():
         erase root;
       }
     """)
-    wanted = (Question.ATTRIBUTE, Question.CONSTRAINT)
-    ordered = questions(rules, lambda predicate: predicate.question in wanted)
+    wanted = (QuestionKind.ATTRIBUTE, QuestionKind.CONSTRAINT)
+    ordered = questions(rules, lambda predicate: predicate.question.kind in wanted)
     assert ordered[:5] == [
         "number of operands of root",
         "root.operands[0] exists",
