@@ -1,16 +1,18 @@
 """The manual's examples are real, and its links lead somewhere."""
 
 import re
+import shlex
+from importlib.util import find_spec
 
 import pytest
 
 import pdl
 import pdl.natives
-from tests.pages import read_page, sessions
-from tests.support import ROOT
+from tests.pages import code_blocks, read_page, sessions
+from tests.support import ROOT, run_pdl
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# The output on these pages is abridged or varies, so the tests of their tools compare it.
+# The output on these pages is abridged or varies, so they have tests of their own.
 CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
 RUNNABLE = [
     page.name
@@ -25,6 +27,15 @@ def test_examples(page, tmp_path):
     assert ran
     for command, shown, printed in ran:
         assert printed == shown, command
+
+
+def test_the_example_of_reducing(tmp_path):
+    (session,) = code_blocks("reducing.md", "console")
+    command, _, summary, _, *shown = session.splitlines()
+    _, _, subcommand, model, *flags = shlex.split(command)
+    result = run_pdl(subcommand, ROOT / model, *flags, cwd=tmp_path)
+    assert result.stderr.splitlines()[-1] == summary
+    assert (tmp_path / "small.mlir").read_text().splitlines() == shown
 
 
 def test_the_readmes_rule_fires():
@@ -46,6 +57,15 @@ def test_links(page):
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
     assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_and_modules_that_a_page_names_exist(page):
+    text = page.read_text().replace("DIALECT", "stablehlo")
+    paths = re.findall(r"[` ]((?:pdl|interp|tests|patterns)/[\w/.-]*[\w/])", text)
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    modules = re.findall(r"python -m ([\w.]+)", text)
+    assert [module for module in modules if find_spec(module) is None] == []
 
 
 @pytest.mark.parametrize(("module", "page"), [(pdl, "api.md"), (pdl.natives, "natives.md")])

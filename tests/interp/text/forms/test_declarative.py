@@ -13,7 +13,8 @@ from interp.text.forms.declarative import declarative_form
 from interp.text.parser import UnknownSyntaxError
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from tests.support import ROOT, mlir_opt
+from tests.pages import code_blocks, read_page
+from tests.support import mlir_opt
 
 ENUMS = {
     "Mode": {"cases": {"up": 0, "two words": 1}, "type": "i32"},
@@ -204,8 +205,8 @@ def test_dialects_that_are_not_bundled_read_as_in_mlir(path, body):
 
 
 def test_the_table_in_the_manual_works():
-    manual = (ROOT / "docs" / "dialects.md").read_text()
-    table = Table.from_data(json.loads(manual.split("```json")[1].split("```")[0]), "manual")
+    (text,) = code_blocks("dialects.md", "json")
+    table = Table.from_data(json.loads(text), "manual")
     assert str(read(f"{VALUES}%r = toy.neg %b : f32", table).ops()[1].results[0].type) == "f32"
 
 
@@ -213,4 +214,4 @@ def test_the_table_in_the_manual_works():
 def test_the_manual_counts_the_forms(dialect):
     names, forms = bundled(dialect).names(), Forms(Dialects())
     count = sum(forms.find(name) is not None for name in names)
-    assert f"| {count} of {len(names)} ops" in (ROOT / "docs" / "dialects.md").read_text()
+    assert f"| {count} of {len(names)} ops" in read_page("dialects.md")

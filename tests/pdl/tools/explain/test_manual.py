@@ -3,8 +3,7 @@
 import re
 
 from pdl.tools.lint.findings import CODES
-from tests.pages import sessions
-from tests.support import ROOT
+from tests.pages import read_page, sessions
 
 
 def without_times(text):
@@ -19,5 +18,5 @@ def test_each_command_prints_what_the_page_shows(tmp_path):
 
 
 def test_every_code_of_lint_is_listed():
-    page = (ROOT / "docs" / "debugging.md").read_text()
+    page = read_page("debugging.md")
     assert [code for code in CODES if f"| `{code}` |" not in page] == []
