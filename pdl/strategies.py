@@ -41,7 +41,7 @@ def ir(rules: Rules, *, odd: bool = False) -> st.SearchStrategy[str]:
 
     @st.composite
     def mlir(draw: st.DrawFn) -> str:
-        first = draw(st.integers(0, max(len(generator.demands) - 1, 0)))
+        first = draw(st.integers(0, max(len(generator.patterns) - 1, 0)))
         seed, moves = draw(st.integers(0, SEEDS)), draw(st.integers(1, MOST_MOVES))
         return generator.generate(first, range(seed, seed + moves))
 

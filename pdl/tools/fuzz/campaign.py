@@ -102,16 +102,16 @@ class _Campaign:
 
     def _example(self, number: int) -> str:
         """First each rule alone. Then larger examples, and more tries for rules yet to fire."""
-        dice, demands = Dice.seeded(self._seed, number), self._generator.demands
-        first, moves = number, 1 if number < len(demands) else 2 + dice.below(MOST_MOVES - 1)
+        dice, patterns = Dice.seeded(self._seed, number), self._generator.patterns
+        first, moves = number, 1 if number < len(patterns) else 2 + dice.below(MOST_MOVES - 1)
         idle = [
             at
-            for at, demand in enumerate(demands)
-            if not self._fired[demand.name] and self._extra_tries[demand.name] < _EXTRA_TRIES
+            for at, pattern in enumerate(patterns)
+            if not self._fired[pattern.name] and self._extra_tries[pattern.name] < _EXTRA_TRIES
         ]
-        if number >= len(demands) and idle and dice.chance(min(10 * len(idle), 40)):
+        if number >= len(patterns) and idle and dice.chance(min(10 * len(idle), 40)):
             first, moves = dice.pick(idle), 1 + dice.below(3)
-            self._extra_tries[demands[first].name] += 1
+            self._extra_tries[patterns[first].name] += 1
         return self._generator.generate(first, [dice.below(SEEDS) for _ in range(moves)])
 
     def _is_new(self, fault: Fault) -> bool:
@@ -181,8 +181,8 @@ class _Campaign:
     def _succeeds(self, name: str) -> bool:
         """Whether the rule leaves valid IR for some guess."""
         if name not in self._can_succeed:
-            demands = self._generator.demands
-            own = [at for at, demand in enumerate(demands) if demand.name == name]
+            patterns = self._generator.patterns
+            own = [at for at, pattern in enumerate(patterns) if pattern.name == name]
             texts = (
                 self._generator.generate(at, [n]) for n in range(_SECOND_CHANCES) for at in own
             )
@@ -214,8 +214,8 @@ class _Campaign:
     def _why_unfired(self, name: str, examples: int) -> str:
         if name in self._beaten:
             return f"it matched, but {self._beaten[name]} won"
-        ops = [op for one in self._generator.demands if one.name == name for op in one.ops]
-        for wanted in [op.facts["name"] for op in ops if "name" in op.facts]:
+        ops = [op for one in self._generator.patterns if one.name == name for op in one.ops]
+        for wanted in [op.name for op in ops if op.name is not None]:
             if wanted not in self._generated:
                 return f"no valid example with its '{wanted}' was generated"
         return f"none of {counted(examples, 'example')} gave it anything to change"

@@ -2,7 +2,8 @@
 
 A finding that says "never" or "always" is proved; natives are opaque, so the others say "may".
 
-    sketch      what a rule demands of the IR, as a graph that can be compared and merged
+    graph       what a rule demands of the IR, as a graph
+    compare     whether one rule's graph covers or overlaps another's
     index       finds the few rules worth comparing with one
     rivals      duplicates, rules that are always beaten, and ties
     loops       rules that rematch their own output, or undo each other
@@ -26,7 +27,7 @@ from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
 from pdl.rules.model import RuleFile
 from pdl.tools.lint import departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
-from pdl.tools.lint.index import study
+from pdl.tools.lint.index import ranked_variants
 from pdl.tools.written import as_written
 
 __all__ = ["Finding", "lint", "lint_file"]
@@ -77,6 +78,6 @@ def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) 
         possible = [rule for rule in written if single.check(rule, dialects, findings)]
         for rule in written:
             departures.check(rule, dialects, findings, mlir)
-        firing = rivals.check(study(possible), dialects, findings)
+        firing = rivals.check(ranked_variants(possible), dialects, findings)
         loops.check(firing, dialects, findings)
     return findings.in_order()

@@ -39,8 +39,7 @@ class Finding:
     certain: bool = True
 
     def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = as_json(self)
-        return data
+        return as_json(self)
 
     def __str__(self) -> str:
         others = zip(self.rules[1:], self.places[1:], strict=True)

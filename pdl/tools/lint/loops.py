@@ -1,6 +1,6 @@
 """Rules that rematch their own output, or undo each other.
 
-From the least IR that a rule matches, its rewrite is carried out on the sketch, then that of a rule
+From the least IR that a rule matches, its rewrite is carried out on the graph, then that of a rule
 that matches a new op or one with a new operand, and so on, until the first rule comes round again.
 A rule that only *can* match its output, as one that shortens a chain does, is no finding.
 """
@@ -26,23 +26,20 @@ from pdl.rules.model import (
     Rule,
 )
 from pdl.rules.roots import traversal
-from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.graph import (
-    ATTRIBUTE,
-    NAME,
+from pdl.tools.cells import (
     OPERAND,
     RESULT,
-    TYPE,
-    Call,
+    TYPE_EDGE,
     Cell,
     Conflict,
-    Fit,
-    Key,
-    Sketch,
-    fit,
-    result,
+    Edge,
+    attribute_edge,
+    whole_list,
 )
-from pdl.tools.lint.index import Index, Studied, marks
+from pdl.tools.lint.compare import Embedding, embed
+from pdl.tools.lint.findings import Findings
+from pdl.tools.lint.graph import Call, RuleGraph
+from pdl.tools.lint.index import FeatureIndex, Variant, features
 from pdl.tools.quoting import listing
 from pdl.tools.written import Written
 
@@ -57,30 +54,30 @@ class _Path(NamedTuple):
     It `is_contested` if the driver could have taken a step that leads elsewhere.
     """
 
-    chain: list[Studied]
-    standing: list[Cell]
+    chain: list[Variant]
+    live_ops: list[Cell]
     assumed: list[Call]
     is_contested: bool
 
 
-def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:
-    index = Index({one: one.marks for one in studied})
+def check(ranked: Sequence[Variant], dialects: Dialects, findings: Findings) -> None:
+    index = FeatureIndex({one: one.features for one in ranked})
     reported: set[Written] = set()
-    for start in studied:
+    for start in ranked:
         if start.written in reported or not start.typical.is_typical:
             continue
         search = _Search(start, index, dialects)
         if (found := search.cycle()) is None:
             continue
-        (chain, _, assumed, is_contested), op = found
-        rules = list({one.written: None for one in chain})
+        path, op = found
+        rules = list({one.written: None for one in path.chain})
         # A constraint that held once need not hold again: the rewrite has changed the uses.
-        assumed = assumed or start.exact.calls
-        is_certain = not (assumed or is_contested or search.has_native_rewrites)
-        if is_certain or not all(one.rule.recursion for one in chain):
+        assumed = path.assumed or start.exact.calls
+        is_certain = not (assumed or path.is_contested or search.has_native_rewrites)
+        if is_certain or not all(one.rule.recursion for one in path.chain):
             reported.update(rules)
             code = "cycle" if rules[1:] else "self-loop"
-            message = _message(rules, op, op in search.given, assumed, is_certain)
+            message = _message(rules, op, op in search.matched_ops, assumed, is_certain)
             findings.add(code, message, rules, certain=is_certain)
 
 
@@ -88,7 +85,7 @@ def _message(
     rules: Sequence[Written], op: Cell, is_old: bool, assumed: Sequence[Call], is_certain: bool
 ) -> str:
     first, *others = [shorten(rule.name) for rule in rules]
-    name = f"'{shorten(op.facts[NAME])}'" if NAME in op.facts else "op"
+    name = f"'{shorten(op.name)}'" if op.name is not None else "op"
     verb = "matches" if is_certain else "may match"
     if others:
         undo = "undo each other" if is_certain else "may undo each other"
@@ -104,18 +101,20 @@ def _message(
 
 
 class _Search:
-    """Depth first. Branches share one world, to which a rewrite adds cells."""
+    """A depth-first search for a cycle. Its branches share one graph, which rewrites extend."""
 
-    def __init__(self, start: Studied, index: Index, dialects: Dialects) -> None:
-        self.world = Sketch(start.rule, True)
-        self.given = _ops(start.rule.match, self.world.cells)
+    def __init__(self, start: Variant, index: FeatureIndex, dialects: Dialects) -> None:
+        self.graph = RuleGraph(start.rule, is_typical=True)
+        self.matched_ops = _ops(start.rule.match, self.graph.cells)
         self.has_native_rewrites = False
         self._start, self._index, self._dialects = start, index, dialects
         self._steps_left = _MOST_STEPS
 
     def cycle(self) -> tuple[_Path, Cell] | None:
-        """The way round, and the op at which the first rule matches again."""
-        return self._follow(_Path([self._start], self.given, [], False), dict(self.world.cells))
+        """The cycle, and the op at which the first rule matches again."""
+        return self._follow(
+            _Path([self._start], self.matched_ops, [], False), dict(self.graph.cells)
+        )
 
     def _follow(self, path: _Path, cells: dict[Node, Cell]) -> tuple[_Path, Cell] | None:
         rule = path.chain[-1].rule
@@ -125,13 +124,13 @@ class _Search:
             return None
         removals = [node for node in rule.rewrite if isinstance(node, (EraseNode, ReplaceNode))]
         gone = {cells[node.op].final for node in removals}
-        old = [op.final for op in path.standing if op.final not in gone]
+        old = [op.final for op in path.live_ops if op.final not in gone]
         new = [op for op in _ops(rule.rewrite, cells) if op not in gone]
         with _replaced(rule, cells, old) as is_changed:
-            again = old if is_changed else []
+            revisited = old if is_changed else []
             if new and not gone and not any(isinstance(node, CallNode) for node in rule.rewrite):
-                again = [cells[traversal(rule).root].final]
-            return self._step(path._replace(standing=[*old, *new]), [*new, *again][::-1])
+                revisited = [cells[traversal(rule).root].final]
+            return self._step(path._replace(live_ops=[*old, *new]), [*new, *revisited][::-1])
 
     def _step(self, path: _Path, ops: Sequence[Cell]) -> tuple[_Path, Cell] | None:
         steps = [(op, *step) for op in ops for step in self._matching(op, path.assumed)]
@@ -147,34 +146,36 @@ class _Search:
                 return further, op.final
             if len(path.chain) < _LONGEST_CYCLE and rule not in path.chain and self._steps_left > 0:
                 self._steps_left -= 1
-                laid = {
+                cells = {
                     node: found.cells.get(cell.final) or Cell()
                     for node, cell in rule.typical.cells.items()
                 }
-                if cycle := self._follow(further._replace(chain=[*path.chain, rule]), laid):
+                if cycle := self._follow(further._replace(chain=[*path.chain, rule]), cells):
                     return cycle
         return None
 
-    def _matching(self, op: Cell, assumed: list[Call]) -> Iterator[tuple[Studied, Fit]]:
+    def _matching(self, op: Cell, assumed: list[Call]) -> Iterator[tuple[Variant, Embedding]]:
         """The rules that may fire at an op: those up to the first that is sure to match."""
-        candidates = self._index.within(marks(op))
-        own = [self._start] * (self._start in candidates[_MOST_RIVALS:])
-        for rule in (*candidates[:_MOST_RIVALS], *own):
-            if found := fit(rule.typical, self.world, op, assumed):
+        candidates = self._index.within(features(op))
+        tried = candidates[:_MOST_RIVALS]
+        if self._start in candidates[_MOST_RIVALS:]:
+            tried.append(self._start)
+        for rule in tried:
+            if found := embed(rule.typical, self.graph, op, assumed):
                 yield rule, found
                 if not found.assumed:
                     return
 
     def _rewrite(self, rule: Rule, cells: dict[Node, Cell]) -> None:
         """Add the ops that it builds."""
-        world, replaced = self.world, replaced_ops(rule)
-        world.cells = cells
+        replaced = replaced_ops(rule)
+        self.graph.cells = cells
         for node in rule.rewrite:
             if isinstance(node, (CallNode, CallResultNode)):
                 cells[node] = Cell()
                 self.has_native_rewrites = True
             else:
-                world.add(node)
+                self.graph.add(node)
             if isinstance(node, OperationNode):
                 self._give_defaults(cells[node].final, node)
                 if not node.types:
@@ -184,18 +185,20 @@ class _Search:
         info = self._dialects.op(node.name or "")
         for entry in info.attributes if info else ():
             if entry.default is not None:
-                default = self.world.constant(table_attribute(entry.default))
-                op.parts.setdefault((ATTRIBUTE, entry.name), default)
+                default = self.graph.constant(table_attribute(entry.default))
+                op.parts.setdefault(attribute_edge(entry.name), default)
 
     def _give_results(self, op: Cell, model: Cell | None, node: OperationNode) -> None:
         """Types that are not written are those of the op that it replaces, or are inferred."""
         del op.facts[RESULT]
         if model is not None and (model := model.final) is not op:
-            op.part((RESULT,)).part(TYPE).merge(model.part((RESULT,)).part(TYPE))
-            if RESULT in model.facts:
-                op.demand(RESULT, model.facts[RESULT])
-            for key in [key for key in model.parts if key[0] == RESULT and len(key) == 2]:
-                result(op, key[1]).part(TYPE).merge(model.part(key).part(TYPE))
+            op.part(whole_list(RESULT)).part(TYPE_EDGE).merge(
+                model.part(whole_list(RESULT)).part(TYPE_EDGE)
+            )
+            if (count := model.count(RESULT)) is not None:
+                op.demand(RESULT, count)
+            for number, old in model.numbered(RESULT).items():
+                op.result(number).part(TYPE_EDGE).merge(old.part(TYPE_EDGE))
         elif (info := self._dialects.op(node.name or "")) is None:
             op.demand(RESULT, 0)
         elif info.has_fixed_groups:
@@ -212,27 +215,26 @@ def _replaced(rule: Rule, cells: dict[Node, Cell], users: Sequence[Cell]) -> Ite
     values: dict[Cell, Cell] = {}
     for node in rule.rewrite:
         if isinstance(node, ReplaceNode):
-            for key, old in list(cells[node.op].final.parts.items()):
-                if key[0] == RESULT and len(key) == 2:
-                    values[old.final] = _successor(node, key[1], cells)
-    uses: list[tuple[Cell, Key, Cell]] = [
-        (user, key, operand)
+            for number, old in cells[node.op].numbered(RESULT).items():
+                values[old.final] = _successor(node, number, cells)
+    uses: list[tuple[Cell, Edge, Cell]] = [
+        (user, edge, operand)
         for user in users
-        for key, operand in user.parts.items()
-        if key[0] == OPERAND and operand.final in values
+        for edge, operand in user.parts.items()
+        if edge.role == OPERAND and operand.final in values
     ]
-    for user, key, operand in uses:
-        user.parts[key] = values[operand.final]
+    for user, edge, operand in uses:
+        user.parts[edge] = values[operand.final]
     yield bool(uses)
-    for user, key, operand in uses:
-        user.final.parts[key] = operand
+    for user, edge, operand in uses:
+        user.final.parts[edge] = operand
 
 
 def _successor(node: ReplaceNode, index: int, cells: dict[Node, Cell]) -> Cell:
     """The value that takes the place of one result; a blank one if that cannot be told."""
     if node.with_op is not None:
         with suppress(Conflict):
-            return result(cells[node.with_op], index)
+            return cells[node.with_op].result(index)
     elif index < len(node.values) and not any(shape_of(node.values)):
         return cells[node.values[index]]
     return Cell()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby, islice, takewhile
-from typing import Any
 
 from attrs import fields
 
@@ -14,9 +13,13 @@ from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from pdl.rules.model import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
 from pdl.rules.roots import traversal
+from pdl.tools.cells import (
+    Conflict,
+)
+from pdl.tools.lint.compare import embed, overlap
 from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.graph import Conflict, Sketch, fit, overlap
-from pdl.tools.lint.index import Index, Marks, Studied, call_marks, marks
+from pdl.tools.lint.graph import RuleGraph
+from pdl.tools.lint.index import FeatureIndex, Features, Variant, call_features, features
 from pdl.tools.quoting import listing
 from pdl.tools.written import Written
 
@@ -24,30 +27,30 @@ _MOST_TIES = 3  # that one finding lists
 _MOST_TRIES = 50  # for one rule, among the rules that the index could not tell from it
 
 
-def check(studied: Sequence[Studied], dialects: Dialects, findings: Findings) -> list[Studied]:
+def check(ranked: Sequence[Variant], dialects: Dialects, findings: Findings) -> list[Variant]:
     """Gives the variants of the rules that can still fire. A rule gets at most one finding."""
-    variants: dict[Written, list[Studied]] = {}
-    for one in studied:
+    variants: dict[Written, list[Variant]] = {}
+    for one in ranked:
         variants.setdefault(one.written, []).append(one)
     _drop_duplicates(variants, findings)
-    covers = _Covers([one for its in variants.values() for one in its])
+    shadowing = _Shadowing([one for own_variants in variants.values() for one in own_variants])
     firing = [
         one
-        for rule, its in variants.items()
-        if not covers.report(rule, its, findings)
-        for one in its
+        for rule, own_variants in variants.items()
+        if not shadowing.report(rule, own_variants, findings)
+        for one in own_variants
     ]
     for _, tied in groupby(firing, lambda one: one.rule.benefit):
         _report_ties(list(tied), dialects, findings)
     return firing
 
 
-def _form(rule: Rule, with_rewrite: bool) -> object:
+def _normal_form(rule: Rule, with_rewrite: bool) -> object:
     """Equal for rules that differ only in names, and in where they declare their variables."""
     numbers: dict[Node, int] = {}
     forms: list[object] = []
 
-    def form(value: Any) -> object:
+    def form(value: object) -> object:
         if not isinstance(value, Node):
             return tuple(map(form, value)) if type(value) is tuple else value
         if value not in numbers:
@@ -67,14 +70,16 @@ def _form(rule: Rule, with_rewrite: bool) -> object:
 
 
 def _is_declaration(node: Node) -> bool:
-    """It demands and does nothing unless another node uses it."""
+    """Whether the node has no effect unless another node uses it."""
     return not node.inputs and not isinstance(node, (OperationNode, CallNode))
 
 
-def _drop_duplicates(variants: dict[Written, list[Studied]], findings: Findings) -> None:
+def _drop_duplicates(variants: dict[Written, list[Variant]], findings: Findings) -> None:
     firsts: dict[object, Written] = {}
-    for rule, its in list(variants.items()):
-        first = firsts.setdefault(frozenset(_form(one.rule, True) for one in its), rule)
+    for rule, own_variants in list(variants.items()):
+        first = firsts.setdefault(
+            frozenset(_normal_form(one.rule, True) for one in own_variants), rule
+        )
         if first is not rule:
             message = (
                 f"{shorten(rule.name)} has the same match and rewrite as {shorten(first.name)}"
@@ -83,14 +88,16 @@ def _drop_duplicates(variants: dict[Written, list[Studied]], findings: Findings)
             del variants[rule]
 
 
-class _Covers:
+class _Shadowing:
     """Finds, for a rule, an earlier one that matches wherever it does."""
 
-    def __init__(self, studied: Sequence[Studied]) -> None:
-        self._index = Index({one: one.marks | call_marks(one.typical) for one in studied})
-        self._match_form = cache(lambda one: _form(one.rule, False))
+    def __init__(self, ranked: Sequence[Variant]) -> None:
+        self._index = FeatureIndex(
+            {one: one.features | call_features(one.typical) for one in ranked}
+        )
+        self._match_form = cache(lambda one: _normal_form(one.rule, False))
 
-    def report(self, rule: Written, variants: Sequence[Studied], findings: Findings) -> bool:
+    def report(self, rule: Written, variants: Sequence[Variant], findings: Findings) -> bool:
         covers = []
         for variant in variants:
             if (cover := self._cover(variant)) is None:
@@ -100,57 +107,60 @@ class _Covers:
         doubt = next((doubt for _, doubt in covers if doubt), "")
         names = listing([shorten(winner.name) for winner in winners])
         if len(winners) == 1:
-            reason = f"{names} matches wherever it does, and {_why(covers[0][0], variants[0])}"
+            winner, _ = covers[0]
+            why = why_first(winner.rule, variants[0].rule)
+            reason = f"{names} matches wherever it does, and {why}"
         else:
             reason = f"wherever it matches, so does one of {names}, which go first"
         message = f"{shorten(rule.name)} {'may never fire' if doubt else 'never fires'}: {reason}"
         findings.add("shadowed", message + doubt, [rule, *winners], certain=not doubt)
         return True
 
-    def _cover(self, loser: Studied) -> tuple[Studied, str] | None:
+    def _cover(self, loser: Variant) -> tuple[Variant, str] | None:
         """The winner, and the end of the message if that is not certain."""
-        candidates = self._index.within(loser.marks | call_marks(loser.typical))
+        candidates = self._index.within(loser.features | call_features(loser.typical))
         rivals = [c for c in candidates if c.rank < loser.rank and c.written is not loser.written]
         doubtful = None
         for rival in rivals[: _MOST_TRIES * 4]:
-            if _holds(rival.exact, loser.exact) or (
+            if _covers(rival.exact, loser.exact) or (
                 not rival.exact.has_one_root and self._match_form(rival) == self._match_form(loser)
             ):
                 if _always_changes(rival.rule):
                     return rival, ""
-                doubtful = doubtful or (rival, " (unless its rewrite changes nothing)")
-            elif doubtful is None and _holds(rival.typical, loser.typical):
+                doubtful = doubtful or (rival, " (unless own_variants rewrite changes nothing)")
+            elif doubtful is None and _covers(rival.typical, loser.typical):
                 doubtful = rival, " (but for ops with several results or grouped operands)"
         return doubtful
 
 
-def _holds(general: Sketch, specific: Sketch) -> bool:
-    found = fit(general, specific, specific.root)
+def _covers(general: RuleGraph, specific: RuleGraph) -> bool:
+    """Whether `general` is sure to match wherever `specific` does."""
+    found = embed(general, specific, specific.root)
     is_guess = general.has_guessed or specific.has_guessed
     return found is not None and not found.assumed and not is_guess
 
 
 def _always_changes(rule: Rule) -> bool:
-    """Or else the driver goes on to the next match."""
+    """After a rewrite that changes nothing, the driver goes on to the next match."""
     return any(isinstance(node, (OperationNode, EraseNode, ReplaceNode)) for node in rule.rewrite)
 
 
-def _why(winner: Studied, loser: Studied) -> str:
-    return why_first(winner.rule, loser.rule)
-
-
-def _report_ties(tied: Sequence[Studied], dialects: Dialects, findings: Findings) -> None:
-    index = Index({one: _typed_marks(one, dialects) for one in tied})
+def _report_ties(tied: Sequence[Variant], dialects: Dialects, findings: Findings) -> None:
+    index = FeatureIndex({one: _typed_features(one, dialects) for one in tied})
     for rule, group in groupby(tied, lambda one: one.written):
         variants = list(group)
         winners = _winners_of_ties(variants, index, dialects, findings)
         if not winners:
             continue
         names = listing([shorten(winner.written.name) for winner in winners])
-        sketches = [one.exact for one in (*variants, *winners)]
-        is_certain = all(sketch.has_one_root and not sketch.calls for sketch in sketches)
+        graphs = [one.exact for one in (*variants, *winners)]
+        is_certain = all(graph.has_one_root and not graph.calls for graph in graphs)
         is_larger = [winner.rule.size > variants[0].rule.size for winner in winners]
-        grounds = ["matches fewer ops"] * any(is_larger) + ["comes later"] * (not all(is_larger))
+        grounds = []
+        if any(is_larger):
+            grounds.append("matches fewer ops")
+        if not all(is_larger):
+            grounds.append("comes later")
         message = (
             f"{shorten(rule.name)} {'can' if is_certain else 'may'} match the same op as {names} "
             f"with the same benefit, and loses only because it {' or '.join(grounds)}; "
@@ -160,20 +170,20 @@ def _report_ties(tied: Sequence[Studied], dialects: Dialects, findings: Findings
         findings.add("overlap", message, rules, certain=is_certain)
 
 
-def _typed_marks(one: Studied, dialects: Dialects) -> Marks:
+def _typed_features(one: Variant, dialects: Dialects) -> Features:
     """With these, the index tells apart rules that are written for different types."""
     try:
-        sketch = Sketch(one.rule, True)
-        sketch.share_types(dialects)
+        graph = RuleGraph(one.rule, is_typical=True)
+        graph.share_types(dialects)
     except Conflict:
-        return one.marks
-    return marks(sketch.root)
+        return one.features
+    return features(graph.root)
 
 
 def _winners_of_ties(
-    variants: Sequence[Studied], index: Index, dialects: Dialects, findings: Findings
-) -> list[Studied]:
-    winners: dict[Written, Studied] = {}
+    variants: Sequence[Variant], index: FeatureIndex, dialects: Dialects, findings: Findings
+) -> list[Variant]:
+    winners: dict[Written, Variant] = {}
     rule, rank = variants[0].written, variants[0].rank
     if findings.allows("overlap", [rule]):
         return []

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from interp.ir.types import element_type
+from interp.ir.attributes import Attribute
+from interp.ir.types import Type, element_type
 from interp.support.diagnostics import counted, shorten
 from interp.tables.constraints import passes
 from interp.tables.registry import Dialects
@@ -13,15 +13,24 @@ from interp.tables.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpIn
 from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import Node, OperationNode, Rule, RuleFile
+from pdl.tools.cells import (
+    OPERAND,
+    SIDES,
+    TYPE_EDGE,
+    Cell,
+    Edge,
+    Side,
+    attribute_edge,
+)
 from pdl.tools.lint.findings import Findings
-from pdl.tools.lint.graph import ATTRIBUTE, CONSTANT, OPERAND, RESULT, TYPE, Cell, Conflict, Sketch
+from pdl.tools.lint.graph import RuleConflict, RuleGraph
 from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing, spell
 from pdl.tools.written import Written
 
 
 def check_file(file: RuleFile, rules: Sequence[Written], findings: Findings) -> None:
-    """What reading the rules found."""
+    """Report the unused variables and warnings that the front end found."""
     by_span = {rule.span: rule for rule in rules}
     for name, span, rule_span in file.unused:
         message = f"'{shorten(name)}' is never used; if that is meant, call it '_{shorten(name)}'"
@@ -68,37 +77,40 @@ def _guess(name: str | None) -> str:
 
 def _impossible(rule: Rule, dialects: Dialects) -> Iterator[tuple[str, Node]]:
     try:
-        sketch = Sketch(rule, False)
-    except Conflict as conflict:
-        assert conflict.node is not None
+        graph = RuleGraph(rule, is_typical=False)
+    except RuleConflict as conflict:
         yield f": {conflict}", conflict.node
         return
     for node in rule.match:
         if isinstance(node, OperationNode) and (info := dialects.op(node.name or "")):
-            for reason in _against_table(node, sketch.cells[node].final, info):
+            for reason in _against_table(node, graph.cells[node].final, info):
                 yield f" valid IR: {reason}", node
 
 
 def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]:
     demands: list[tuple[str, AttributeInfo | GroupInfo, Cell | None]] = [
-        (f"the attribute '{entry.name}'", entry, op.parts.get((ATTRIBUTE, entry.name)))
+        (f"the attribute '{entry.name}'", entry, op.parts.get(attribute_edge(entry.name)))
         for entry in info.attributes
     ]
-    types: dict[str, Any] = {}
-    for side, groups, entries in (
-        (OPERAND, info.operands, node.operands),
-        (RESULT, info.results, node.types),
-    ):
+    types: dict[str, Type] = {}
+    for side in SIDES:
+        groups = info.operands if side == OPERAND else info.results
+        entries = node.operands if side == OPERAND else node.types
         yield from _miscount(info, side, groups, entries, op)
         for index, group in enumerate(groups):
             if group.arity != SINGLE:
                 break
-            if value := op.parts.get((side, index)):
-                demands.append((f"the type of {side} {index}", group, value.part(TYPE)))
-                types[group.name] = value.part(TYPE).facts.get(CONSTANT)
+            if value := op.parts.get(Edge(side, index)):
+                type_ = value.part(TYPE_EDGE)
+                demands.append((f"the type of {side} {index}", group, type_))
+                if isinstance(type_.constant, Type):
+                    types[group.name] = type_.constant
     for what, entry, cell in demands:
-        constant, test = cell.final.facts.get(CONSTANT) if cell else None, info.table.test_of(entry)
-        if constant is None or test is None or is_of_a_dialect(constant):
+        constant = cell.constant if cell else None
+        test = info.table.test_of(entry)
+        if not isinstance(constant, Attribute | Type) or test is None:
+            continue
+        if is_of_a_dialect(constant):
             continue  # a dialect's type may implement any interface
         if not passes(test, constant):
             must = f"; it must be {entry.constraint}" if entry.constraint else ""
@@ -112,16 +124,16 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
 
 
 def _miscount(
-    info: OpInfo, side: str, groups: Sequence[GroupInfo], entries: Sequence[Node], op: Cell
+    info: OpInfo, side: Side, groups: Sequence[GroupInfo], entries: Sequence[Node], op: Cell
 ) -> Iterator[str]:
     least = sum(group.arity == SINGLE for group in groups)
     is_open = any(group.arity == VARIADIC for group in groups)
-    numbers = [key[1] + 1 for key in op.parts if key[0] == side and len(key) == 2]
+    numbers = [number + 1 for number in op.numbered(side)]
     wanted = max([shape_of(entries).count(False), *numbers])
     if wanted > len(groups) and not is_open:
-        has = "at most " * (least < len(groups)) + counted(len(groups), side)
+        has = ("at most " if least < len(groups) else "") + counted(len(groups), side)
     elif wanted < least and side in op.facts:
-        has = "at least " * (least < len(groups)) + counted(least, side)
+        has = ("at least " if least < len(groups) else "") + counted(least, side)
     else:
         return
     yield f"'{info.name}' has {has}, not {wanted}"

@@ -3,10 +3,11 @@
     rules        PDLL text over a few made-up ops
     modules      functions with work for the clean-ups
     mutate       damaged text and bytecode
-    demands      compiled rules ─► what each asks of the IR
-    ir           demands ─► a function that matches them or nearly does, through:
-      plant      one rule's match, grown downwards from its root in a `sketch`
-      ops        one valid op for given result types; `recipes` know more than the tables
+    patterns     bytecode ─► the graph of what each rule asks of the IR
+    ir           patterns ─► a function that matches them or nearly does, through:
+      function   the function under construction
+      plant      one rule's match, grown downwards from its root
+      ops        one valid op for given result types, by its table and its dialect's `examples.py`
       hints      what its native constraints want
       vocabulary what the rules tell of ops that have no table
       literals   types and attributes

@@ -26,35 +26,35 @@ def require(condition: object) -> None:
         raise MisfitError
 
 
-class Draft(NamedTuple):
-    """An op. `regions` is their text. Of ops that could come next, the lowest `turn` does."""
+class OpDraft(NamedTuple):
+    """An op. `regions` is their text. Of ops that could come next, the lowest `priority` goes."""
 
     name: str
     operands: tuple[int, ...]
     attributes: Mapping[str, Attribute]
     results: tuple[int, ...]
     regions: str = ""
-    turn: int = 0
+    priority: int = 0
 
 
-class Reading(NamedTuple):
-    """A sketch as real IR, with the op or value for each of its numbers."""
+class ParsedFunction(NamedTuple):
+    """A draft as real IR, with the op or value for each of its numbers."""
 
     module: Module
     ops: dict[int, Op]
     values: dict[int, Value]
 
 
-class Sketch:
+class FunctionDraft:
     """The function returns the `shared` values, and each unused result that is not `dead`."""
 
     def __init__(self) -> None:
         self.types: list[Type] = []
-        self.ops: list[Draft] = []
+        self.ops: list[OpDraft] = []
         self.shared: list[int] = []
         self.dead: list[int] = []
 
-    def copy(self) -> Sketch:
+    def copy(self) -> FunctionDraft:
         other = copy(self)
         other.types, other.ops = [*self.types], [*self.ops]
         other.shared, other.dead = [*self.shared], [*self.dead]
@@ -80,7 +80,7 @@ class Sketch:
         results = set(self.results())
         return [value for value in self.used() if value not in results]
 
-    def alone(self, draft: Draft, dialects: Dialects) -> Op:
+    def standalone_op(self, draft: OpDraft, dialects: Dialects) -> Op:
         """The op without its regions or its neighbours. Each operand's `index` is its number."""
         attributes, types = DictAttr(draft.attributes), self.types_of(draft.results)
         operands = [Value.build(self.types[value], None, value) for value in draft.operands]
@@ -89,7 +89,7 @@ class Sketch:
             result.index = value
         return op
 
-    def read(self, dialects: Dialects, sink: bool = True) -> Reading:
+    def read(self, dialects: Dialects, sink: bool = True) -> ParsedFunction:
         order = self._order()
         try:
             module = read_module(Source("<generated>", self._text(order, sink)), dialects)
@@ -100,12 +100,13 @@ class Sketch:
         values: dict[int, Value] = dict(zip(self.arguments(), block.arguments, strict=True))
         for at, op in ops.items():
             values |= zip(self.ops[at].results, op.results, strict=True)
-        return Reading(module, ops, values)
+        return ParsedFunction(module, ops, values)
 
     def _order(self) -> list[int]:
         """The ops, each after its producers."""
-        defined, placed = set(self.arguments()), []
-        left = sorted(range(len(self.ops)), key=lambda at: self.ops[at].turn)
+        defined = set(self.arguments())
+        placed = []
+        left = sorted(range(len(self.ops)), key=lambda at: self.ops[at].priority)
         while left:
             ready = next((at for at in left if defined.issuperset(self.ops[at].operands)), None)
             if ready is None:
@@ -125,7 +126,7 @@ class Sketch:
         live = [value for value in results if value not in needless or value in self.shared]
         live += [value for value in arguments if value in self.shared]
         if sink:
-            ops.append(Draft(_SINK, tuple(live), {}, ()))
+            ops.append(OpDraft(_SINK, tuple(live), {}, ()))
             live = []
         lines = [self._line(op, names) for op in ops]
         returned = ", ".join([names[value] for value in live])
@@ -137,11 +138,15 @@ class Sketch:
         body = "".join([f"  {line}\n" for line in lines])
         return f"func.func @main({signature}){gives} {{\n{body}}}\n"
 
-    def _line(self, op: Draft, names: dict[int, str]) -> str:
-        results, operands = (", ".join([names[v] for v in vs]) for vs in (op.results, op.operands))
+    def _line(self, op: OpDraft, names: dict[int, str]) -> str:
+        results = ", ".join([names[value] for value in op.results])
+        operands = ", ".join([names[value] for value in op.operands])
         parts = [f"{quote(op.name)}({operands})"]
-        parts += [f"({op.regions})"] * bool(op.regions)
-        parts += [DictAttr(op.attributes).text] * bool(op.attributes)
+        if op.regions:
+            parts.append(f"({op.regions})")
+        if op.attributes:
+            parts.append(DictAttr(op.attributes).text)
         takes, gives = self.types_of(op.operands), self.types_of(op.results)
-        parts += [f": ({spell_types(takes)}) -> {spell_results(gives)}"]
-        return f"{results} = " * bool(results) + " ".join(parts)
+        parts.append(f": ({spell_types(takes)}) -> {spell_results(gives)}")
+        text = " ".join(parts)
+        return f"{results} = {text}" if results else text

@@ -6,8 +6,6 @@ called, so that an op can be given the attribute that it computes.
 
 from __future__ import annotations
 
-from typing import Any
-
 from interp.bytecode.program import ATTRIBUTE, OP, VALUE, VALUES
 from interp.dialects.arith.examples import CONSTANT as DEFAULT_CONSTANT
 from interp.ir.attributes import UNIT, Attribute, StringAttr
@@ -15,87 +13,108 @@ from interp.ir.types import Type
 from interp.natives.binding import NativeError, Natives
 from interp.natives.std.constants import splat
 from interp.tables.examples import examples_for
-from pdl.tools.fuzz.generate.demands import Constraint, Hole
-from pdl.tools.fuzz.generate.function import Draft, Sketch, require
+from pdl.tools.cells import (
+    Cell,
+)
+from pdl.tools.fuzz.generate.function import FunctionDraft, OpDraft, require
 from pdl.tools.fuzz.generate.ops import OpMaker
+from pdl.tools.fuzz.generate.patterns import Constraint
 from pdl.tools.fuzz.generate.plant import Planter
 
 
 def help_constraints(planter: Planter, natives: Natives) -> None:
-    for constraint in planter.demand.constraints:
-        if all(planter.bound.get(hole) is not None for hole in constraint.args):
+    for constraint in planter.pattern.constraints:
+        if all(map(planter.bound.has, constraint.args)):
             _arrange(planter, constraint)
             if constraint.results and not constraint.call.negated:
                 _compute(planter, constraint, natives)
 
 
-def define_constant(sketch: Sketch, maker: OpMaker, value: int, number: Attribute | None) -> None:
+def define_constant(
+    function: FunctionDraft, maker: OpMaker, value: int, number: Attribute | None
+) -> None:
     """Turn an argument into a constant of its user's dialect: `number` everywhere, or any."""
-    if value not in sketch.arguments():
+    if value not in function.arguments():
         return
-    type_ = sketch.types[value]
+    type_ = function.types[value]
     constant = maker.literals.constant(type_) if number is None else splat(number, type_)
-    user = next(op.name for op in sketch.ops if value in op.operands)
+    user = next(op.name for op in function.ops if value in op.operands)
     name, key = examples_for(user).constant or DEFAULT_CONSTANT
     if constant is not None:
-        draft = Draft(name, (), {key: constant}, (value,))
-        if maker.is_valid(sketch, draft):
-            sketch.ops.append(draft)
+        draft = OpDraft(name, (), {key: constant}, (value,))
+        if maker.is_valid(function, draft):
+            function.ops.append(draft)
 
 
 def _arrange(planter: Planter, constraint: Constraint) -> None:
-    sketch, maker, call = planter.sketch, planter.maker, constraint.call
-    args = [planter.bound[hole] for hole in constraint.args]
-    form = call.name, *[hole.kind for hole in constraint.args]
-    if form == ("HasOneUse", VALUE):
-        sketch.shared += args * call.negated
+    function, maker, bound = planter.function, planter.maker, planter.bound
+    call, args, results = constraint
+    signature = call.name, *[cell.kind for cell in args]
+    if signature == ("HasOneUse", VALUE):
+        if call.negated:
+            function.shared += bound.values[args[0]]
     elif call.negated:
         return
-    elif form == ("IsSplatOf", VALUE, ATTRIBUTE):
-        define_constant(sketch, maker, *args)
-    elif form == ("HasNoUses", VALUE):
-        sketch.dead += args
-    elif form == ("HasAttr", OP, ATTRIBUTE) and isinstance(args[1], StringAttr):
-        _set_attribute(planter, args[0], args[1].value, UNIT)
-    elif call.name == "ConstantValue" or maker.dice.chance(30 if constraint.results else 10):
+    elif signature == ("IsSplatOf", VALUE, ATTRIBUTE):
+        (value,) = bound.values[args[0]]
+        number = bound.constants[args[1]]
+        assert isinstance(number, Attribute)
+        define_constant(function, maker, value, number)
+    elif signature == ("HasNoUses", VALUE):
+        function.dead += bound.values[args[0]]
+    elif signature == ("HasAttr", OP, ATTRIBUTE) and isinstance(
+        key := bound.constants[args[1]], StringAttr
+    ):
+        _set_attribute(planter, bound.ops[args[0]], key.value, UNIT)
+    elif call.name == "ConstantValue" or maker.dice.chance(30 if results else 10):
         # A native that looks at values or ops is often looking for constants.
-        for hole, arg in zip(constraint.args, args, strict=True):
-            if hole.kind in (OP, VALUE, VALUES):
-                for value in sketch.ops[arg].operands if hole.kind == OP else planter.values(hole):
-                    define_constant(sketch, maker, value, None)
+        for cell in args:
+            is_op = cell.kind == OP
+            values = function.ops[bound.ops[cell]].operands if is_op else bound.values.get(cell, ())
+            for value in values:
+                define_constant(function, maker, value, None)
 
 
 def _set_attribute(planter: Planter, at: int, key: str, value: Attribute) -> None:
-    ops = planter.sketch.ops
+    ops = planter.function.ops
     ops[at] = ops[at]._replace(attributes={**ops[at].attributes, key: value})
-    require(planter.maker.is_valid(planter.sketch, ops[at]))
+    require(planter.maker.is_valid(planter.function, ops[at]))
 
 
 def _compute(planter: Planter, constraint: Constraint, natives: Natives) -> None:
+    """Call the native, and give the attributes that it returns to the ops that must have them."""
     call, args, results = constraint
-    kinds = [tuple([hole.kind for hole in holes]) for holes in (args, results)]
+    arg_kinds = tuple([cell.kind for cell in args])
+    result_kinds = tuple([cell.kind for cell in results])
     try:
-        returned = natives.bind(call.name, False, *kinds)(*_real(planter, args))
+        native = natives.bind(call.name, False, arg_kinds, result_kinds)
+        returned = native(*_native_arguments(planter, args))
     except NativeError:
         return  # the run will meet it again, and report it
     require(returned is not None)
-    for hole, result in zip(results, returned or (), strict=True):
+    for cell, result in zip(results, returned or (), strict=True):
         if isinstance(result, Attribute | Type):
-            planter.bound[hole] = result
-        for op in planter.demand.ops:
-            for key in [key for key, held in op.part("attribute").items() if held is hole]:
-                _set_attribute(planter, planter.bound[op], key, result)
+            planter.bound.constants[cell] = result
+        for op in planter.pattern.ops:
+            for key, attribute in op.attributes().items():
+                if attribute is cell and isinstance(result, Attribute):
+                    _set_attribute(planter, planter.bound.ops[op], key, result)
 
 
-def _real(planter: Planter, holes: list[Hole]) -> list[Any]:
-    args = [planter.bound[hole] for hole in holes]
-    if any(hole.kind in (OP, VALUE, VALUES) for hole in holes):
-        reading = planter.sketch.read(planter.maker.dialects)
-        for index, hole in enumerate(holes):
-            if hole.kind == OP:
-                args[index] = reading.ops[args[index]]
-            elif hole.kind in (VALUE, VALUES):
-                require(reading.values.keys() >= set(planter.values(hole)))
-                values = tuple([reading.values[value] for value in planter.values(hole)])
-                args[index] = values if hole.kind == VALUES else values[0]
+def _native_arguments(planter: Planter, cells: list[Cell]) -> list[object]:
+    """What the cells stand for in real IR."""
+    bound = planter.bound
+    if all(cell in bound.constants for cell in cells):
+        return [bound.constants[cell] for cell in cells]  # which spares parsed the function
+    parsed = planter.function.read(planter.maker.dialects)
+    args: list[object] = []
+    for cell in cells:
+        if cell in bound.ops:
+            args.append(parsed.ops[bound.ops[cell]])
+        elif cell in bound.values:
+            require(all(number in parsed.values for number in bound.values[cell]))
+            values = tuple([parsed.values[number] for number in bound.values[cell]])
+            args.append(values if cell.kind == VALUES else values[0])
+        else:
+            args.append(bound.constants[cell])
     return args

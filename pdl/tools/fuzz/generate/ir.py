@@ -18,12 +18,12 @@ from interp.support.limits import headroom
 from interp.tables.examples import examples_for
 from interp.vm.machine import Machine
 from pdl.loading.ruleset import RuleSet, contents_of
-from pdl.tools.fuzz.generate.demands import Demand, demands_of
 from pdl.tools.fuzz.generate.dice import Dice
-from pdl.tools.fuzz.generate.function import MisfitError, Reading, Sketch, require
+from pdl.tools.fuzz.generate.function import FunctionDraft, MisfitError, ParsedFunction, require
 from pdl.tools.fuzz.generate.hints import define_constant, help_constraints
 from pdl.tools.fuzz.generate.literals import Literals
 from pdl.tools.fuzz.generate.ops import OpMaker
+from pdl.tools.fuzz.generate.patterns import Pattern, patterns_of
 from pdl.tools.fuzz.generate.plant import ANY_OP, Planter
 from pdl.tools.fuzz.generate.vocabulary import Vocabulary, literals_of
 
@@ -42,142 +42,147 @@ class IrGenerator:
     def __init__(self, rules: RuleSet, odd: bool = False) -> None:
         contents = contents_of(rules)
         with headroom:
-            self.demands = [one for program in contents.programs for one in demands_of(program)]
-        self.vocabulary = Vocabulary(self.demands)
+            self.patterns = [one for program in contents.programs for one in patterns_of(program)]
+        self.vocabulary = Vocabulary(self.patterns)
         self.dialects = contents.dialects
         self.natives = contents.checked_natives()
         self.odd = odd
 
     def generate(self, first: int, seeds: Sequence[int]) -> str:
-        """A move for each seed. The first plants `self.demands[first]`, counted round."""
-        sketch, text = Sketch(), _EMPTY
+        """A move for each seed. The first plants the pattern `first`, modulo their number."""
+        function = FunctionDraft()
+        text = _EMPTY
         with headroom:
-            for seed in seeds if self.demands else ():
-                move = _Move(self, sketch, Dice.seeded(seed))
+            for seed in seeds if self.patterns else ():
+                move = _Move(self, function, Dice.seeded(seed))
                 with suppress(MisfitError):
-                    if sketch.ops:
+                    if function.ops:
                         move.any()
                     else:
-                        move.plant(self.demands[first % len(self.demands)], _ATTEMPTS)
-                    text = move.sketch.read(self.dialects, self.odd).module.source.text
-                    sketch = move.sketch
+                        move.plant(self.patterns[first % len(self.patterns)], _ATTEMPTS)
+                    text = move.function.read(self.dialects, self.odd).module.source.text
+                    function = move.function
                 first += 1
         return text
 
-    def is_match(self, demand: Demand, reading: Reading, root: Op) -> bool:
-        machine = Machine(demand.program, Rewriter(reading.module), self.natives, None)
+    def is_match(self, pattern: Pattern, parsed: ParsedFunction, root: Op) -> bool:
+        machine = Machine(pattern.program, Rewriter(parsed.module), self.natives, None)
         try:
-            return any(found.rule == demand.rule for found in machine.matches(root) or ())
+            return any(found.rule == pattern.rule for found in machine.matches(root) or ())
         except PdlError:
             return True  # a native failed, which is as much worth a run as a match
 
 
 class _Move:
-    """Changes a copy of the sketch, or raises `MisfitError`."""
+    """Changes a copy of the function, or raises `MisfitError`."""
 
-    def __init__(self, generator: IrGenerator, sketch: Sketch, dice: Dice) -> None:
+    def __init__(self, generator: IrGenerator, function: FunctionDraft, dice: Dice) -> None:
         self._generator = generator
         self._vocabulary = generator.vocabulary
         self._dice = dice
         self._maker = self._maker_for(self._vocabulary.literals)
-        self.sketch = sketch.copy()
+        self.function = function.copy()
 
     def _maker_for(self, seen: Iterable[object]) -> OpMaker:
         literals = Literals(self._dice, list(seen))
         return OpMaker(self._dice, literals, self._generator.dialects, self._vocabulary)
 
     def any(self) -> None:
-        moves: list[Callable[[], None]] = [self._overlap] * 4 + [
-            self._feed,
-            self._chain,
-            self._share,
-        ] * 2
+        """One at random. A move that is listed more often is likelier."""
+        moves: list[Callable[[], None]] = [self._overlap] * 4
+        moves += [self._feed, self._chain, self._share] * 2
         moves += [self._beside, self._join, self._constant, self._spoil, self._spoil]
-        self._dice.pick(moves + [self._deform] * 4 * self._generator.odd)()
+        if self._generator.odd:
+            moves += [self._deform] * 4
+        self._dice.pick(moves)()
 
     def plant(
-        self, demand: Demand, attempts: int, over: int | None = None, feeding: int | None = None
+        self, pattern: Pattern, attempts: int, over: int | None = None, feeding: int | None = None
     ) -> None:
         """Try for a match. Failing that, a valid near miss will do."""
-        generator, near = self._generator, None
-        maker = self._maker_for(literals_of(demand))
+        generator = self._generator
+        near = None
+        maker = self._maker_for(literals_of(pattern))
         for attempt in range(attempts):
-            bold = self._dice.chance(50 if attempt > 2 else 20 * generator.odd)
-            planter = Planter(self.sketch.copy(), demand, maker, bold)
+            varied = self._dice.chance(50 if attempt > 2 else 20 * generator.odd)
+            planter = Planter(self.function.copy(), pattern, maker, varied)
             with suppress(MisfitError):
                 planter.plant(over, feeding)
                 if generator.natives is not None:
                     help_constraints(planter, generator.natives)
-                reading = planter.sketch.read(generator.dialects)
-                near = planter.sketch
-                if generator.is_match(demand, reading, reading.ops[planter.bound[demand.ops[0]]]):
+                parsed = planter.function.read(generator.dialects)
+                near = planter.function
+                root = parsed.ops[planter.bound.ops[pattern.ops[0]]]
+                if generator.is_match(pattern, parsed, root):
                     break
         if near is None:
             raise MisfitError
-        self.sketch = near
+        self.function = near
 
     def _pick(self, items: Sequence[T]) -> T:
         require(items)
         return self._dice.pick(items)
 
     def _any_op(self) -> int:
-        return self._dice.below(len(self.sketch.ops))
+        return self._dice.below(len(self.function.ops))
 
     # More matches
 
     def _overlap(self) -> None:
         """An op becomes the root of another match as well."""
         at, rooted = self._any_op(), self._vocabulary.rooted_at
-        demands = rooted.get(self.sketch.ops[at].name, []) + rooted.get(None, [])
-        self.plant(self._pick(demands), _LATER_ATTEMPTS, over=at)
+        patterns = rooted.get(self.function.ops[at].name, []) + rooted.get(None, [])
+        self.plant(self._pick(patterns), _LATER_ATTEMPTS, over=at)
 
     def _feed(self) -> None:
-        """Another match gives what was an argument."""
-        value = self._pick(self.sketch.arguments())
-        self.plant(self._pick(self._generator.demands), _LATER_ATTEMPTS, feeding=value)
+        """An argument becomes the result of another match."""
+        value = self._pick(self.function.arguments())
+        self.plant(self._pick(self._generator.patterns), _LATER_ATTEMPTS, feeding=value)
 
     def _chain(self) -> None:
-        """An op gives way to the match of a rule that builds such an op."""
-        op = self.sketch.ops.pop(self._any_op())
-        demand = self._pick(self._vocabulary.building.get(op.name, []))
-        self.plant(demand, _LATER_ATTEMPTS, feeding=self._pick(op.results[:1]))
+        """An op is replaced by the match of a rule that builds such an op."""
+        op = self.function.ops.pop(self._any_op())
+        pattern = self._pick(self._vocabulary.building.get(op.name, []))
+        self.plant(pattern, _LATER_ATTEMPTS, feeding=self._pick(op.results[:1]))
 
     def _beside(self) -> None:
-        self.plant(self._pick(self._generator.demands), _LATER_ATTEMPTS)
+        self.plant(self._pick(self._generator.patterns), _LATER_ATTEMPTS)
 
     # Other wiring
 
     def _share(self) -> None:
         """More uses: a value is returned too, or an op is repeated, before or after itself."""
-        sketch = self.sketch
+        function = self.function
         if self._dice.chance(50):
-            op = sketch.ops[self._any_op()]
-            results = tuple(map(sketch.value, sketch.types_of(op.results)))
-            sketch.ops.append(op._replace(results=results, turn=self._dice.below(100)))
+            op = function.ops[self._any_op()]
+            results = tuple(map(function.value, function.types_of(op.results)))
+            function.ops.append(op._replace(results=results, priority=self._dice.below(100)))
         else:
-            sketch.shared.append(self._pick(sketch.used()))
+            function.shared.append(self._pick(function.used()))
 
     def _join(self) -> None:
-        """An argument gives way to another value of its type."""
-        sketch = self.sketch
-        old = self._pick(sketch.arguments())
-        values = sketch.arguments() + sketch.results()
-        new = self._pick([value for value in values if sketch.types[value] is sketch.types[old]])
-        for at, op in enumerate(sketch.ops):
+        """An argument is replaced by another value of its type."""
+        function = self.function
+        old = self._pick(function.arguments())
+        values = function.arguments() + function.results()
+        new = self._pick(
+            [value for value in values if function.types[value] is function.types[old]]
+        )
+        for at, op in enumerate(function.ops):
             operands = [new if value == old else value for value in op.operands]
-            sketch.ops[at] = op._replace(operands=tuple(operands))
+            function.ops[at] = op._replace(operands=tuple(operands))
 
     def _constant(self) -> None:
-        sketch, dialects = self.sketch, self._generator.dialects
-        used = [value for op in sketch.ops if dialects.op(op.name) for value in op.operands]
-        define_constant(sketch, self._maker, self._pick(used), None)
+        function, dialects = self.function, self._generator.dialects
+        used = [value for op in function.ops if dialects.op(op.name) for value in op.operands]
+        define_constant(function, self._maker, self._pick(used), None)
 
     # Near misses
 
     def _spoil(self) -> None:
         """An op gets another operand, another order of operands, or another attribute."""
-        dice, sketch, at = self._dice, self.sketch, self._any_op()
-        op = sketch.ops[at]
+        dice, function, at = self._dice, self.function, self._any_op()
+        op = function.ops[at]
         operands, attributes = list(op.operands), dict(op.attributes)
         has_recipe = op.name in examples_for(op.name).recipes
         if attributes and not has_recipe and dice.chance(50):
@@ -185,19 +190,19 @@ class _Move:
             attributes[key] = self._maker.literals.near(attributes[key])
         elif dice.chance(50):
             index = self._pick(range(len(operands)))
-            operands[index] = sketch.value(sketch.types[operands[index]])
+            operands[index] = function.value(function.types[operands[index]])
         else:
             operands = dice.shuffled(operands)
-            require(sketch.types_of(operands) == sketch.types_of(op.operands))
-        sketch.ops[at] = op._replace(operands=tuple(operands), attributes=attributes)
-        require(self._maker.is_valid(sketch, sketch.ops[at]))
+            require(function.types_of(operands) == function.types_of(op.operands))
+        function.ops[at] = op._replace(operands=tuple(operands), attributes=attributes)
+        require(self._maker.is_valid(function, function.ops[at]))
 
     def _deform(self) -> None:
         """An op without a table gets another name, count, type or set of attributes."""
-        dice, sketch, at = self._dice, self.sketch, self._any_op()
-        op, dialects = sketch.ops[at], self._generator.dialects
+        dice, function, at = self._dice, self.function, self._any_op()
+        op, dialects = function.ops[at], self._generator.dialects
         require(dialects.op(op.name) is None)
-        new = sketch.value(self._maker.literals.type(op.name))
+        new = function.value(self._maker.literals.type(op.name))
         names = [name for name in self._vocabulary.names if dialects.op(name) is None]
         changes = [
             op._replace(name=dice.pick([*names, ANY_OP])),
@@ -209,4 +214,4 @@ class _Move:
             op._replace(results=(new, *op.results)),
             op._replace(results=op.results[:-1]),
         ]
-        sketch.ops[at] = dice.pick(changes)
+        function.ops[at] = dice.pick(changes)

@@ -20,7 +20,7 @@ def random_module(dice: Dice) -> str:
         # Bodies from one seed are equal, or differ only in whom they call.
         callees = dice.pick([names[-1:], [name], [dice.pick(names)], names])
         body = _Body(Dice.seeded(dice.pick(seeds)), callees).function()
-        private = "private " * (name != "main" and dice.chance(90))
+        private = "private " if name != "main" and dice.chance(90) else ""
         text += f"func.func {private}@{name}{_PARAMETERS} -> i32 {{\n" + "\n".join([*body, "}\n"])
     return text
 

@@ -39,7 +39,22 @@ _PHRASES: tuple[tuple[str, tuple[str, ...]], ...] = (
     (r"(?m)^ .*\n", ("",)),
 )
 
-_ODD_VALUES: tuple[Any, ...] = (0, 1, 2, 7, -1, 1 << 32, 1 << 70, None, True, 0.5, "", "op", [], {})
+_ODD_VALUES: tuple[object, ...] = (
+    0,
+    1,
+    2,
+    7,
+    -1,
+    1 << 32,
+    1 << 70,
+    None,
+    True,
+    0.5,
+    "",
+    "op",
+    [],
+    {},
+)
 _CHECKED_FROM = 12  # the checksum ends the header, and covers all after it
 
 
@@ -83,7 +98,10 @@ def mutate_bytecode(dice: Dice, program: Program) -> bytes:
     if dice.chance(70):
         _mutate_json(dice, index)
     else:
-        code[dice.below(len(code) // 4) * 4 + 3 * dice.chance(10)] = dice.below(40)
+        small_number = dice.below(40)
+        word = dice.below(len(code) // 4)
+        byte = 3 if dice.chance(10) else 0  # the word's highest or lowest
+        code[word * 4 + byte] = small_number
     text = json.dumps(index).encode()
     body = bytearray(struct.pack("<I", len(text)) + text + code)
     if dice.chance(10):
@@ -120,12 +138,14 @@ def _mutate_instruction(dice: Dice, program: Program) -> Program:
 
 
 def _mutate_json(dice: Dice, document: Any) -> None:
-    places: list[tuple[Any, Any]] = []
+    """Change or delete one entry, at any depth."""
+    places = []
     pending = [dice.pick([document, *[document[key] for key in ("pool", "rules", "functions")]])]
     for holder in pending:
         for key in holder if isinstance(holder, dict) else range(len(holder)):
             places.append((holder, key))
-            pending += [holder[key]] * isinstance(holder[key], list | dict)
+            if isinstance(holder[key], list | dict):
+                pending.append(holder[key])
     holder, key = dice.pick(places)
     alike = [other[at] for other, at in places if type(other[at]) is type(holder[key])]
     if dice.chance(10):

@@ -1,7 +1,7 @@
-"""One valid op, with as many as possible of the types and attributes that are wished for.
+"""One valid op, with as many as possible of the types and attributes that are requested.
 
-Each method proposes and then checks, and gives None on a miss; its caller tries again. A `bold`
-maker strays from the obvious, which is to give all values one type.
+Each method proposes and then checks, and gives None on a miss; its caller tries again. All values
+get one type, unless `varied` is set.
 """
 
 from __future__ import annotations
@@ -29,14 +29,18 @@ from interp.tables.infer import infer_result_types
 from interp.tables.properties import with_segment_sizes
 from interp.tables.registry import Dialects
 from interp.tables.table import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo
-from pdl.tools.fuzz.generate.demands import OPERAND, RESULT
+from pdl.tools.cells import (
+    OPERAND,
+    RESULT,
+    Side,
+)
 from pdl.tools.fuzz.generate.dice import Dice
-from pdl.tools.fuzz.generate.function import Draft, Sketch
+from pdl.tools.fuzz.generate.function import FunctionDraft, OpDraft
 from pdl.tools.fuzz.generate.literals import SCALARS, Literals
 from pdl.tools.fuzz.generate.vocabulary import Vocabulary
 
 
-class Wished(NamedTuple):
+class ListRequest(NamedTuple):
     """The operands or results of an op. Unless it `is_whole`, more may follow.
 
     `sizes` splits them into the entries of the rule's list, if that has several ranges.
@@ -47,13 +51,20 @@ class Wished(NamedTuple):
     sizes: Sequence[int] = ()
 
 
-class Wish(NamedTuple):
+class OpRequest(NamedTuple):
     """An attribute that maps to a type must have it, and one that maps to None must be there."""
 
     name: str
-    operands: Wished = Wished()
-    results: Wished = Wished()
+    operands: ListRequest = ListRequest()
+    results: ListRequest = ListRequest()
     attributes: Mapping[str, Attribute | Type | None] = {}
+
+
+class _TypeList(NamedTuple):
+    """The types of a known op's operands or results, and the size of each group."""
+
+    types: list[Type]
+    sizes: list[int]
 
 
 class OpMaker:
@@ -65,53 +76,59 @@ class OpMaker:
         self.dialects = dialects
         self.vocabulary = vocabulary
 
-    def make(self, sketch: Sketch, wish: Wish, bold: bool) -> Draft | None:
-        """An op whose operands and results are new values of `sketch`. It is not added."""
-        info = self.dialects.op(wish.name)
-        wished = [*wish.results.types, *wish.operands.types]
-        base = next(filter(None, wished), None) or self.literals.type(wish.name)
-        given = {key: a for key, a in wish.attributes.items() if isinstance(a, Attribute)}
-        if recipe := examples_for(wish.name).recipes.get(wish.name):
-            result = next(iter(wish.results.types), None) or base
+    def make(self, function: FunctionDraft, request: OpRequest, varied: bool) -> OpDraft | None:
+        """An op whose operands and results are new values of `function`. It is not added."""
+        info = self.dialects.op(request.name)
+        requested = [*request.results.types, *request.operands.types]
+        base = next(filter(None, requested), None) or self.literals.type(request.name)
+        given = {key: a for key, a in request.attributes.items() if isinstance(a, Attribute)}
+        if recipe := examples_for(request.name).recipes.get(request.name):
+            result = next(iter(request.results.types), None) or base
             results = [result]
-            made = recipe(result, given, self.dice)
-            if made is None or any(given.get(k, a) != a for k, a in made.attributes.items()):
+            parts = recipe(result, given, self.dice)
+            if parts is None or any(given.get(k, a) != a for k, a in parts.attributes.items()):
                 return None
         elif info is None:
-            operands = self._unknown(wish.name, OPERAND, wish.operands, base, bold)
-            results = self._unknown(wish.name, RESULT, wish.results, base, bold)
-            made = OpParts(operands, _segments(wish))
-        elif found := self._known(info, wish, base, bold):
-            made, results = found
+            operands = self._unknown_types(request.name, OPERAND, request.operands, base, varied)
+            results = self._unknown_types(request.name, RESULT, request.results, base, varied)
+            parts = OpParts(operands, _segments(request))
+        elif found := self._known_parts(info, request, base, varied):
+            parts, results = found
         else:
             return None
-        attributes = {**made.attributes, **given}
-        for key in [*wish.attributes, *self._usual_keys(info)]:
+        attributes = {**parts.attributes, **given}
+        for key in [*request.attributes, *self._usual_keys(info)]:
             if key not in attributes:
-                type_ = wish.attributes.get(key)
-                value = self.attribute(wish.name, key, type_, [*results, base][0], bold)
+                type_ = request.attributes.get(key)
+                result = results[0] if results else base
+                value = self.attribute(request.name, key, type_, result, varied)
                 if value is None:
                     return None
                 attributes[key] = value
-        values = [tuple(map(sketch.value, types)) for types in (made.operands, results)]
-        turn = self.dice.below(100)
-        draft = Draft(wish.name, values[0], attributes, values[1], made.regions, turn)
-        return draft if self.is_valid(sketch, draft) else None
+        draft = OpDraft(
+            request.name,
+            operands=tuple(map(function.value, parts.operands)),
+            attributes=attributes,
+            results=tuple(map(function.value, results)),
+            regions=parts.regions,
+            priority=self.dice.below(100),
+        )
+        return draft if self.is_valid(function, draft) else None
 
-    def is_valid(self, sketch: Sketch, draft: Draft) -> bool:
+    def is_valid(self, function: FunctionDraft, draft: OpDraft) -> bool:
         info = self.dialects.op(draft.name)
         if info is None or draft.regions:
             return True
-        op = sketch.alone(draft, self.dialects)
+        op = function.standalone_op(draft, self.dialects)
         if "Terminator" in info.traits or verify.check_form(op) or verify.check_types(op):
             return False
-        operands, results = sketch.types_of(draft.operands), sketch.types_of(draft.results)
+        operands, results = function.types_of(draft.operands), function.types_of(draft.results)
         inferred = infer_result_types(info, operands, op.attributes)
         if inferred not in (None, results):
             return False
         return examples_for(info.name).accepts(info, [*operands, *results])
 
-    def count(self, name: str, side: str) -> int:
+    def count(self, name: str, side: Side) -> int:
         """How many operands or results an op of this name might have."""
         if info := self.dialects.op(name):
             return sum(self._sizes(info.operands if side == OPERAND else info.results))
@@ -125,50 +142,62 @@ class OpMaker:
         choices = {SINGLE: [1], OPTIONAL: [0, 1]}
         return [self.dice.pick(choices.get(group.arity, [1, 1, 2, 0])) for group in groups]
 
-    def _unknown(self, name: str, side: str, wished: Wished, base: Type, bold: bool) -> list[Type]:
-        types = list(wished.types)
-        if not wished.is_whole:
+    def _unknown_types(
+        self, name: str, side: Side, requested: ListRequest, base: Type, varied: bool
+    ) -> list[Type]:
+        types = list(requested.types)
+        if not requested.is_whole:
             types += [None] * (self.count(name, side) - len(types))
         return [
-            t or (self.literals.like(base) if bold and self.dice.chance(50) else base)
+            t or (self.literals.like(base) if varied and self.dice.chance(50) else base)
             for t in types
         ]
 
-    def _known(
-        self, info: OpInfo, wish: Wish, base: Type, bold: bool
+    def _known_parts(
+        self, info: OpInfo, request: OpRequest, base: Type, varied: bool
     ) -> tuple[OpParts, list[Type]] | None:
-        shared = next(filter(None, wish.operands.types), None)
-        shared = shared or (self.literals.like(base) if bold else base)
-        operands = self._fill(info, info.operands, wish.operands, shared, bold)
-        gives = self.literals.like(base) if bold and self.dice.chance(50) else shared
-        results = self._fill(info, info.results, wish.results, gives, bold)
+        shared = next(filter(None, request.operands.types), None)
+        shared = shared or (self.literals.like(base) if varied else base)
+        operands = self._list_types(info, info.operands, request.operands, shared, varied)
+        gives = self.literals.like(base) if varied and self.dice.chance(50) else shared
+        results = self._list_types(info, info.results, request.results, gives, varied)
         if operands is None or results is None:
             return None
         try:
-            segments = with_segment_sizes(info, DictAttr({}), operands[1], results[1])
+            segments = with_segment_sizes(info, DictAttr({}), operands.sizes, results.sizes)
         except ValueError:
             return None
-        return OpParts(operands[0], dict(segments.items())), results[0]
+        return OpParts(operands.types, dict(segments.items())), results.types
 
-    def _fill(
-        self, info: OpInfo, groups: Sequence[GroupInfo], wished: Wished, base: Type, bold: bool
-    ) -> tuple[list[Type], list[int]] | None:
-        """The types of a known op's operands or results, and the size of each group."""
+    def _list_types(
+        self,
+        info: OpInfo,
+        groups: Sequence[GroupInfo],
+        requested: ListRequest,
+        base: Type,
+        varied: bool,
+    ) -> _TypeList | None:
         sizes: list[int] | None = self._sizes(groups)
-        if wished.is_whole:
-            sizes = declared_sizes(groups, len(wished.types), DenseArrayAttr(wished.sizes, I32))
+        if requested.is_whole:
+            sizes = declared_sizes(
+                groups, len(requested.types), DenseArrayAttr(requested.sizes, I32)
+            )
         if sizes is None:
             return None
         types: list[Type] = []
         for group, size in zip(groups, sizes, strict=True):
             test = info.table.test_of(group)
-            kin = [type_ for type_ in _kin(base) if test is None or passes(test, type_)]
-            if not kin:
+            related = [
+                type_ for type_ in _related_types(base) if test is None or passes(test, type_)
+            ]
+            if not related:
                 return None
-            chosen = self.dice.pick(kin) if bold and test and self.dice.chance(25) else kin[0]
-            fixed = [*wished.types[len(types) :], *[None] * size][:size]
+            chosen = (
+                self.dice.pick(related) if varied and test and self.dice.chance(25) else related[0]
+            )
+            fixed = [*requested.types[len(types) :], *[None] * size][:size]
             types += [type_ or chosen for type_ in fixed]
-        return types, sizes
+        return _TypeList(types, sizes)
 
     def _usual_keys(self, info: OpInfo | None) -> list[str]:
         """The required attributes, and now and then flags such as `fastmath`."""
@@ -179,7 +208,7 @@ class OpMaker:
         ]
 
     def attribute(
-        self, name: str, key: str, type_: Attribute | Type | None, result: Type, bold: bool
+        self, name: str, key: str, type_: Attribute | Type | None, result: Type, varied: bool
     ) -> Attribute | None:
         """A value for the attribute `key` of an op that gives `result`."""
         dice, info = self.dice, self.dialects.op(name)
@@ -190,7 +219,7 @@ class OpMaker:
         if seen := self.vocabulary.values.get((name, key)):
             return self.literals.near(dice.pick(seen)) if dice.chance(50) else dice.pick(seen)
         choices = self.literals.attributes(result)
-        return dice.pick(choices) if bold else choices[0]
+        return dice.pick(choices) if varied else choices[0]
 
     def _own_attribute(self, info: OpInfo, entry: AttributeInfo, result: Type) -> Attribute | None:
         if entry.enum in info.table.enums:
@@ -210,7 +239,7 @@ def is_reliable(info: OpInfo | None) -> bool:
     return info is not None and examples_for(info.name).is_reliable(info.name)
 
 
-def _kin(type_: Type) -> list[Type]:
+def _related_types(type_: Type) -> list[Type]:
     """Types that an op might have beside this one, the likeliest first."""
     element = element_type(type_)
     if isinstance(type_, ShapedType):
@@ -219,10 +248,10 @@ def _kin(type_: Type) -> list[Type]:
     return [type_, *(containers if element in SCALARS else ()), I1, INDEX, *SCALARS]
 
 
-def _segments(wish: Wish) -> dict[str, Attribute]:
+def _segments(request: OpRequest) -> dict[str, Attribute]:
     """The sizes without which an unknown op's values could not be split among several ranges."""
     return {
-        f"{side}SegmentSizes": DenseArrayAttr(wished.sizes, I32)
-        for side, wished in ((OPERAND, wish.operands), (RESULT, wish.results))
-        if wished.sizes and set(wished.sizes) != {1}
+        f"{side}SegmentSizes": DenseArrayAttr(requested.sizes, I32)
+        for side, requested in ((OPERAND, request.operands), (RESULT, request.results))
+        if requested.sizes and set(requested.sizes) != {1}
     }

@@ -1,127 +1,155 @@
-"""Growing one rule's match in a sketch, from its root down to its arguments.
+"""Planting one rule's match in a function, from its root down to its arguments.
 
-Where the sketch already has an op, the match is laid over it, so that rules come to overlap.
+Where the function already has an op, the match is laid over it, so that rules come to overlap.
 Elsewhere an op is made for the types that its user has fixed.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from typing import NamedTuple
 
-from interp.bytecode.program import Group
+from interp.bytecode.program import Constant
 from interp.ir.attributes import UNIT, Attribute
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 from interp.ir.types import Type
-from pdl.tools.fuzz.generate.demands import (
+from pdl.tools.cells import (
+    CONSTANT,
     OPERAND,
+    PRODUCER_EDGE,
     RESULT,
-    Demand,
-    Hole,
-    exact_count,
-    is_range,
-    least_count,
+    TYPE_EDGE,
+    Cell,
+    Edge,
+    Side,
+    whole_list,
 )
-from pdl.tools.fuzz.generate.function import Draft, MisfitError, Sketch, require
-from pdl.tools.fuzz.generate.ops import OpMaker, Wish, Wished
+from pdl.tools.fuzz.generate.function import FunctionDraft, MisfitError, OpDraft, require
+from pdl.tools.fuzz.generate.ops import ListRequest, OpMaker, OpRequest
+from pdl.tools.fuzz.generate.patterns import Pattern, is_range, least_count
 
 ANY_OP = "fuzz.op"
 
 _TRIES = 6  # for one op
 
 
+class Bindings(NamedTuple):
+    """What the cells of a pattern stand for in the function."""
+
+    ops: dict[Cell, int]  # the index in its ops
+    values: dict[Cell, tuple[int, ...]]  # the numbers of a range's values, or of the one value
+    constants: dict[Cell, Constant | None]  # None is the type of an attribute that has none
+
+    def copy(self) -> Bindings:
+        return Bindings(dict(self.ops), dict(self.values), dict(self.constants))
+
+    def has(self, cell: Cell) -> bool:
+        return cell in self.ops or cell in self.values or self.constants.get(cell) is not None
+
+    def type_of(self, cell: Cell) -> Constant | None:
+        return self.constants.get(cell.parts[TYPE_EDGE]) if TYPE_EDGE in cell.parts else None
+
+
 class Planter:
-    """One attempt, which leaves `sketch` spoilt if it fails.
+    """One attempt to plant a match. If it fails, `function` is left half changed."""
 
-    `bound` holds an op as its place in the sketch, a value as its number, and the rest as they are.
-    """
-
-    def __init__(self, sketch: Sketch, demand: Demand, maker: OpMaker, bold: bool) -> None:
-        self.sketch = sketch
-        self.demand = demand
-        self.bound: dict[Hole, Any] = {
-            hole: hole.facts["constant"] for hole in demand.holes if "constant" in hole.facts
-        }
+    def __init__(
+        self, function: FunctionDraft, pattern: Pattern, maker: OpMaker, varied: bool
+    ) -> None:
+        self.function = function
+        self.pattern = pattern
+        constants = {cell: cell.constant for cell in pattern.cells if CONSTANT in cell.facts}
+        self.bound = Bindings({}, {}, constants)
         self.maker = maker
         self._dice = maker.dice
-        self._bold = bold
+        self._varied = varied
 
     def plant(self, over: int | None = None, feeding: int | None = None) -> None:
         """The root is the op `over`, or a new op, whose first result is the argument `feeding`."""
-        root, *left = self.demand.ops
+        root, *left = self.pattern.ops
         if over is None:
             self._make(root, feeding)
         else:
             self._lay_over(root, over)
         while left:
-            op = next(filter(self._result_of, left), None)
-            op = op or next(filter(self._has_operand, left), left[0])
+            op = self._next_op(left)
             left.remove(op)
-            value = self._result_of(op)
-            existing = self.sketch.producer(value[0]) if value else None
+            value = self._known_result(op)
+            existing = None if value is None else self.function.producer(value)
             if existing is not None:
                 self._lay_over(op, existing)
             else:
-                self._make(op, value[0] if value and not op.part(RESULT) else None)
+                # An op that has cells for its results takes the value from them.
+                self._make(op, None if op.parts_in(RESULT) else value)
 
-    def _result_of(self, op: Hole) -> tuple[int, ...]:
+    def _next_op(self, left: list[Cell]) -> Cell:
+        """Producers of planted values go first, then their users."""
+        for op in left:
+            if self._known_result(op) is not None:
+                return op
+        for op in left:
+            if any(map(self.bound.has, op.parts_in(OPERAND).values())):
+                return op
+        return left[0]
+
+    def _known_result(self, op: Cell) -> int | None:
         """A value that `op` must define, if one is known."""
-        results = [hole for hole in self.bound if hole.links.get("producer") is op]
-        return tuple([value for hole in results for value in self.values(hole)])[:1]
+        for cell, values in self.bound.values.items():
+            if values and cell.parts.get(PRODUCER_EDGE) is op:
+                return values[0]
+        return None
 
-    def _has_operand(self, op: Hole) -> bool:
-        return any(hole in self.bound for hole in op.part(OPERAND).values())
+    # What to ask of the op maker
 
-    def values(self, hole: Hole) -> tuple[int, ...]:
-        found = self.bound.get(hole, ())
-        return found if isinstance(found, tuple) else (found,)
-
-    # Wishes
-
-    def _types(self, hole: Hole | None, depth: int = 0) -> list[Type | None] | None:
+    def _types(self, cell: Cell | None, ask_producer: bool) -> list[Type | None] | None:
         """Those of a value or a range; None for a range of unknown length."""
-        if hole is None:
+        if cell is None:
             return [None]
-        if hole in self.bound:
-            return list(self.sketch.types_of(self.values(hole)))
-        types = self.bound.get(hole.links.get("type", hole))
-        if not is_range(hole):
-            return [types]
-        if types is not None:
+        if cell in self.bound.values:
+            return list(self.function.types_of(self.bound.values[cell]))
+        types = self.bound.type_of(cell)
+        if not is_range(cell):
+            return [types if isinstance(types, Type) else None]
+        if isinstance(types, tuple):
             return list(types)
-        producer = hole.links.get("producer")
-        if depth or producer is None:
+        producer = cell.parts.get(PRODUCER_EDGE)
+        if producer is None or not ask_producer:
             return None
-        if producer.part(RESULT).get(Group(None)) is not hole:
+        if producer.parts.get(whole_list(RESULT)) is not cell:
             return [None]
-        wished = self._wished(producer, RESULT, 1)
-        usual = self.maker.count(producer.facts.get("name", ANY_OP), RESULT)
-        return [*wished.types, *[None] * (0 if wished.is_whole else usual - len(wished.types))]
+        results = self._list_request(producer, RESULT)
+        usual = self.maker.count(producer.name or ANY_OP, RESULT)
+        missing = 0 if results.is_whole else usual - len(results.types)
+        return [*results.types, *[None] * missing]
 
-    def _wished(self, op: Hole, side: str, depth: int = 0) -> Wished:
-        holes = op.part(side)
-        depth = depth or side == RESULT
-        whole = self._types(holes[Group(None)], depth) if Group(None) in holes else None
-        if whole is not None:
-            return Wished(whole, True)
-        groups = {key.index: hole for key, hole in holes.items() if isinstance(key, Group)}
-        shape = next((key.shape for key in holes if isinstance(key, Group) and key.shape), None)
-        count = exact_count(op, side)
+    def _list_request(self, op: Cell, side: Side) -> ListRequest:
+        ask_producer = side == OPERAND
+        if whole := op.parts.get(whole_list(side)):
+            types = self._types(whole, ask_producer)
+            if types is not None:
+                return ListRequest(types, is_whole=True)
+        groups = {edge.group: cell for edge, cell in op.parts_in(side).items() if edge.group}
+        by_index = op.numbered(side) | {group.index: cell for group, cell in groups.items()}
+        shape = next((group.shape for group in groups if group.shape), ())
+        count = op.count(side)
         entries = []
-        for index in range(len(shape or ()) or count or least_count(op, side)):
-            types = self._types(groups.get(index) or holes.get(index), depth)
+        for index in range(len(shape) or count or least_count(op, side)):
+            types = self._types(by_index.get(index), ask_producer)
             entries.append([None] * self._dice.pick([1, 1, 2, 0]) if types is None else types)
-        sizes = [len(entry) for entry in entries] if sum(shape or ()) > 1 else ()
-        is_whole = shape is not None or count is not None
-        return Wished([type_ for entry in entries for type_ in entry], is_whole, sizes)
+        has_several_ranges = sum(shape) > 1
+        return ListRequest(
+            [type_ for entry in entries for type_ in entry],
+            is_whole=bool(shape) or count is not None,
+            sizes=[len(entry) for entry in entries] if has_several_ranges else (),
+        )
 
-    def _wish(self, op: Hole, feeding: int | None) -> Wish:
-        results = self._wished(op, RESULT)
+    def _request(self, op: Cell, feeding: int | None) -> OpRequest:
+        results = self._list_request(op, RESULT)
         if feeding is not None:
-            results = results._replace(types=[self.sketch.types[feeding], *results.types[1:]])
-        attributes = {key: self._wanted(hole) for key, hole in op.part("attribute").items()}
-        name = op.facts.get("name") or self._any_name()
-        return Wish(name, self._wished(op, OPERAND), results, attributes)
+            results = results._replace(types=[self.function.types[feeding], *results.types[1:]])
+        attributes = {key: self._wanted(cell) for key, cell in op.attributes().items()}
+        name = op.name or self._any_name()
+        return OpRequest(name, self._list_request(op, OPERAND), results, attributes)
 
     def _any_name(self) -> str:
         """IR for rules on known ops has only such ops, so that any tool can read it."""
@@ -130,90 +158,107 @@ class Planter:
             return self._dice.pick(names)
         return ANY_OP
 
-    def _wanted(self, attribute: Hole) -> Attribute | Type | None:
-        return self.bound.get(attribute) or self.bound.get(attribute.links.get("type", attribute))
+    def _wanted(self, attribute: Cell) -> Attribute | Type | None:
+        """The attribute if it is known, or else its type."""
+        wanted = self.bound.constants.get(attribute) or self.bound.type_of(attribute)
+        assert not isinstance(wanted, tuple)
+        return wanted
 
     # Ops
 
-    def _make(self, op: Hole, feeding: int | None) -> None:
-        sketch, before = self.sketch, dict(self.bound)
+    def _make(self, op: Cell, feeding: int | None) -> None:
+        before = self.bound.copy()
         for attempt in range(_TRIES):
-            wish = self._wish(op, feeding)
-            # An unknown op is valid in any form, so a miss there is no reason to be bold.
-            is_known = self.maker.dialects.op(wish.name) is not None
-            draft = self.maker.make(sketch, wish, self._bold or (is_known and attempt > 0))
             try:
-                require(draft)
-                assert draft is not None
-                if feeding is not None:
-                    require(sketch.types_of(draft.results[:1]) == (sketch.types[feeding],))
-                    draft = draft._replace(results=(feeding, *draft.results[1:]))
-                sketch.ops.append(self._fitted(op, draft, is_new=True))
+                draft = self._new_op(op, feeding, is_retry=attempt > 0)
+                self.function.ops.append(self._bind_op(op, draft, is_new=True))
             except MisfitError:
-                self.bound = dict(before)
+                self.bound = before.copy()
             else:
-                self.bound[op] = len(sketch.ops) - 1
+                self.bound.ops[op] = len(self.function.ops) - 1
                 return
         raise MisfitError
 
-    def _lay_over(self, op: Hole, at: int) -> None:
-        draft = self.sketch.ops[at]
-        require(op.facts.get("name", draft.name) == draft.name)
+    def _new_op(self, op: Cell, feeding: int | None, is_retry: bool) -> OpDraft:
+        request = self._request(op, feeding)
+        # An unknown op is valid in any form, so other types would not help a second try.
+        is_known = self.maker.dialects.op(request.name) is not None
+        draft = self.maker.make(self.function, request, self._varied or (is_known and is_retry))
+        if draft is None:
+            raise MisfitError
+        if feeding is None:
+            return draft
+        require(self.function.types_of(draft.results[:1]) == (self.function.types[feeding],))
+        return draft._replace(results=(feeding, *draft.results[1:]))
+
+    def _lay_over(self, op: Cell, at: int) -> None:
+        draft = self.function.ops[at]
+        require(op.name in (None, draft.name))
         attributes = dict(draft.attributes)
-        result = next(iter(self.sketch.types_of(draft.results)), None)
+        result = next(iter(self.function.types_of(draft.results)), None)
         result = result or self.maker.literals.type(draft.name)
-        for key, hole in op.part("attribute").items():
-            wanted = self._wanted(hole)
+        for key, cell in op.attributes().items():
+            wanted = self._wanted(cell)
             if isinstance(wanted, Attribute):
                 attributes[key] = wanted
             elif key not in attributes:
-                value = self.maker.attribute(draft.name, key, wanted, result, self._bold)
+                value = self.maker.attribute(draft.name, key, wanted, result, self._varied)
                 attributes[key] = value or UNIT
-        draft = self.sketch.ops[at] = self._fitted(op, draft._replace(attributes=attributes), False)
-        require(self.maker.is_valid(self.sketch, draft))
-        self.bound[op] = at
+        draft = self._bind_op(op, draft._replace(attributes=attributes), is_new=False)
+        require(self.maker.is_valid(self.function, draft))
+        self.function.ops[at] = draft
+        self.bound.ops[op] = at
 
-    def _fitted(self, op: Hole, draft: Draft, is_new: bool) -> Draft:
-        """Bind the holes of `op`. Where one is bound already, its value takes the draft's place."""
-        for key, hole in op.part("attribute").items():
-            attribute = self.bound.setdefault(hole, draft.attributes[key])
-            self._bind(hole, attribute.type)
+    def _bind_op(self, op: Cell, draft: OpDraft, is_new: bool) -> OpDraft:
+        """Bind the parts of `op`. Where one is bound already, the draft is changed to agree."""
+        for key, cell in op.attributes().items():
+            attribute = self.bound.constants.setdefault(cell, draft.attributes[key])
+            assert isinstance(attribute, Attribute)
+            self._bind_type(cell, attribute.type)
             if attribute != draft.attributes[key]:
                 draft = draft._replace(attributes={**draft.attributes, key: attribute})
-                require(self.maker.is_valid(self.sketch, draft))
-        for side in (OPERAND, RESULT):
-            count = len(draft.operands if side == OPERAND else draft.results)
-            require(exact_count(op, side) in (None, count))
-            for key, hole in op.part(side).items():
-                found = _select(self.sketch.alone(draft, self.maker.dialects), side, key)
-                require(is_range(hole) or len(found) == 1)
-                self.bound.setdefault(hole, found if is_range(hole) else found[0])
-                wanted, types = self.values(hole), self.sketch.types_of(found)
-                require(self.sketch.types_of(wanted) == types)
-                self._bind(hole, types if is_range(hole) else types[0])
-                swap = {old: new for old, new in zip(found, wanted, strict=True) if old != new}
-                if side == OPERAND:
-                    draft = draft._replace(operands=tuple(swap.get(v, v) for v in draft.operands))
-                elif swap:
-                    require(
-                        is_new and not set(swap.values()) & {*self.sketch.results(), *draft.results}
-                    )
-                    require(not set(swap) & set(self.sketch.used()))
-                    draft = draft._replace(results=tuple(swap.get(v, v) for v in draft.results))
+                require(self.maker.is_valid(self.function, draft))
+        require(op.count(OPERAND) in (None, len(draft.operands)))
+        for edge, cell in op.parts_in(OPERAND).items():
+            swaps = self._bind_values(draft, edge, cell)
+            draft = draft._replace(operands=_swapped(draft.operands, swaps))
+        require(op.count(RESULT) in (None, len(draft.results)))
+        for edge, cell in op.parts_in(RESULT).items():
+            if swaps := self._bind_values(draft, edge, cell):
+                require(is_new)
+                require(set(swaps.values()).isdisjoint([*self.function.results(), *draft.results]))
+                require(swaps.keys().isdisjoint(self.function.used()))
+                draft = draft._replace(results=_swapped(draft.results, swaps))
         return draft
 
-    def _bind(self, hole: Hole, type_: object) -> None:
-        if "type" in hole.links:
-            require(self.bound.setdefault(hole.links["type"], type_) == type_)
+    def _bind_values(self, draft: OpDraft, edge: Edge, cell: Cell) -> dict[int, int]:
+        """Gives the values at `edge` that must be swapped for those bound earlier."""
+        found = _values_at(self.function.standalone_op(draft, self.maker.dialects), edge)
+        require(is_range(cell) or len(found) == 1)
+        wanted = self.bound.values.setdefault(cell, found)
+        types = self.function.types_of(found)
+        require(self.function.types_of(wanted) == types)
+        self._bind_type(cell, types if is_range(cell) else types[0])
+        return {old: new for old, new in zip(found, wanted, strict=True) if old != new}
+
+    def _bind_type(self, cell: Cell, type_: Constant | None) -> None:
+        if TYPE_EDGE in cell.parts:
+            require(self.bound.constants.setdefault(cell.parts[TYPE_EDGE], type_) == type_)
 
 
-def _select(op: Op, side: str, key: int | Group) -> tuple[int, ...]:
-    values: tuple[Value, ...] | None = op.operands if side == OPERAND else op.results
-    assert values is not None
-    if not isinstance(key, Group):
-        values = values[key : key + 1]
-    elif key.index is not None:
-        values = (operand_group if side == OPERAND else result_group)(op, key.index, key.shape)
-    if values is None:
-        raise MisfitError
+def _swapped(values: tuple[int, ...], swaps: dict[int, int]) -> tuple[int, ...]:
+    return tuple([swaps.get(value, value) for value in values])
+
+
+def _values_at(op: Op, edge: Edge) -> tuple[int, ...]:
+    is_operand = edge.role == OPERAND
+    values: tuple[Value, ...] = op.operands if is_operand else op.results
+    if edge.number is not None:
+        values = values[edge.number : edge.number + 1]
+    elif edge.group is not None and edge.group.index is not None:
+        select = operand_group if is_operand else result_group
+        group = select(op, edge.group.index, edge.group.shape)
+        if group is None:
+            raise MisfitError
+        values = group
     return tuple([value.index for value in values])

@@ -35,7 +35,7 @@ Constraint IsLess(lhs: Attr, rhs: Attr);
 
 def random_rules(dice: Dice, max_rules: int, natives: bool = True, departures: bool = True) -> str:
     """The patterns are R0, R1 and so on. The arguments are those of `pdl.strategies.rules`."""
-    texts = [_NATIVES] * natives
+    texts = [_NATIVES] if natives else []
     tapes: list[list[int]] = []
     while not tapes or (len(tapes) < max_rules and dice.chance(80)):
         # Repeating an earlier rule's first rolls repeats the start of its match.
@@ -47,6 +47,8 @@ def random_rules(dice: Dice, max_rules: int, natives: bool = True, departures: b
 
 
 def _replaying(dice: Dice, prefix: list[int], tape: list[int]) -> Dice:
+    """Dice that repeat the rolls in `prefix` and then roll anew. `tape` records every roll."""
+
     def below(limit: int) -> int:
         tape.append(prefix[len(tape)] if len(tape) < len(prefix) else dice.below(limit))
         return tape[-1]
@@ -66,7 +68,7 @@ class _Writer:
         self._dice = dice
         self._natives = natives
         self._departures = departures
-        self._shapes = _SHAPES + _SHAPES_UNLIKE_MLIR * departures
+        self._shapes = _SHAPES + _SHAPES_UNLIKE_MLIR if departures else _SHAPES
         self._lines: list[str] = []
         self._known: dict[str, list[str]] = defaultdict(list)  # expressions, by what they are
 
@@ -74,7 +76,7 @@ class _Writer:
         dice = self._dice
         rank = dice.below(len(_NAMES) - 1)
         is_any = dice.chance(10)
-        root = self._op(None if is_any else _NAMES[rank], 2, attributes=["tag"] * is_any)
+        root = self._op(None if is_any else _NAMES[rank], 2, attributes=["tag"] if is_any else [])
         others = [self._other_root(name, root) for name in _OTHER_ROOTS if dice.chance(15)]
         while self._natives and dice.chance(30):
             self._constraint()
@@ -92,7 +94,9 @@ class _Writer:
 
     def _again(self, kind: str, only_as_departure: str = "") -> str | None:
         """Sometimes, what was used before. MLIR drops the test of equality for some kinds."""
-        known = self._known[kind] + self._known[only_as_departure] * self._departures
+        known = list(self._known[kind])
+        if self._departures:
+            known += self._known[only_as_departure]
         return self._dice.pick(known) if known and self._dice.chance(25) else None
 
     def _type(self, is_range: bool = False) -> str:

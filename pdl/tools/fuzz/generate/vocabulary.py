@@ -12,77 +12,87 @@ from collections.abc import Iterable, Iterator
 from interp.bytecode.program import TYPE, VALUE, Group
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
-from pdl.tools.fuzz.generate.demands import OPERAND, RESULT, Demand, Hole, exact_count, least_count
+from pdl.tools.cells import (
+    RESULT,
+    SIDES,
+    Cell,
+)
+from pdl.tools.fuzz.generate.patterns import Pattern, least_count
 
 
 class Vocabulary:
-    def __init__(self, demands: Iterable[Demand]) -> None:
+    def __init__(self, patterns: Iterable[Pattern]) -> None:
         self.counts: dict[tuple[str, str], list[int]] = defaultdict(list)  # by op name and side
         self.values: dict[tuple[str, str], list[Attribute]] = defaultdict(list)  # by name and key
-        self.rooted_at: dict[str | None, list[Demand]] = defaultdict(list)
-        self.building: dict[str, list[Demand]] = defaultdict(list)
+        self.rooted_at: dict[str | None, list[Pattern]] = defaultdict(list)
+        self.building: dict[str, list[Pattern]] = defaultdict(list)
         self.erased: set[str] = set()
-        self._fed: set[str] = set()
+        self._with_results: set[str] = set()
         names: list[str] = []
         self.literals: list[Attribute | Type] = []
-        for demand in demands:
-            self.rooted_at[demand.ops[0].facts.get("name")].append(demand)
-            self.literals += literals_of(demand)
-            for op in demand.ops:
-                if "name" in op.facts:
-                    names.append(op.facts["name"])
-                    self._add_matched(op)
-            self._add_rewriter(demand)
+        for pattern in patterns:
+            self.rooted_at[pattern.ops[0].name].append(pattern)
+            self.literals += literals_of(pattern)
+            for op in pattern.ops:
+                if op.name is not None:
+                    names.append(op.name)
+                    self._add_matched(op, op.name)
+            self._add_rewriter(pattern)
         self.names = list(dict.fromkeys(names))
         self.literals = list(dict.fromkeys(self.literals))
 
     def may_lack_results(self, name: str) -> bool:
         """Whether all that the rules say of an op's results is that they erase it."""
-        return name in self.erased - self._fed and not self.counts.get((name, RESULT))
+        return name in self.erased - self._with_results and not self.counts.get((name, RESULT))
 
-    def _add_matched(self, op: Hole) -> None:
-        name = op.facts["name"]
-        for side in (OPERAND, RESULT):
-            if (count := exact_count(op, side)) is not None:
+    def _add_matched(self, op: Cell, name: str) -> None:
+        for side in SIDES:
+            if (count := op.count(side)) is not None:
                 self.counts[name, side].append(count)
         if least_count(op, RESULT):
-            self._fed.add(name)
-        for key, hole in op.part("attribute").items():
-            if "constant" in hole.facts:
-                self.values[name, key].append(hole.facts["constant"])
+            self._with_results.add(name)
+        for key, cell in op.attributes().items():
+            if isinstance(cell.constant, Attribute):
+                self.values[name, key].append(cell.constant)
 
-    def _add_rewriter(self, demand: Demand) -> None:
-        kinds = demand.rewriter.registers
-        names = {at: hole.facts.get("name") for at, hole in enumerate(demand.passed)}
+    def _add_rewriter(self, pattern: Pattern) -> None:
+        kinds = pattern.rewriter.registers
+        names = {at: cell.name for at, cell in enumerate(pattern.passed)}
         sizes: dict[int, int] = {}  # of ranges, and of new ops' results, where they are known
 
         def size(registers: Iterable[int]) -> int | None:
-            each = [1 if kinds[r] in (VALUE, TYPE) else sizes.get(r, -1) for r in registers]
-            return None if -1 in each else sum(each)
+            each = [1 if kinds[r] in (VALUE, TYPE) else sizes.get(r) for r in registers]
+            return None if None in each else sum(filter(None, each))
 
-        for opcode, args, results, data, _, _ in demand.rewriter.code:
+        # Only these few instructions say anything of an op's form.
+        for instruction in pattern.rewriter.code:
+            opcode, args = instruction.opcode, instruction.args
             count = None
             if opcode == "create_operation":
-                self.building[data.name].append(demand)
-                types = args[data.operand_count + len(data.attribute_names) :]
+                build = instruction.as_build
+                self.building[build.name].append(pattern)
+                types = args[build.operand_count + len(build.attribute_names) :]
                 count = size(types) if types else None
             elif opcode == "create_range":
                 count = size(args)
-            elif opcode == "get_results" and data == Group(None):
+            elif opcode == "get_results" and instruction.as_group == Group(None):
                 count = sizes.get(args[0])
             elif opcode == "erase" and (name := names.get(args[0])):
                 self.erased.add(name)
             elif opcode == "replace" and (name := names.get(args[0])):
-                self._fed.add(name)
+                self._with_results.add(name)
                 if (replacements := size(args[1:])) is not None:
                     self.counts[name, RESULT].append(replacements)
             if count is not None:
-                sizes[results[0]] = count
+                sizes[instruction.results[0]] = count
 
 
-def literals_of(demand: Demand) -> Iterator[Attribute | Type]:
+def literals_of(pattern: Pattern) -> Iterator[Attribute | Type]:
     """Those of the match, and the types that the rewrite spells."""
-    for hole in demand.holes:
-        constant = hole.facts.get("constant", ())
-        yield from constant if isinstance(constant, tuple) else (constant,)
-    yield from (step.data for step in demand.rewriter.code if step.opcode == "create_type")
+    constants = [cell.constant for cell in pattern.cells]
+    constants += [one.as_constant for one in pattern.rewriter.code if one.opcode == "create_type"]
+    for constant in constants:
+        if isinstance(constant, tuple):
+            yield from constant
+        elif constant is not None:
+            yield constant

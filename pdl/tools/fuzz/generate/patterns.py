@@ -1,0 +1,254 @@
+"""The pattern of each rule: its match as a graph of cells, read back from its bytecode.
+
+Working from bytecode serves PDLL, the dialects and `.pdlc` files alike. Of the paths through the
+matcher to a rule's `record_match`, the one with the fewest passed tests holds just its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, assert_never, cast
+
+from interp.bytecode.program import (
+    OP,
+    SWITCHES,
+    TYPE,
+    TYPES,
+    VALUE,
+    VALUES,
+    Call,
+    Count,
+    Function,
+    Instruction,
+    Opcode,
+    Program,
+)
+from pdl.tools.cells import (
+    CONSTANT,
+    NAME,
+    OPERAND,
+    PRODUCER_EDGE,
+    RESULT,
+    TYPE_EDGE,
+    AtLeast,
+    Cell,
+    Edge,
+    Side,
+    TolerantCell,
+    attribute_edge,
+)
+
+
+class _Step(NamedTuple):
+    """An instruction on a path through the matcher, and which of its targets the path takes."""
+
+    instruction: Instruction
+    choice: int
+
+    @property
+    def is_passed_test(self) -> bool:
+        if self.instruction.opcode in SWITCHES:
+            return self.choice > 0
+        return len(self.instruction.targets) == 2 and self.choice == 0
+
+
+class _Arrival(NamedTuple):
+    """The best way to an instruction: from the one at `previous`, by its target `choice`."""
+
+    tests_passed: int
+    previous: int
+    choice: int
+
+
+class Constraint(NamedTuple):
+    call: Call
+    args: list[Cell]
+    results: list[Cell]
+
+
+class Pattern(NamedTuple):
+    """The match of one rule of a program. `ops` starts with the root."""
+
+    program: Program
+    rule: int
+    ops: list[Cell]
+    cells: list[Cell]
+    constraints: list[Constraint]
+    passed: list[Cell]  # to the rewriter
+
+    @property
+    def name(self) -> str:
+        return self.program.rules[self.rule].name
+
+    @property
+    def rewriter(self) -> Function:
+        return self.program.rewriters[self.program.rules[self.rule].rewriter]
+
+
+def patterns_of(program: Program) -> Iterator[Pattern]:
+    """One for each `record_match` that can be reached, in the order of the rules."""
+    code = program.matcher.code
+    best = {0: _Arrival(0, -1, 0)}
+    for at, instruction in enumerate(code):
+        if at not in best or instruction.opcode in ("continue", "finalize"):
+            continue
+        for choice, target in enumerate(instruction.targets or (at + 1,)):
+            passed = best[at].tests_passed + _Step(instruction, choice).is_passed_test
+            if target not in best or passed < best[target].tests_passed:
+                best[target] = _Arrival(passed, at, choice)
+    ends = [at for at in best if code[at].opcode == "record_match"]
+    for end in sorted(ends, key=lambda at: (code[at].as_match.rule, at)):
+        path = []
+        at = end
+        while at:
+            _, at, choice = best[at]
+            step = _Step(code[at], choice)
+            if step.is_passed_test or not step.instruction.targets:
+                path.append(step)
+        yield _PathReader(program).read(path[::-1], code[end])
+
+
+class _PathReader:
+    """Builds the graph of one path through the matcher."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._cells: dict[int, Cell] = {0: TolerantCell(OP)}  # by register
+        self._loads: dict[int, Instruction] = {}  # by the register that each fills
+        self._constraints: list[Constraint] = []
+
+    def read(self, path: list[_Step], end: Instruction) -> Pattern:
+        for instruction, choice in path:
+            if instruction.targets and instruction.opcode != "foreach":
+                self._follow(instruction, choice)
+            else:
+                # The path has other rules' loads too, so a load waits until it is needed.
+                self._loads |= dict.fromkeys(instruction.results, instruction)
+        passed = [self._cell(register) for register in end.args]
+        cells = _reachable(list(self._cells.values()))
+        constraints = [
+            Constraint(call, _final(args), _final(results))
+            for call, args, results in self._constraints
+        ]
+        ops = [cell for cell in cells if cell.kind == OP]
+        return Pattern(self._program, end.as_match.rule, ops, cells, constraints, _final(passed))
+
+    def _cell(self, register: int) -> Cell:
+        if register not in self._cells:
+            load = self._loads.get(register)
+            loaded = self._follow(load, 0) if load else None
+            self._cells[register] = loaded or TolerantCell(self._kind(register))
+        return self._cells[register].final
+
+    def _kind(self, register: int) -> str:
+        return self._program.matcher.registers[register]
+
+    def _follow(self, instruction: Instruction, choice: int) -> Cell | None:
+        """Add what a load or a passed test demands. Gives the cell that is loaded, if known."""
+        kind = self._kind(instruction.results[0]) if instruction.results else ""
+
+        def subject() -> Cell:
+            return self._cell(instruction.args[0])
+
+        opcode = cast("Opcode", instruction.opcode)
+        match opcode:
+            case "get_operand":
+                return subject().part(Edge(OPERAND, instruction.as_index), kind)
+            case "get_operands":
+                return subject().part(Edge(OPERAND, group=instruction.as_group), kind)
+            case "get_result":
+                return subject().result(instruction.as_index, kind)
+            case "get_results":
+                results = subject().part(Edge(RESULT, group=instruction.as_group), kind)
+                subject().produces(results)
+                return results
+            case "get_attribute":
+                return subject().part(attribute_edge(instruction.as_name), kind)
+            case "get_attribute_type" | "get_value_type":
+                return subject().part(TYPE_EDGE, kind)
+            case "get_defining_op":
+                producer = subject().part(PRODUCER_EDGE, kind)
+                producer.demand(AtLeast(RESULT, 1))
+                return producer
+            case "create_attribute" | "create_type" | "create_types":
+                constant = TolerantCell(kind)
+                constant.demand(CONSTANT, instruction.as_constant)
+                return constant
+            case "get_users" | "extract" | "create_range" | "foreach":
+                pass  # the tests that follow tie these to the rest of the graph
+            case "is_not_null":
+                subject()
+            case "are_equal":
+                subject().merge(self._cell(instruction.args[1]))
+            case "check_attribute" | "check_type" | "check_types":
+                subject().demand(CONSTANT, instruction.as_constant)
+            case "check_operation_name":
+                subject().demand(NAME, instruction.as_name)
+            case "check_operand_count":
+                _demand_count(subject(), OPERAND, instruction.as_count)
+            case "check_result_count":
+                _demand_count(subject(), RESULT, instruction.as_count)
+            case "switch_attribute" | "switch_type" | "switch_types":
+                subject().demand(CONSTANT, instruction.as_cases[choice - 1])
+            case "switch_operation_name":
+                subject().demand(NAME, instruction.as_cases[choice - 1])
+            case "switch_operand_count":
+                subject().demand(OPERAND, instruction.as_cases[choice - 1])
+            case "switch_result_count":
+                subject().demand(RESULT, instruction.as_cases[choice - 1])
+            case "apply_constraint":
+                self._add_constraint(instruction)
+            case "continue" | "branch" | "finalize" | "record_match":
+                pass  # they demand nothing
+            case "create_operation" | "apply_rewrite" | "replace" | "erase":
+                raise AssertionError(f"{opcode} is not for a matcher")
+            case _:
+                assert_never(opcode)
+        return None
+
+    def _add_constraint(self, instruction: Instruction) -> None:
+        args = [self._cell(register) for register in instruction.args]
+        results = [self._cell(register) for register in instruction.results]
+        self._constraints.append(Constraint(instruction.as_call, args, results))
+        kinds = [cell.kind for cell in args + results]
+        if instruction.as_call == Call("TypeOf") and kinds == [VALUE, TYPE]:
+            args[0].part(TYPE_EDGE, TYPE).merge(results[0])
+
+
+def _demand_count(op: Cell, side: Side, count: Count) -> None:
+    if count.at_least:
+        op.demand(AtLeast(side, count.number))
+    else:
+        op.demand(side, count.number)
+
+
+def _final(cells: list[Cell]) -> list[Cell]:
+    return [cell.final for cell in cells]
+
+
+def _reachable(starts: list[Cell]) -> list[Cell]:
+    """Breadth first. Each edge is pointed at its final cell, so later code need not ask for it."""
+    cells = list(dict.fromkeys(_final(starts)))
+    seen = set(cells)
+    for cell in cells:
+        cell.parts = {edge: part.final for edge, part in cell.parts.items()}
+        for part in cell.parts.values():
+            if part not in seen:
+                seen.add(part)
+                cells.append(part)
+    return cells
+
+
+def least_count(op: Cell, side: Side) -> int:
+    """How many operands or results the match needs, supposing that no range is empty."""
+    counts = [op.count(side) or 0]
+    counts += [fact.number for fact in op.facts if isinstance(fact, AtLeast) and fact.side == side]
+    for edge in op.parts_in(side):
+        index = edge.group.index if edge.group else edge.number
+        if index is not None:
+            counts.append(index + 1)
+    return max(counts)
+
+
+def is_range(cell: Cell) -> bool:
+    return cell.kind in (VALUES, TYPES)
