@@ -8,7 +8,7 @@ it takes an op that stands for a range to have one result, unless the rule lists
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from interp.bytecode.program import TYPES, VALUES, Constant, Group
 from interp.ir.attributes import Attribute
@@ -126,7 +126,7 @@ class RuleGraph:
             case RangeNode() | EraseNode() | ReplaceNode():
                 return Cell()
             case _:
-                raise AssertionError(node)
+                assert_never(node)
 
     def _of_type(self, type_: Node | None) -> Cell:
         cell = Cell()

@@ -127,7 +127,7 @@ class _Shadowing:
             ):
                 if _always_changes(rival.rule):
                     return rival, ""
-                doubtful = doubtful or (rival, " (unless own_variants rewrite changes nothing)")
+                doubtful = doubtful or (rival, " (unless its rewrite changes nothing)")
             elif doubtful is None and _covers(rival.typical, loser.typical):
                 doubtful = rival, " (but for ops with several results or grouped operands)"
         return doubtful
