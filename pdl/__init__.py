@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from interp.support.diagnostics import Diagnostic, PdlError, Place
     from pdl.api import rewrite, rewrite_file
     from pdl.loading.ruleset import RuleSet, load_rules, parse_rules
-    from pdl.running.job import Result, Stats
+    from pdl.running.job import Result
+    from pdl.running.stats import Stats
     from pdl.tools.explain import Explanation, OpReport, RuleReport, Verdict, explain
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.lint import Finding, lint
@@ -33,7 +34,8 @@ __all__ = [
 _HOMES = {
     "interp.support.diagnostics": ("Diagnostic", "PdlError", "Place"),
     "interp.driver.trace": ("TraceStep",),
-    "pdl.running.job": ("Result", "Stats"),
+    "pdl.running.job": ("Result",),
+    "pdl.running.stats": ("Stats",),
     "pdl.api": ("rewrite", "rewrite_file"),
     "pdl.loading.ruleset": ("RuleSet", "load_rules", "parse_rules"),
     "pdl.tools.explain": ("Explanation", "OpReport", "RuleReport", "Verdict", "explain"),

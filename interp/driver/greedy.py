@@ -10,17 +10,18 @@ call natives, a full sweep that finds nothing confirms the end.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
+from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program, place_of
+from interp.driver.control import Listener, Match, Policy
 from interp.ir.core import Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Place, error, note
 from interp.tables import verify
 from interp.vm.machine import Machine
-from interp.vm.rewriting import Found
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
@@ -29,19 +30,14 @@ _BASE_BUDGET = 10_000
 _BUDGET_PER_OP = 20
 _MOST_FOR_PAIRS = 100_000  # rules that sort or reassociate may need a rewrite for each pair of ops
 _RECENT = 500  # rewrites that an error about a loop looks back on
-_FEW_USERS = 16
+_FEW_USERS = 16  # a value with more is left to the confirming sweep
+
+
+MachineFactory = Callable[[Program, Rewriter, "Natives | None"], Machine]
 
 
 class LoopError(PdlError):
     """The rules did not reach a fixed point within the budget."""
-
-
-class Listener(Protocol):
-    def before(self, machine: Machine, found: Found, root: Op) -> None:
-        """A match is about to be applied."""
-
-    def after(self, machine: Machine, found: Found, root: Op) -> None:
-        """It changed the IR: see `touched` and `erased` of the machine's rewriter."""
 
 
 class Driver:
@@ -56,7 +52,8 @@ class Driver:
         mlir_ties: bool = False,
         budget: int | None = None,
         listener: Listener | None = None,
-        make_machine: Callable[[Program, Rewriter, Natives | None], Machine] = Machine,
+        policy: Policy | None = None,
+        make_machine: MachineFactory = Machine,
     ) -> None:
         self.module = module
         self.rewriter = Rewriter(module)
@@ -64,111 +61,132 @@ class Driver:
         self.fired = {machine: [0] * len(machine.program.rules) for machine in self.machines}
         self._mlir_ties = mlir_ties
         self._budget = budget
-        self._listener = listener
+        self._listener = listener or Listener()
+        self._policy = policy or Policy()
         self._rewrites = 0
         self._recent: deque[tuple[Machine, int]] = deque(maxlen=_RECENT)
         self._reach = max((_reach(program) for program in programs), default=0)
         self._looks_around = any(_looks_around(program) for program in programs)
         self._changed: dict[Op, None] = {}  # in this round; their users may now match
         self._revisit: dict[Op, None] = {}  # in the next round
-        self._gone: list[Op] = []  # erased in this round
+        self._erased: list[Op] = []  # in this round
         self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last altered each
 
     def run(self) -> bool:
         """Rewrite to a fixed point, and say whether anything changed. Runs share one budget."""
         start = self._rewrites
-        ops, is_sweep = self.all_ops(), True
+        ops = self.all_ops()
         if self._budget is None:
-            pairs = min(len(ops) * (len(ops) - 1) // 2, _MOST_FOR_PAIRS)
-            self._budget = _BASE_BUDGET + _BUDGET_PER_OP * len(ops) + pairs
+            self._budget = _default_budget(len(ops))
+        is_sweep = True
         while ops:
             before = self._rewrites
             self._round(ops)
-            is_confirmed = not self._looks_around or (is_sweep and self._rewrites == before)
-            ops, is_sweep = self._within_reach(), False
-            if not ops and not is_confirmed:
-                ops, is_sweep = self.all_ops(), True
+            was_idle_sweep = is_sweep and self._rewrites == before
+            ops = self._within_reach()
+            is_sweep = not ops and self._looks_around and not was_idle_sweep
+            if is_sweep:
+                ops = self.all_ops()
         self._verify()
         return self._rewrites > start
 
     def all_ops(self) -> list[Op]:
-        """The stack of a full sweep: each op after those inside it."""
+        """The stack of a full sweep: each op after those inside it, unless the policy differs."""
         ops: list[Op] = []
         _add_in_postorder(self.module.root, ops)
-        return ops
+        return self._policy.sweep_order(ops)
+
+    def candidates(self, op: Op) -> list[Match]:
+        """The matches at an op, the winner first. Asking changes nothing, and is not a visit."""
+        return sorted(self._matches(op), key=self._precedence)
+
+    def merit(self, match: Match) -> tuple[int, int]:
+        """The lower wins. Matches of equal merit tie, and their order decides."""
+        by_benefit, by_size = precedence(match.rule)
+        return by_benefit, 0 if self._first_recorded_wins(match) else by_size
+
+    def _first_recorded_wins(self, match: Match) -> bool:
+        return self._mlir_ties or match.machine.program.first_recorded
+
+    def _precedence(self, match: Match) -> tuple[int, ...]:
+        """The sort key. Sorting is stable, so equal keys stay in the order of recording."""
+        by_policy = 0 if self._policy.favours(match.rule) else 1
+        by_program = self.machines.index(match.machine)
+        by_rule = 0 if self._first_recorded_wins(match) else match.found.rule
+        return *self.merit(match), by_policy, by_program, by_rule
+
+    def _matches(self, op: Op) -> list[Match]:
+        return [Match(m, found) for m in self.machines for found in m.matches(op) or ()]
+
+    def _visit(self, op: Op) -> list[Match]:
+        matches = self._matches(op)
+        if self._listener.wants_visits and op.block is not None:
+            self._listener.visited(op, matches)
+        return matches
 
     def _round(self, ops: list[Op]) -> None:
+        """Visit the ops, and before each next one, whatever the rewrites so far have touched."""
         urgent: dict[Op, None] = {}  # a stack that holds each op once
-        if len(self.machines) == 1:
-            (machine,) = self.machines
+        for op, matches in self._search(ops, urgent):
+            if len(matches) > 1:
+                matches.sort(key=self._precedence)
+            # A rewrite that changes nothing, as a native may, leaves the op to the next match.
+            for match in matches:
+                if self._apply(match, op):
+                    self._follow_up(match, op, ops, urgent)
+                    break
+
+    def _search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Match]]]:
+        """Pop ops off the two stacks, which may grow meanwhile, and give those that match."""
+        if len(self.machines) == 1 and not self._listener.wants_visits:
+            (machine,) = self.machines  # its own loop rejects most ops with one look-up
             for op, found in machine.search(ops, urgent):
-                if len(found) > 1:
-                    self._settle(op, [(machine, one) for one in found], ops, urgent)
-                elif self._apply(machine, found[0], op):
-                    self._follow_up(op, machine, found[0].rule, ops, urgent)
+                yield op, [Match(machine, one) for one in found]
+            return
         while ops or urgent:
             op = urgent.popitem()[0] if urgent else ops.pop()
-            self._settle(op, self.candidates(op), ops, urgent)
+            if matches := self._visit(op):
+                yield op, matches
 
-    def _settle(
-        self, op: Op, matches: list[tuple[Machine, Found]], ops: list[Op], urgent: dict[Op, None]
-    ) -> None:
-        """A rewrite that changes nothing, as a native may, leaves the op to the next match."""
-        for machine, found in sorted(matches, key=self._precedence):
-            if self._apply(machine, found, op):
-                self._follow_up(op, machine, found.rule, ops, urgent)
-                break
-
-    def candidates(self, op: Op) -> list[tuple[Machine, Found]]:
-        """The matches at an op, the winner first."""
-        found = [(machine, one) for machine in self.machines for one in machine.matches(op) or ()]
-        return sorted(found, key=self._precedence)
-
-    def _precedence(self, candidate: tuple[Machine, Found]) -> tuple[int, ...]:
-        machine, found = candidate
-        rule, order = machine.program.rules[found.rule], self.machines.index(machine)
-        if self._mlir_ties or machine.program.first_recorded:
-            return -rule.benefit, 0, order
-        return -rule.benefit, -rule.size, order, found.rule
-
-    def _apply(self, machine: Machine, found: Found, root: Op) -> bool:
-        if self._listener is not None:
-            self._listener.before(machine, found, root)
-        machine.apply(found, root)
-        if not (self.rewriter.touched or self.rewriter.erased):
+    def _apply(self, match: Match, root: Op) -> bool:
+        """Apply a match, and say whether that changed the IR."""
+        if not self._policy.may_rewrite(root):
             return False
-        if self._listener is not None:
-            self._listener.after(machine, found, root)
-        self.fired[machine][found.rule] += 1
+        self._listener.before(match, root)
+        match.machine.apply(match.found, root)
+        if not (self.rewriter.touched or self.rewriter.erased):
+            self._listener.unchanged(match, root)
+            return False
+        self._listener.after(match, root)
+        self.fired[match.machine][match.found.rule] += 1
         self._rewrites += 1
         if self._budget is not None and self._rewrites + _RECENT > self._budget:
-            self._recent.append((machine, found.rule))
+            self._recent.append((match.machine, match.found.rule))
             if self._rewrites > self._budget:
                 raise self._loop_error(root)
         return True
 
-    def _follow_up(
-        self, root: Op, machine: Machine, rule: int, ops: list[Op], urgent: dict[Op, None]
-    ) -> None:
+    def _follow_up(self, match: Match, root: Op, ops: list[Op], urgent: dict[Op, None]) -> None:
         """Queue what a rewrite touched. `ops` still have their turn ahead."""
-        rewriter, changed = self.rewriter, self._changed
+        rewriter = self.rewriter
         if root.block is not None:
             self._revisit[root] = None
         for op in rewriter.touched:
-            urgent[op] = changed[op] = None
-        if rewriter.altered:
-            for op in rewriter.altered:
-                if op.signature.info is not None:
-                    self._to_verify[op] = machine, rule
-            rewriter.altered.clear()
+            urgent[op] = None
+            self._changed[op] = None
+        for op in rewriter.altered:
+            if op.signature.info is not None:
+                self._to_verify[op] = match.machine, match.found.rule
+        # A producer that is down to one user may now match. If its turn is past, queue it again.
         swept_to = ops[-1].end if ops else -1
         for op in rewriter.erased:
             for operand in op.operands:
-                source = operand.op
-                if source is not None and source.end > swept_to and len(operand.uses) <= 1:
-                    urgent[source] = None
+                producer = operand.op
+                if producer is not None and producer.end > swept_to and len(operand.uses) <= 1:
+                    urgent[producer] = None
         if self._looks_around:
-            self._gone += rewriter.erased
+            self._erased += rewriter.erased
+        rewriter.altered.clear()
         rewriter.touched.clear()
         rewriter.erased.clear()
 
@@ -178,16 +196,14 @@ class Driver:
         Which ops a matcher has inspected depends on the order of its tests, which a profile
         changes. The result must not, since it decides which of two rival rewrites comes first.
         """
-        frontier, reached = self._changed, self._revisit
-        self._changed, self._revisit = {}, {}
+        frontier, self._changed = self._changed, {}
+        reached, self._revisit = self._revisit, {}
         if self._looks_around:
-            # Spares sweeps: these ops have a neighbour or a count of uses that is new.
-            stirred = {value: None for op in (*frontier, *self._gone) for value in op.operands}
-            few = [value for value in stirred if len(value.uses) <= _FEW_USERS]
-            neighbours = {op: None for value in few for op in (value.op, *value.uses) if op}
+            # The confirming sweep would find these too, but then need another to confirm it.
+            neighbours = _neighbours([*frontier, *self._erased])
             reached |= neighbours
             frontier |= neighbours
-            self._gone.clear()
+            self._erased.clear()
         seen: set[Op] = set()
         for _ in range(self._reach):
             inspected = [*frontier] if self._looks_around else self._inspected(frontier)
@@ -199,7 +215,7 @@ class Driver:
                 break
         alive = [op for op in reached if op.block is not None]
         if not self._looks_around:
-            matching = {op for m in self.machines for op, _ in m.search(alive.copy(), {})}
+            matching = {op for op, _ in self._search(alive.copy(), {})}
             alive = [op for op in alive if op in matching]
         return sorted(alive, key=attrgetter("end", "rank"))
 
@@ -226,6 +242,18 @@ class Driver:
         notes = [note(f"rule {name} is here", place) for name, place in list(places)[:8]]
         notes.append(note("if the rules do end, allow more with --max-rewrites"))
         return LoopError(*error(message, self.module.place(op), None, notes).diagnostics)
+
+
+def _default_budget(op_count: int) -> int:
+    pairs = op_count * (op_count - 1) // 2
+    return _BASE_BUDGET + _BUDGET_PER_OP * op_count + min(pairs, _MOST_FOR_PAIRS)
+
+
+def _neighbours(ops: list[Op]) -> dict[Op, None]:
+    """The producers and users of these ops' operands, whose uses have just changed."""
+    operands = {value: None for op in ops for value in op.operands}
+    few_used = [value for value in operands if len(value.uses) <= _FEW_USERS]
+    return {op: None for value in few_used for op in (value.op, *value.uses) if op}
 
 
 def _invalidity(op: Op) -> str | None:

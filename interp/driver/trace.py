@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from interp.driver.control import Listener, Match
 from interp.ir.core import CREATED, Module, Op, Region
 from interp.support.diagnostics import Place, counted, printable, shorten
 from interp.text.printer import Printer
-from interp.vm.machine import Machine
-from interp.vm.rewriting import Found
 
 _MOST_USERS = 3
 _LONGEST_LINE = 240
@@ -30,7 +29,8 @@ class TraceStep(NamedTuple):
         lines = [f"{self.place}: {self.rule}"]
         lines += [f"{' ' if line in self.after else '-'} {line}" for line in self.before]
         lines += [f"+ {line}" for line in self.after if line not in self.before]
-        lines += [f"  and {counted(self.more_users, 'more user')}"] * bool(self.more_users)
+        if self.more_users:
+            lines.append(f"  and {counted(self.more_users, 'more user')}")
         return printable("\n".join(lines))
 
 
@@ -52,8 +52,8 @@ class OutlinePrinter(Printer):
         return super().location(location) if self._probing else ""
 
 
-class Tracer:
-    """Listens to the driver."""
+class Tracer(Listener):
+    """Reports each rewrite as a `TraceStep`."""
 
     def __init__(self, module: Module, report: Callable[[TraceStep], object]) -> None:
         self._module = module
@@ -65,15 +65,16 @@ class Tracer:
         alive = [op for op in dict.fromkeys(ops) if op.block is not None]
         return tuple(map(self._printer.line, sorted(alive, key=lambda op: (op.start, op.rank))))
 
-    def before(self, machine: Machine, found: Found, root: Op) -> None:
-        self._before = self._lines([root, *found.ops])
+    def before(self, match: Match, root: Op) -> None:
+        self._before = self._lines([root, *match.found.ops])
 
-    def after(self, machine: Machine, found: Found, root: Op) -> None:
-        touched = list(dict.fromkeys(machine.rewriter.touched))
+    def after(self, match: Match, root: Op) -> None:
+        touched = list(dict.fromkeys(match.machine.rewriter.touched))
         users = [op for op in touched if op.origin != CREATED or op.start != root.start]
         created = [op for op in touched if op.origin == CREATED and op.start == root.start]
         if any(value.name and value.uses for op in created for value in op.results):
             users = []  # the new values took over the old names, so the users read as before
-        after = self._lines([root, *found.ops, *created, *users[:_MOST_USERS]])
-        name, place = machine.program.rules[found.rule].name, self._module.place(root)
-        self._report(TraceStep(name, place, self._before, after, len(users[_MOST_USERS:])))
+        after = self._lines([root, *match.found.ops, *created, *users[:_MOST_USERS]])
+        place = self._module.place(root)
+        more_users = len(users[_MOST_USERS:])
+        self._report(TraceStep(match.rule.name, place, self._before, after, more_users))

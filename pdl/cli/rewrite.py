@@ -14,7 +14,7 @@ import os
 import sys
 import time
 
-from interp.support.diagnostics import Diagnostic, PdlError, Source, counted
+from interp.support.diagnostics import Diagnostic, PdlError, Source
 from interp.support.files import Content, write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
@@ -22,7 +22,8 @@ from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.loading.ruleset import contents_of
 from pdl.running import batch
-from pdl.running.job import Options, Stats
+from pdl.running.job import Options
+from pdl.running.stats import Stats, describe, total
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,8 +63,8 @@ def run(args: argparse.Namespace) -> int:
     paths = _paths(args)
     began = time.perf_counter()
     rules = common.rule_set(args)
-    contents_of(rules).checked_natives()
-    loading = time.perf_counter() - began
+    contents_of(rules).checked_natives()  # so that a missing one is reported once, and first
+    loading = Stats({}, {}, {"load": time.perf_counter() - began})
     inputs = _read_all(paths)
     plan = batch.Plan(rules, _options(args), args.split_input_file, binary=args.in_place)
     outcomes = []
@@ -78,8 +79,7 @@ def run(args: argparse.Namespace) -> int:
         common.report(note)
     _write(args, inputs, [outcome.content for outcome in outcomes])
     if args.stats or args.json:
-        stats = batch.total(results)
-        _report_stats(stats._replace(seconds={"load": loading} | stats.seconds), args.json)
+        _report_stats(total([loading, *[result.stats for result in results]]), args.json)
     return 0
 
 
@@ -130,20 +130,12 @@ def _write(
     pairs = list(zip(inputs, contents, strict=True))
     if args.in_place:
         for given, content in pairs:
-            is_same = (
-                str(content) == given.text if isinstance(given, Source) else content == given.data
-            )
-            if not is_same:
+            if not batch.is_unchanged(given, content):
                 write_file(given.name, content)
     elif args.diff:
         common.show("".join([_diff(given, str(content)) for given, content in pairs]), sys.stdout)
-    elif len(contents) == 1:
-        common.write_output(args.output, contents[0])
     else:
-        texts = [str(content) for content in contents]
-        texts[1:] = [text.removeprefix("\ufeff") for text in texts[1:]]  # a mark only starts a file
-        ended = [text if text.endswith("\n") else text + "\n" for text in texts[:-1]]
-        common.write_output(args.output, "// -----\n".join([*ended, texts[-1]]))
+        common.write_output(args.output, batch.joined(contents))
 
 
 def _diff(given: Source | Binary, new: str) -> str:
@@ -159,11 +151,5 @@ def _report_stats(stats: Stats, as_json: bool) -> None:
         import json
 
         sys.stderr.write(json.dumps(stats.to_json(), indent=2) + "\n")
-        return
-    lines = [f"rules ({counted(sum(stats.rules.values()), 'rewrite')})"] * bool(stats.rules)
-    by_count = sorted(stats.rules.items(), key=lambda entry: -entry[1])
-    lines += [f"{count:9}  {name}" for name, count in by_count]
-    for name, counts in stats.cleanups.items():
-        lines += [name, *[f"{count:9}  {what}" for what, count in counts.items()]]
-    lines += ["seconds", *[f"{spent:9.3f}  {phase}" for phase, spent in stats.seconds.items()]]
-    common.report("\n".join(lines))
+    else:
+        common.report(describe(stats))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from interp.support.diagnostics import Diagnostic, PdlError, Source
 from interp.support.files import Content
 from interp.text.document import Binary
 from pdl.loading.ruleset import RuleSet
-from pdl.running.job import Job, Options, Result, Stats
+from pdl.running.job import Job, Options, Result
 
 if TYPE_CHECKING:
     from interp.driver.trace import TraceStep
@@ -83,16 +83,16 @@ def _work(given: Source | Binary, tracing: bool) -> tuple[Outcome, list[TraceSte
 def run_one(plan: Plan, given: Source | Binary) -> Outcome:
     pieces: list[str] = []
     outcome = Outcome("", [], [])
-    for part, marker in (
-        _parts(given) if plan.split and isinstance(given, Source) else [(given, "")]
-    ):
+    parts = _parts(given) if plan.split and isinstance(given, Source) else [(given, "")]
+    for part, marker in parts:
         _release_last_job()
         try:
-            _last_job.append(Job(part, plan.rules, plan.options))
-            result, text = _last_job[0].lazy_result()
+            job = Job(part, plan.rules, plan.options)
+            _last_job.append(job)
+            result, text = job.lazy_result()
             outcome.results.append(result)
             if plan.binary and isinstance(part, Binary):
-                content = _last_job[0].document.binary() if result.changed else part.data
+                content = job.document.binary() if result.changed else part.data
                 return outcome._replace(content=content)
             if part is given:
                 return outcome._replace(content=text)
@@ -116,17 +116,16 @@ def _parts(source: Source) -> Iterator[tuple[Source, str]]:
         line += text.count("\n") + 1
 
 
-def total(results: Sequence[Result]) -> Stats:
-    """The statistics of several results, added up."""
-    stats = Stats({}, {}, {})
-    for _, _, (rules, cleanups, seconds), _ in results:
-        _add(stats.rules, rules)
-        _add(stats.seconds, seconds)
-        for name, counts in cleanups.items():
-            _add(stats.cleanups.setdefault(name, {}), counts)
-    return stats
+def is_unchanged(given: Source | Binary, content: Content) -> bool:
+    return str(content) == given.text if isinstance(given, Source) else content == given.data
 
 
-def _add(totals: dict[str, Any], more: dict[str, Any]) -> None:
-    for key, amount in more.items():
-        totals[key] = totals.get(key, 0) + amount
+def joined(contents: Sequence[Content]) -> Content:
+    """Several outputs as one text, which `--split-input-file` can take apart again."""
+    if len(contents) == 1:
+        return contents[0]
+    first, *others = map(str, contents)
+    # A byte order mark belongs only at the start of a file.
+    texts = [first, *[text.removeprefix("\ufeff") for text in others]]
+    ended = [text if text.endswith("\n") else text + "\n" for text in texts[:-1]]
+    return "// -----\n".join([*ended, texts[-1]])

@@ -1,25 +1,40 @@
-"""One input on its way through the rules and the clean-ups."""
+"""One input on its way through the rules and the clean-ups.
+
+read ─► rules ─► dce ─► cse ─► dedup ─► print
+          ▲──── until none changes ──┘
+"""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from interp.driver.greedy import Driver
+from interp.driver.control import Listener
+from interp.driver.greedy import Driver, MachineFactory
 from interp.ir.core import Module
 from interp.support.diagnostics import Diagnostic, Source, error
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.text.document import Binary, Document
 from interp.text.printer import STYLES
+from interp.vm.machine import Machine
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed, load_rules
+from pdl.running.stats import Stats, add_to
 
 if TYPE_CHECKING:
     from interp.driver.trace import TraceStep
 
 Rules = RuleSet | Path | list[Path] | tuple[Path, ...]
+
+Step = Callable[[], bool]
+"""Runs the rules or one clean-up until it has nothing left to do. Says whether the IR changed."""
+
+Cleanup = Callable[[Module], dict[str, int]]
+"""Gives its counts for `Stats`, among them "changes"."""
 
 
 class Options(TypedDict, total=False):
@@ -37,17 +52,6 @@ class Options(TypedDict, total=False):
     trace: Callable[[TraceStep], object] | None
 
 
-class Stats(NamedTuple):
-    """How often each rule fired, what each clean-up did, and the seconds that each phase took."""
-
-    rules: dict[str, int]
-    cleanups: dict[str, dict[str, int]]
-    seconds: dict[str, float]
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
-
 class Result(NamedTuple):
     """The rewritten text. `notes` says when an outside tool had to read the input."""
 
@@ -62,88 +66,100 @@ def as_rule_set(rules: Rules) -> RuleSet:
 
 
 class Job:
-    """One input on its way through the rules and the clean-ups."""
+    """Reads its input at once. `result` then does the rest; a tool may call `transform` instead."""
 
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
         _check_options(rules, options)
-        self._rules, self._options = contents_of(rules), options
+        self.options = options
+        self.rules = contents_of(rules)
+        self.natives = self.rules.checked_natives()
         self.stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
-        self._natives = self._rules.checked_natives()
-        with self._phase("read"):
-            tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
-            self.document = Document.read(given, self._rules.dialects, tool, timeout)
+        with self._timed("read"):
+            self.document = Document.read(
+                given, self.rules.dialects, options.get("opt_tool"), options.get("opt_timeout")
+            )
 
-    @contextmanager
-    def _phase(self, name: str) -> Iterator[None]:
-        began = time.perf_counter()
-        with headroom:
-            yield
-        seconds = self.stats.seconds
-        seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - began
-
-    def driver(self, **extras: Any) -> Driver:
-        module, options = self.document.module, self._options
-        if (trace := options.get("trace")) is not None:
-            from interp.driver.trace import Tracer
-
-            extras["listener"] = Tracer(module, trace)
-        return Driver(
-            module,
-            self._rules.programs,
-            self._natives,
-            mlir_ties=options.get("ties") == "mlir",
-            budget=options.get("max_rewrites"),
-            **extras,
-        )
-
-    def result(self, driver: Driver | None = None) -> Result:
-        result, text = self.lazy_result(driver)
-        with self._phase("print"):
+    def result(self) -> Result:
+        result, text = self.lazy_result()
+        with self._timed("print"):
             return result._replace(text=str(text))
 
-    def lazy_result(self, driver: Driver | None = None) -> tuple[Result, str | Spliced]:
+    def lazy_result(self) -> tuple[Result, str | Spliced]:
         """The result without its text, and the text in a form that is cheap to write out."""
         with headroom:
-            changed = self.transform(driver or self.driver())
-            with self._phase("print"):
-                text = self.document.print(self._options.get("style", "keep"), changed)
+            changed = self.transform(self.driver())
+            with self._timed("print"):
+                text = self.document.print(self.options.get("style", "keep"), changed)
         return Result("", changed, self.stats, self.document.notes()), text
 
+    def driver(
+        self, listener: Listener | None = None, make_machine: MachineFactory = Machine
+    ) -> Driver:
+        """A driver for these rules and options. A `listener` takes the place of the trace."""
+        module = self.document.module
+        trace = self.options.get("trace")
+        if listener is None and trace is not None:
+            from interp.driver.trace import Tracer
+
+            listener = Tracer(module, trace)
+        return Driver(
+            module,
+            self.rules.programs,
+            self.natives,
+            mlir_ties=self.options.get("ties") == "mlir",
+            budget=self.options.get("max_rewrites"),
+            listener=listener,
+            make_machine=make_machine,
+        )
+
     def transform(self, driver: Driver) -> bool:
-        """Take the rules and the clean-ups in turn, until all in a row find nothing to do."""
-        steps: list[Callable[[], bool]] = []
+        """Run the rules and the clean-ups to a fixed point, and say whether the IR changed."""
+        steps: list[Step] = []
         if driver.machines:
-            steps.append(lambda: self._apply_rules(driver))
-        steps += [self._counted(name, run) for name, run in _cleanups(self._options)]
-        changed = False
-        turn = idle = 0
-        while idle < len(steps):
-            # Each step leaves nothing for itself to do, so one that changed counts as idle next.
-            did_change = steps[turn % len(steps)]()
-            turn, idle, changed = turn + 1, 1 if did_change else idle + 1, changed or did_change
+            steps.append(partial(self._apply_rules, driver))
+        for name, cleanup in _cleanups(self.options):
+            steps.append(partial(self._clean_up, name, cleanup))
+        changed = _run_in_turn(steps)
         for machine, counts in driver.fired.items():
             for rule, count in zip(machine.program.rules, counts, strict=True):
                 self.stats.rules[rule.name] += count
         return changed
 
     def _apply_rules(self, driver: Driver) -> bool:
-        with self._phase("rules"), self._rules.adding_excerpts():
+        with self._timed("rules"), self.rules.adding_excerpts():
             return driver.run()
 
-    def _counted(self, name: str, run: Callable[[Module], dict[str, int]]) -> Callable[[], bool]:
-        totals = self.stats.cleanups[name] = {}
+    def _clean_up(self, name: str, cleanup: Cleanup) -> bool:
+        with self._timed(name):
+            counts = cleanup(self.document.module)
+        add_to(self.stats.cleanups.setdefault(name, {}), counts)
+        return counts["changes"] > 0
 
-        def step() -> bool:
-            with self._phase(name):
-                counts = run(self.document.module)
-            for key, count in counts.items():
-                totals[key] = totals.get(key, 0) + count
-            return counts["changes"] > 0
-
-        return step
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        with headroom:
+            yield
+        add_to(self.stats.seconds, {name: time.perf_counter() - began})
 
 
-def _cleanups(options: Options) -> Iterator[tuple[str, Callable[[Module], dict[str, int]]]]:
+def _run_in_turn(steps: Sequence[Step]) -> bool:
+    """Go round the steps until none has anything left to do. Say whether any changed the IR."""
+    changed = False
+    finished = 0  # how many steps are known to have nothing left to do
+    for step in cycle(steps):
+        if step():
+            changed = True
+            finished = 1  # only this one: it may have made work for the others
+        else:
+            finished += 1
+        if finished == len(steps):
+            break
+    return changed
+
+
+def _cleanups(options: Options) -> Iterator[tuple[str, Cleanup]]:
+    """The clean-ups that were asked for, in order. Each is imported only then."""
     collectives = options.get("dce_collectives", False)
     if options.get("dce") or collectives:
         from interp.passes.dce import eliminate_dead_code

@@ -65,7 +65,7 @@ def explain_input(
         raise error(f"there is no rule named '{shorten(rule)}'{suggestion(rule, rules.names)}")
     job = Job(given, rules, options)
     with headroom:
-        run = Run(job, rules)
+        run = Run(job)
         asked = [entry for entry in run.entries if rule in (None, entry.name)]
         observer = (
             RuleObserver(run, asked, rule is not None)

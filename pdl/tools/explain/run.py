@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Protocol
 
 from attrs import define, field
 
 from interp.bytecode.precedence import why_first
 from interp.bytecode.program import Program, place_of
+from interp.driver.control import Listener, Match
 from interp.ir.core import CREATED, Op
 from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
-from interp.vm.machine import Machine
-from interp.vm.rewriting import Found
+from pdl.loading.contents import Contents
 from pdl.loading.read import read_rules
-from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.rules.roots import traversal
 from pdl.running.job import Job
 from pdl.tools.explain.report import Outcome, Verdict
@@ -55,13 +55,13 @@ class Observer(Protocol):
 
 
 @define(eq=False)
-class _Promise:
-    """A match in the input, which the driver has yet to come to."""
+class _PendingMatch:
+    """A match in the input, whose root the driver has yet to visit."""
 
     entry: Entry
     root: Op
     ops: list[Op]
-    is_open: bool = True
+    is_undecided: bool = True
 
 
 @define
@@ -74,22 +74,24 @@ class _Attempt:
     verdicts: list[tuple[Entry, Verdict]] = field(factory=list)
 
 
-class Run:
-    """Is the driver's listener, and has its machines report each op that they try."""
+class Run(Listener):
+    """Listens to the driver, and tells an observer what became of each match."""
 
-    def __init__(self, job: Job, rules: RuleSet) -> None:
+    wants_visits = True
+
+    def __init__(self, job: Job) -> None:
         self.scene = Scene(job.document.module)
-        self.natives = contents_of(rules).checked_natives()
+        self.natives = job.natives
         self.errors: tuple[Diagnostic, ...] = ()
         self.rewrites = 0
         self.erasers: dict[Op, Entry] = {}
         self._job = job
-        self._machines: list[_ReportingMachine] = []
-        self._driver = job.driver(listener=self, make_machine=self._machine)
-        self._entries = _entries(rules, job._options.get("ties") == "mlir")
-        self.entries = list({one: None for entries in self._entries for one in entries})
+        self._driver = job.driver(listener=self)
+        entries = _entries(job.rules, job.options.get("ties") == "mlir")
+        self._entries = dict(zip(self._driver.machines, entries, strict=True))
+        self.entries = list({entry: None for of_program in entries for entry in of_program})
         self._matches: Matches = {}  # at the op that is being tried
-        self._promises: dict[Op, list[_Promise]] = {}  # by each of their ops
+        self._pending: dict[Op, list[_PendingMatch]] = {}  # by each of their ops
         self._attempt: _Attempt | None = None
 
     def follow(self, observer: Observer) -> None:
@@ -99,64 +101,44 @@ class Run:
             observer.look(op, matches)
             for entry, ops in matches.items():
                 if observer.wants(op, entry):
-                    promise = _Promise(entry, op, list(dict.fromkeys([op, *ops])))
-                    for part in promise.ops:
-                        self._promises.setdefault(part, []).append(promise)
+                    pending = _PendingMatch(entry, op, list(dict.fromkeys([op, *ops])))
+                    for part in pending.ops:
+                        self._pending.setdefault(part, []).append(pending)
         try:
             self._job.transform(self._driver)
         except PdlError as problem:
             self.errors = problem.diagnostics
-            self._close("failed", "the rule matched, but its rewrite stopped the run with an error")
-        self._close()
-        for promise in self._open(self._promises):
-            self._break(promise, "unreached", "the run stopped before the driver came to it")
+            message = "the rule matched, but its rewrite stopped the run with an error"
+            self._end_attempt("failed", message)
+        for pending in self._pending_at(self._pending):
+            self._report_lost(pending, "unreached", "the run stopped before the driver came to it")
 
-    # What the machines say
-
-    def _machine(self, program: Program, *rest: Any) -> Machine:
-        machine = _ReportingMachine(program, *rest)
-        machine.run = self
-        self._machines.append(machine)
-        return machine
-
-    def _named(self, machine: Machine, found: Iterable[Found]) -> Matches:
-        entries = self._entries[self._driver.machines.index(machine)]
-        return {entries[one.rule]: one.ops for one in found}
+    def _entry(self, match: Match) -> Entry:
+        return self._entries[match.machine][match.found.rule]
 
     def _probe(self, op: Op) -> Matches:
-        """What matches now, unknown to the driver."""
+        """What matches now. The driver does not hear of it."""
         matches: Matches = {}
-        for machine in self._machines:
-            try:
-                matches |= self._named(machine, machine.unreported(op))
-            except PdlError:
-                continue  # a native failed; that counts only if it does so in the run itself
+        for machine, entries in self._entries.items():
+            # If a native fails, that counts only when it does so in the run itself.
+            with suppress(PdlError):
+                matches |= {entries[found.rule]: found.ops for found in machine.matches(op) or ()}
         return matches
 
-    def try_rules(self, machine: _ReportingMachine, op: Op) -> list[Found]:
-        """The driver asks each machine in turn about an op."""
-        if machine is self._machines[0]:
-            self._close()
-            self._matches = {}
-        if found := machine.unreported(op):
-            self._matches |= self._named(machine, found)
-        if machine is self._machines[-1]:
-            self._visited(op)
-        return found
+    # What the driver reports
 
-    def _visited(self, op: Op) -> None:
-        for promise in self._open([op]):
-            if promise.root is op and promise.entry not in self._matches:
-                self._break(promise, "taken", "earlier rewrites nearby changed what it tests")
+    def visited(self, op: Op, matches: Sequence[Match]) -> None:
+        self._matches = {self._entry(match): match.found.ops for match in matches}
+        for pending in self._pending_at([op]):
+            if pending.root is op and pending.entry not in self._matches:
+                self._report_lost(pending, "taken", "earlier rewrites nearby changed what it tests")
         self._observer.visit(op, self._matches)
 
-    # What the driver says
-
-    def before(self, machine: Machine, found: Found, root: Op) -> None:
-        self._close()
-        (winner,) = self._named(machine, [found])
-        for promise in self._open([root]):
-            promise.is_open = promise.root is not root
+    def before(self, match: Match, root: Op) -> None:
+        winner = self._entry(match)
+        for pending in self._pending_at([root]):
+            if pending.root is root:
+                pending.is_undecided = False
         wanted = [entry for entry in self._matches if self._observer.wants(root, entry)]
         place = self.scene.place(root) if wanted else None
         self._attempt = _Attempt(winner, root, place)
@@ -174,10 +156,11 @@ class Run:
         message = f"the rule matched, but {shorten(winner.name)} {reason}"
         return Verdict(entry.name, "beaten", root.name, place, message, entry.place, by=winner.name)
 
-    def after(self, machine: Machine, found: Found, root: Op) -> None:
+    def after(self, match: Match, root: Op) -> None:
         attempt, self._attempt = self._attempt, None
         assert attempt is not None
-        winner, touched, erased = attempt.entry, machine.rewriter.touched, machine.rewriter.erased
+        winner = attempt.entry
+        touched, erased = self._driver.rewriter.touched, self._driver.rewriter.erased
         winner.fired += 1
         self.rewrites += 1
         self.erasers |= dict.fromkeys(erased, winner)
@@ -187,16 +170,16 @@ class Run:
                 self.scene.names.add(op.name)
         for entry, verdict in attempt.verdicts:
             self._observer.decide(root, entry, verdict)
-        for promise in self._open([*erased, *touched]):
-            if promise.root.block is None or promise.entry not in self._probe(promise.root):
-                self._blame(promise, winner, touched)
+        for pending in self._pending_at([*erased, *touched]):
+            if pending.root.block is None or pending.entry not in self._probe(pending.root):
+                self._blame(pending, winner, touched)
 
-    def _close(
-        self,
-        outcome: Outcome = "unchanged",
-        message: str = "the rule matched, but its rewrite changed nothing",
-    ) -> None:
-        """End a rewrite that `after` did not."""
+    def unchanged(self, match: Match, root: Op) -> None:
+        self._end_attempt("unchanged", "the rule matched, but its rewrite changed nothing")
+        self._matches.pop(self._entry(match), None)
+
+    def _end_attempt(self, outcome: Outcome, message: str) -> None:
+        """Report the rewrite that has begun, if there is one, as having come to nothing."""
         attempt, self._attempt = self._attempt, None
         if attempt is None:
             return
@@ -208,32 +191,30 @@ class Run:
                 self._observer.decide(attempt.root, entry, ended)
             elif outcome == "failed":
                 self._observer.decide(attempt.root, entry, verdict)
-        if outcome == "unchanged":
-            self._matches.pop(attempt.entry, None)
 
     # Matches in the input that the driver never saw
 
-    def _open(self, ops: Iterable[Op]) -> Sequence[_Promise]:
-        return list({p: None for op in ops for p in self._promises.get(op, ()) if p.is_open})
+    def _pending_at(self, ops: Iterable[Op]) -> Sequence[_PendingMatch]:
+        return list({p: None for op in ops for p in self._pending.get(op, ()) if p.is_undecided})
 
-    def _blame(self, promise: _Promise, culprit: Entry, touched: Sequence[Op]) -> None:
-        gone = [op for op in promise.ops if op.block is None]
-        lost = (gone or [op for op in promise.ops if op in touched])[0]
-        what = "this op" if lost is promise.root else f"its '{shorten(lost.name)}'"
+    def _blame(self, pending: _PendingMatch, culprit: Entry, touched: Sequence[Op]) -> None:
+        gone = [op for op in pending.ops if op.block is None]
+        lost = (gone or [op for op in pending.ops if op in touched])[0]
+        what = "this op" if lost is pending.root else f"its '{shorten(lost.name)}'"
         reason = f"{shorten(culprit.name)} {'took' if gone else 'changed'} {what} first"
-        notes = [] if lost is promise.root else [self.scene.note("that is this op", lost)]
-        self._break(promise, "taken", reason, culprit.name, notes)
+        notes = [] if lost is pending.root else [self.scene.note("that is this op", lost)]
+        self._report_lost(pending, "taken", reason, culprit.name, notes)
 
-    def _break(
+    def _report_lost(
         self,
-        promise: _Promise,
+        pending: _PendingMatch,
         outcome: Outcome,
         reason: str,
         by: str | None = None,
         notes: Iterable[Diagnostic] = (),
     ) -> None:
-        promise.is_open = False
-        entry, root = promise.entry, promise.root
+        pending.is_undecided = False
+        entry, root = pending.entry, pending.root
         place, message = self.scene.module.place(root), f"the rule matches the input, but {reason}"
         verdict = Verdict(
             entry.name, outcome, root.name, place, message, entry.place, by=by, notes=tuple(notes)
@@ -241,22 +222,8 @@ class Run:
         self._observer.decide(root, entry, verdict)
 
 
-class _ReportingMachine(Machine):
-    run: Run
-
-    def unreported(self, op: Op) -> list[Found]:
-        return [one for _, found in super().search([op], {}) for one in found]
-
-    def search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
-        while ops or urgent:
-            op = urgent.popitem()[0] if urgent else ops.pop()
-            if op.block is not None and (found := self.run.try_rules(self, op)):
-                yield op, found
-
-
-def _entries(rules: RuleSet, mlir_ties: bool) -> list[list[Entry]]:
+def _entries(contents: Contents, mlir_ties: bool) -> list[list[Entry]]:
     """For each program, the entry of each of its rules. Variants share one."""
-    contents = contents_of(rules)
     read = read_rules(contents.sources.values(), contents.include_dirs, contents.tables)
     sources = {
         (written.name, written.span.place[:3]): written

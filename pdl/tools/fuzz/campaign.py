@@ -48,7 +48,7 @@ def replay(rules: RuleSet, document: Document, skip: Collection[str]) -> FuzzRep
     """Examine one input as it is."""
     rules, text = _told_apart(rules), document.module.source.text
     with Processes() as processes:
-        run, fault = Examiner(rules, processes).examine(text, skip, hasty=False)
+        run, fault = Examiner(rules, processes).examine(text, skip, small_budget=False)
     fired = {name: int(name in run.names) for name in rules.names}
     return FuzzReport((fault.finding,) if fault else (), 1, fired)
 
@@ -92,7 +92,7 @@ class _Campaign:
         self._can_succeed: dict[str, bool] = {}
 
     def try_example(self, number: int) -> None:
-        run, fault = self._examiner.examine(self._example(number), self._skip, hasty=True)
+        run, fault = self._examiner.examine(self._example(number), self._skip, small_budget=True)
         self._generated |= run.op_names
         self._beaten = run.beaten | self._beaten
         for name in self._fired.keys() & {*run.names, *[step.rule for step in run.steps]}:
@@ -119,7 +119,7 @@ class _Campaign:
         return not any(_covers(known.finding, judged) for known in self._faults)
 
     def _pursue(self, fault: Fault) -> None:
-        confirmed = self._again(fault, fault.finding.input or "", hasty=False)
+        confirmed = self._again(fault, fault.finding.input or "", small_budget=False)
         if fault.finding.kind == VARIES:
             confirmed = fault  # seen once is enough, and it may not show again
         if confirmed is None:
@@ -133,10 +133,10 @@ class _Campaign:
                 self._skip.add(finding.kind)
                 self._stopped.append(finding.kind)
 
-    def _again(self, fault: Fault, text: str, hasty: bool) -> Fault | None:
+    def _again(self, fault: Fault, text: str, small_budget: bool) -> Fault | None:
         """The same fault on another input, if it is there."""
         wanted = fault.finding
-        found = self._examiner.examine(text, set(KINDS) - {wanted.kind}, hasty)[1]
+        found = self._examiner.examine(text, set(KINDS) - {wanted.kind}, small_budget)[1]
         return found if found is not None and _gist(found.finding) == _gist(wanted) else None
 
     def _minimised(self, fault: Fault) -> Fault:
@@ -144,13 +144,15 @@ class _Campaign:
         seen = {text: fault}  # a result that varies may not do so twice
 
         def shows(candidate: str) -> bool:
-            if candidate not in seen and (found := self._again(fault, candidate, hasty=True)):
+            if candidate not in seen and (
+                found := self._again(fault, candidate, small_budget=True)
+            ):
                 seen[candidate] = found
             return candidate in seen
 
         least = reduce(text, shows, _tables_only(self._rules)).text
         tidy = _renumbered(print_module(read(self._rules, least), "custom"))
-        patient = self._again(fault, tidy, hasty=False)
+        patient = self._again(fault, tidy, small_budget=False)
         return patient or (fault if fault.finding.kind == LOOP else seen[least])
 
     def _judged(self, fault: Fault) -> FuzzFinding:
@@ -186,7 +188,7 @@ class _Campaign:
             texts = (
                 self._generator.generate(at, [n]) for n in range(_SECOND_CHANCES) for at in own
             )
-            tried = (Run(self._rules, text, hasty=True) for text in texts)
+            tried = (Run(self._rules, text, small_budget=True) for text in texts)
             self._can_succeed[name] = any(not run.error and name in run.names for run in tried)
         return self._can_succeed[name]
 

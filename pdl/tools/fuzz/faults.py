@@ -41,14 +41,18 @@ class Examiner:
             except ProcessError as problem:
                 self.unchecked = str(problem)
 
-    def examine(self, text: str, skip: Collection[str], hasty: bool) -> tuple[Run, Fault | None]:
+    def examine(
+        self, text: str, skip: Collection[str], small_budget: bool
+    ) -> tuple[Run, Fault | None]:
         """The usual run, and the first fault. Each kind of fault would confuse the checks after."""
-        run = Run(self.rules, text, hasty)
-        fault = self._variation(text, hasty, run, 1) if VARIES not in skip else None
+        run = Run(self.rules, text, small_budget)
+        fault = self._variation(text, small_budget, run, 1) if VARIES not in skip else None
         if fault is None and run.error:
             fault = self._failure(text, run, run.error)
-        elif fault is None and (fault := next(self._differences(text, skip, hasty, run), None)):
-            fault = self._variation(text, hasty, run, _REPEATS) or fault
+        elif fault is None and (
+            fault := next(self._differences(text, skip, small_budget, run), None)
+        ):
+            fault = self._variation(text, small_budget, run, _REPEATS) or fault
         return run, None if fault is None or fault.finding.kind in skip else fault
 
     def _fault(
@@ -85,14 +89,14 @@ class Examiner:
         names = [first.rule] if first.rule else []
         return self._fault(INVALID, message, names, text)._replace(error=error)
 
-    def _variation(self, text: str, hasty: bool, run: Run, repeats: int) -> Fault | None:
+    def _variation(self, text: str, small_budget: bool, run: Run, repeats: int) -> Fault | None:
         if not self._has_natives:
             return None
-        again = [run, *[Run(self.rules, text, hasty) for _ in range(repeats)]]
+        again = [run, *[Run(self.rules, text, small_budget) for _ in range(repeats)]]
         outcomes = [(one.output(), one.steps) for one in again]
         if len({output for output, _ in outcomes}) == 1 and self.unchecked is None:
             try:
-                outcomes = self._processes.call(runs.run_kept, text, hasty)
+                outcomes = self._processes.call(runs.run_kept, text, small_budget)
             except ProcessError as problem:
                 self.unchecked = str(problem)
         for output, steps in outcomes:
@@ -104,10 +108,10 @@ class Examiner:
         return None
 
     def _differences(
-        self, text: str, skip: Collection[str], hasty: bool, run: Run
+        self, text: str, skip: Collection[str], small_budget: bool, run: Run
     ) -> Iterator[Fault]:
         for loser, winner in run.ties.items() if TIE not in skip else ():
-            other = Run(self.rules, text, hasty, favoured=loser)
+            other = Run(self.rules, text, small_budget, favoured=loser)
             if differ(self.rules, run, other):
                 message = (
                     f"{winner} and {loser} tie, and give different results; {winner} wins only "
@@ -115,7 +119,7 @@ class Examiner:
                 )
                 yield self._difference(TIE, message, (winner, loser), text, run, other)
         for order in range(1, runs.ORDERS) if run.steps and ORDER not in skip else ():
-            other = Run(self.rules, text, hasty, order)
+            other = Run(self.rules, text, small_budget, order)
             if differ(self.rules, run, other):
                 names = self._in_order({*run.names, *other.names})
                 message = (

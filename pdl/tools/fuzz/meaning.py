@@ -42,7 +42,7 @@ def _settled(rules: RuleSet, run: Run) -> Module:
         for op in reversed(module.ops()):
             if op.block and not _matters(op) and not any(value.uses for value in op.results):
                 Rewriter(module).erase(op)
-        run = Run(rules, print_module(module), hasty=True)
+        run = Run(rules, print_module(module), small_budget=True)
         if run.error:
             raise run.error
         if not run.steps:

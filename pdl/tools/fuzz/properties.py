@@ -128,14 +128,15 @@ def unrelated_rules_change_nothing(case: Case, _: Processes) -> None:
     rule_file, module = case.rule_file(), case.module()
     ops = module.ops()
 
+    def winner(driver: Driver, op: Op) -> tuple[str, list[int]] | None:
+        matches = driver.candidates(op)
+        if not matches:
+            return None
+        return matches[0].rule.name, sorted(set(map(ops.index, matches[0].found.ops)))
+
     def winners(rules: RuleFile) -> list[tuple[str, list[int]] | None]:
         driver = Driver(module, [compile_rules(rules)], Natives())
-        best = [next(iter(driver.candidates(op)), None) for op in ops]
-        return [
-            one
-            and (one[0].program.rules[one[1].rule].name, sorted(set(map(ops.index, one[1].ops))))
-            for one in best
-        ]
+        return [winner(driver, op) for op in ops]
 
     before = winners(rule_file)
     for title in dict.fromkeys([rule.title for rule in rule_file.rules]):

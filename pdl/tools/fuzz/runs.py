@@ -1,9 +1,11 @@
-"""One run of rules on one input, watched, and perhaps in another order or with ties turned."""
+"""One run of rules on one input, perhaps in another order or with ties decided the other way."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from interp.bytecode.program import RuleInfo
+from interp.driver.control import Listener, Match, Policy
 from interp.driver.greedy import Driver, LoopError
 from interp.ir.core import Module, Op
 from interp.rewrite.rewriter import ENDLESS_GROWTH
@@ -11,15 +13,14 @@ from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from interp.vm.machine import Machine
-from interp.vm.rewriting import Found
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz.generate.dice import Dice
 
 ORDERS = 4
-"""Of visits: the usual one, its reverse, and shuffles that no seed of the user's changes."""
+"""How many orders of visiting ops are tried: the usual one, its reverse, and fixed shuffles."""
 
-_HASTY_BUDGET = 200
+_USUAL, _REVERSED = 0, 1
+_SMALL_BUDGET = 200  # rewrites, and five more for each line
 
 
 class Step(NamedTuple):
@@ -29,26 +30,55 @@ class Step(NamedTuple):
     touched: tuple[str, ...]
 
 
-class Run(Driver):
-    """`favoured` is a rule that wins all its ties. A `hasty` run suspects a loop early."""
-
-    def __init__(
-        self, rules: RuleSet, text: str, hasty: bool, order: int = 0, favoured: str | None = None
-    ) -> None:
-        module = read(rules, text)
-        budget = _HASTY_BUDGET + 5 * text.count("\n") if hasty else None
-        natives = contents_of(rules).checked_natives()
-        super().__init__(module, contents_of(rules).programs, natives, budget=budget, listener=self)
+class _Variation(Policy):
+    def __init__(self, order: int, favoured: str | None) -> None:
         self._order = order
         self._favoured = favoured
-        self.op_names = {op.name for op in module.ops()}  # of the input
+
+    def sweep_order(self, ops: list[Op]) -> list[Op]:
+        if self._order == _USUAL:
+            return ops
+        if self._order == _REVERSED:
+            return ops[::-1]
+        return Dice.seeded(self._order).shuffled(ops)
+
+    def favours(self, rule: RuleInfo) -> bool:
+        return rule.name == self._favoured
+
+
+class Run(Listener):
+    """Runs the rules on a text at once, and keeps what happened.
+
+    With `small_budget`, a loop is reported after few rewrites, and so perhaps wrongly. `order` is
+    one of the `ORDERS`, and `favoured` names a rule that wins all its ties.
+    """
+
+    def __init__(
+        self,
+        rules: RuleSet,
+        text: str,
+        small_budget: bool,
+        order: int = _USUAL,
+        favoured: str | None = None,
+    ) -> None:
+        contents = contents_of(rules)
+        self.module = read(rules, text)
+        self._driver = Driver(
+            self.module,
+            contents.programs,
+            contents.checked_natives(),
+            budget=_SMALL_BUDGET + 5 * text.count("\n") if small_budget else None,
+            listener=self,
+            policy=_Variation(order, favoured),
+        )
+        self.op_names = {op.name for op in self.module.ops()}  # of the input
         self.steps: list[Step] = []
         self.beaten: dict[str, str] = {}  # rules that matched, and who won
         self.ties: dict[str, str] = {}  # of those, the ones that lost only by coming later
         self.error: PdlError | None = None
         try:
             with headroom:
-                self.run()
+                self._driver.run()
         except PdlError as problem:
             self.error = problem
 
@@ -64,36 +94,22 @@ class Run(Driver):
         return self.error is not None and is_loop(self.error)
 
     def output(self) -> str:
-        return (
-            f"error: {self.error.diagnostics[0].message}"
-            if self.error
-            else print_module(self.module)
-        )
+        if self.error:
+            return f"error: {self.error.diagnostics[0].message}"
+        return print_module(self.module)
 
-    def all_ops(self) -> list[Op]:
-        ops = super().all_ops()
-        return (
-            Dice.seeded(self._order).shuffled(ops)
-            if self._order > 1
-            else ops[:: 1 - 2 * self._order]
-        )
+    def before(self, match: Match, root: Op) -> None:
+        winner = match.rule.name
+        for other in self._driver.candidates(root):
+            if other.rule.name != winner:
+                self.beaten.setdefault(other.rule.name, winner)
+                if self._driver.merit(other) == self._driver.merit(match):
+                    self.ties.setdefault(other.rule.name, winner)
 
-    def _precedence(self, candidate: tuple[Machine, Found]) -> tuple[int, ...]:
-        benefit, size, *place = super()._precedence(candidate)
-        return benefit, size, _name(*candidate) != self._favoured, *place
-
-    def before(self, machine: Machine, found: Found, root: Op) -> None:
-        winner, rank = _name(machine, found), self._precedence((machine, found))[:2]
-        for other in self.candidates(root):
-            if _name(*other) != winner:
-                self.beaten.setdefault(_name(*other), winner)
-                if self._precedence(other)[:2] == rank:
-                    self.ties.setdefault(_name(*other), winner)
-
-    def after(self, machine: Machine, found: Found, root: Op) -> None:
+    def after(self, match: Match, root: Op) -> None:
         # Spelling out attributes that grow at each step of a loop would take quadratic time.
-        touched = self.rewriter.touched if len(self.steps) < _HASTY_BUDGET else ()
-        self.steps.append(Step(_name(machine, found), tuple(map(_spelled, touched))))
+        touched = self._driver.rewriter.touched if len(self.steps) < _SMALL_BUDGET else ()
+        self.steps.append(Step(match.rule.name, tuple(map(_spelled, touched))))
 
 
 def is_loop(error: PdlError) -> bool:
@@ -103,10 +119,6 @@ def is_loop(error: PdlError) -> bool:
 
 def _spelled(op: Op) -> str:
     return f"{op.name} {op.attributes} {[type_.text for type_ in op.signature.result_types]}"
-
-
-def _name(machine: Machine, found: Found) -> str:
-    return machine.program.rules[found.rule].name
 
 
 def read(rules: RuleSet, text: str) -> Module:
@@ -121,6 +133,6 @@ def keep(rules: RuleSet) -> None:
     _kept[:] = [rules]
 
 
-def run_kept(text: str, hasty: bool) -> tuple[str, list[Step]]:
-    run = Run(_kept[0], text, hasty)
+def run_kept(text: str, small_budget: bool) -> tuple[str, list[Step]]:
+    run = Run(_kept[0], text, small_budget)
     return run.output(), run.steps

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 
+from interp.driver.control import Policy
 from interp.driver.greedy import Driver
 from interp.ir.core import CREATED, IMPLIED, Module, Op
 from interp.passes.cse import eliminate_common_subexpressions
@@ -17,8 +18,6 @@ from interp.text.document import Binary, Document
 from interp.text.outside import ToolError, find_tools
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from interp.vm.machine import Machine
-from interp.vm.rewriting import Found
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.reduce import spans, steps
 from pdl.tools.reduce.search import Candidate, Search
@@ -79,12 +78,8 @@ class IrText:
                 things = step.things(edit)
                 try:
                     step.drop(edit, [things[position] for position in positions])
-                except (
-                    RewriteError,
-                    PdlError,
-                    RecursionError,
-                ):  # the last, by a long chain of calls
-                    return None
+                except (RewriteError, PdlError, RecursionError):
+                    return None  # a long chain of calls can exhaust the stack
                 edited = print_module(edit.module)
             return None if edited == text else self._measure(edited)
 
@@ -122,19 +117,18 @@ class IrText:
 
     def _rewrite(self, edit: Surgery, roots: list[Op]) -> None:
         budget = _BASE_REWRITES + 10 * len(roots)
-        driver = _ChoosyDriver(edit.module, self._rules.programs, self._natives, budget=budget)
-        driver.roots = set(roots)
-        driver.run()
+        programs, policy = self._rules.programs, _OnlyAt(roots)
+        Driver(edit.module, programs, self._natives, budget=budget, policy=policy).run()
 
 
-class _ChoosyDriver(Driver):
+class _OnlyAt(Policy):
     """Rewrites only at the given roots, and at the ops that this creates."""
 
-    roots: Collection[Op] = ()
+    def __init__(self, roots: list[Op]) -> None:
+        self._roots = set(roots)
 
-    def _apply(self, machine: Machine, found: Found, root: Op) -> bool:
-        is_chosen = root in self.roots or root.origin == CREATED
-        return is_chosen and super()._apply(machine, found, root)
+    def may_rewrite(self, root: Op) -> bool:
+        return root in self._roots or root.origin == CREATED
 
 
 def _on_module(cleanup: Callable[[Module], object], edit: Surgery) -> None:

@@ -24,7 +24,7 @@ from tests.support import jax_generic, mlir_opt
 def facts_of(pdll, draw_ir):
     case = Case(rules=pdll.encode())
     rule_file, rules = case.rule_file(), case.rule_set()
-    run = Run(rules, draw_ir(rules), hasty=True)
+    run = Run(rules, draw_ir(rules), small_budget=True)
     ordered = plan(rule_file).ordered
     nodes = [node for rule in rule_file.rules for node in rule.match]
     facts = {
@@ -107,7 +107,9 @@ def test_a_planted_match_nearly_always_fires(text):
     rules = pdl.parse_rules(text)
     generator = IrGenerator(rules)
     for number, name in enumerate(rules.names):
-        runs = [Run(rules, generator.generate(number, [seed]), hasty=True) for seed in range(10)]
+        runs = [
+            Run(rules, generator.generate(number, [seed]), small_budget=True) for seed in range(10)
+        ]
         assert sum(name in run.names for run in runs) >= 6, name
 
 
