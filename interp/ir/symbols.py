@@ -26,9 +26,6 @@ from interp.ir.core import Module, Op, Signature
 from interp.ir.strings import unquote
 from interp.ir.types import Type
 
-EXECUTABLES = ("flow.executable", "stream.executable", "hal.executable")
-"""IREE's executables. No op table holds them, but they are known to be symbol tables."""
-
 _STRING = r'"(?:[^"\\\n]|\\[nt"\\]|\\[0-9a-fA-F]{2})*+"'
 _NAME = re.compile(rf"@([\w$.]++|{_STRING})", re.ASCII)
 _PATH = re.compile(rf"{_NAME.pattern}(?:\s*+::\s*+{_NAME.pattern})*+", re.ASCII)
@@ -82,9 +79,13 @@ def map_references(
 
 
 class Symbols:
-    """An index of a module as it is now. Use it inside `limits.headroom`."""
+    """An index of a module as it is now. Use it inside `limits.headroom`.
 
-    def __init__(self, module: Module) -> None:
+    An executable is a symbol table whose ops refer to nothing outside it.
+    """
+
+    def __init__(self, module: Module, is_executable: Callable[[Op], bool]) -> None:
+        self._is_executable = is_executable
         self.ops = module.root.walk()
         self._aliases = module.aliases
         self._scans_locations = bool(_LOCATION_METADATA.search(module.source.text))
@@ -177,12 +178,15 @@ class Symbols:
 
     def _scope(self, op: Op) -> Op:
         """The op itself or the nearest around it that is, or may be, a symbol table."""
-        if op.regions and (op in self._members or op in self._inner or _is_table(op)):
+        if op.regions and (op in self._members or op in self._inner or self._is_table(op)):
             return op
         parent = op.parent or op
         if parent not in self._scopes:
             self._scopes[parent] = self._scope(parent)
         return self._scopes[parent]
+
+    def _is_table(self, op: Op) -> bool:
+        return op.has_trait("SymbolTable") or self._is_executable(op)
 
     def _resolve(self, start: Op, on_table: bool, reference: SymbolRefAttr) -> Meaning:
         first, *rest = reference.path
@@ -190,8 +194,8 @@ class Symbols:
         confined = False
         for scope in self._outwards(start):
             level += self._lookup(scope, first)
-            confined |= scope.name in EXECUTABLES
-            if level and _is_table(scope) and not (on_table and scope is start):
+            confined |= self._is_executable(scope)
+            if level and self._is_table(scope) and not (on_table and scope is start):
                 break
         if not level and not confined:
             anywhere = [op for name in reference.path for op in self._by_name.get(name, ())]
@@ -222,10 +226,6 @@ class Symbols:
     def _holders(self, symbol: Op) -> list[Op]:
         """The symbol, and the tables that it would go with."""
         return list(self._outwards(symbol))
-
-
-def _is_table(op: Op) -> bool:
-    return op.has_trait("SymbolTable") or op.name in EXECUTABLES
 
 
 def _joined(parts: Iterable[References]) -> References:

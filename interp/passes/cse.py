@@ -15,10 +15,10 @@ from interp.passes.equality import Keys, outline
 from interp.passes.summary import summarise
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
-from interp.tables.captures import ANYTHING, NOTHING, openness
+from interp.tables.captures import Captures, captures_of
+from interp.tables.hooks import hooks_of, is_executable
 
 _Table = dict[Hashable, Op]
-_FLOAT_SUMS_AND_PRODUCTS = ("arith.addf", "arith.mulf", "stablehlo.add", "stablehlo.multiply")
 
 
 def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
@@ -51,7 +51,7 @@ def _commutes(op: Op) -> bool:
     if left.type is not right.type:
         return False
     if isinstance(element := element_type(left.type), FloatType):
-        return op.name in _FLOAT_SUMS_AND_PRODUCTS
+        return op.name in hooks_of(op.name).commutative_on_floats
     return isinstance(element, IntegerType | IndexType)
 
 
@@ -60,7 +60,7 @@ class _Merger:
         self.merged = 0
         self._root = module.root
         self._rewriter = Rewriter(module)
-        self._effects = summarise(Symbols(module))
+        self._effects = summarise(Symbols(module, is_executable))
         self._keys = Keys()
         self._replacements: dict[Value, Value] = {}
         self._outlines: dict[Op, Hashable] = {}
@@ -109,12 +109,12 @@ class _Merger:
         self._update_operands(op)
         before = self._kept
         if op.regions:
-            allowed = openness(op)
+            allowed = captures_of(op)
             for region in op.regions:
                 self._visit_region(
                     region,
-                    values if allowed == ANYTHING else {},
-                    constants if allowed != NOTHING else {},
+                    values if allowed is Captures.ANYTHING else {},
+                    constants if allowed is not Captures.NOTHING else {},
                 )
         self._kept += 1
         if not self._is_mergeable(op):
@@ -207,7 +207,7 @@ def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
         op = stack.pop()
         if _is_constant(op):
             yield op
-        elif op.regions and openness(op) == NOTHING:
+        elif op.regions and captures_of(op) is Captures.NOTHING:
             closed += op.regions
         elif op.regions:
             stack += reversed(

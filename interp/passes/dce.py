@@ -10,15 +10,16 @@ from __future__ import annotations
 from interp.ir.core import Module, Op, Region, Value
 from interp.ir.symbols import Meaning, Symbols, symbol_name
 from interp.passes.summary import summarise
-from interp.rewrite.editor import BRANCHES, Editor, passed_values
+from interp.rewrite.editor import Editor, own_operands, passed_values
 from interp.support.limits import headroom
-from interp.tables.effects import NONE, WRITES
+from interp.tables.effects import Effect
+from interp.tables.hooks import is_executable
 
 
 def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, int]:
     """Erase what nothing needs. With `collectives`, unused ones across partitions go too."""
     with headroom:
-        symbols = Symbols(module)
+        symbols = Symbols(module, is_executable)
         liveness = _Liveness(symbols, summarise(symbols, collectives))
         live = liveness.mark(module.root)
         dead = [op for op in symbols.ops if op not in live and op.parent in live]
@@ -40,7 +41,7 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
 
 
 class _Liveness:
-    def __init__(self, symbols: Symbols, effects: dict[Op | Region, int]) -> None:
+    def __init__(self, symbols: Symbols, effects: dict[Op | Region, Effect]) -> None:
         self.branches: list[Op] = []
         self._symbols = symbols
         self._effects = effects
@@ -56,8 +57,8 @@ class _Liveness:
             op = self._pending.pop()
             if op.successors and (passed := passed_values(op)) is not None:
                 self.branches.append(op)
-                own = op.operands[: BRANCHES[op.name]]
-                self._use([*own, *[value for to, value in passed if to not in self._unneeded]])
+                needed = [value for argument, value in passed if argument not in self._unneeded]
+                self._use([*own_operands(op), *needed])
             else:
                 self._use(list(op.operands))
             parsed, textual = self._symbols.references(op)
@@ -103,7 +104,7 @@ class _Liveness:
         if symbol_name(op) is not None:
             return not self._symbols.is_private(op)
         ends_block = op.next is None and (op.has_trait("Terminator") or bool(op.successors))
-        return ends_block or self._effects.get(op, NONE) >= WRITES
+        return ends_block or self._effects.get(op, Effect.NONE) >= Effect.WRITES
 
     def dead_arguments(self) -> dict[Value, None]:
         """Dropping arguments reprints a region, so that is done only where dead code feeds one."""

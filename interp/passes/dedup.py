@@ -1,4 +1,4 @@
-"""Deduplication of private functions and of IREE's executables.
+"""Deduplication of private functions and of executables, such as IREE's.
 
 Each candidate gets an outline in which references to other candidates are left blank. Candidates
 are bucketed by a hash of it, and compared only within a bucket. The classes of equal outlines are
@@ -13,7 +13,6 @@ from collections.abc import Callable, Hashable
 from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
 from interp.ir.core import Module, Op, Signature
 from interp.ir.symbols import (
-    EXECUTABLES,
     Symbols,
     has_body,
     is_function,
@@ -24,6 +23,7 @@ from interp.passes.equality import Keys, outline
 from interp.passes.partition import refine
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
+from interp.tables.hooks import Hooks, hooks_of, is_executable
 
 _BLANK = SymbolRefAttr("")
 
@@ -47,7 +47,7 @@ class _Round:
     def __init__(self, module: Module, counts: dict[str, int]) -> None:
         self._rewriter = Rewriter(module)
         self._counts = counts
-        self._symbols = symbols = Symbols(module)
+        self._symbols = symbols = Symbols(module, is_executable)
         self._keys = Keys()
         self._candidates = [op for op in symbols.ops if self._is_candidate(op)]
         self._numbers = {op: number for number, op in enumerate(self._candidates)}
@@ -60,7 +60,7 @@ class _Round:
     def _is_candidate(self, op: Op) -> bool:
         if op.results or op.operands or not op.regions or symbol_name(op) is None:
             return False
-        if op.name in EXECUTABLES:
+        if is_executable(op):
             return op.parent is not None and op.parent.has_trait("SymbolTable")
         return is_function(op) and has_body(op) and self._symbols.is_private(op)
 
@@ -84,9 +84,8 @@ class _Round:
                 self._rewriter.set_signature(user, signature)
                 self._counts["references redirected"] += count
         for op in outermost:
-            self._counts[
-                "executables merged" if op.name in EXECUTABLES else "functions merged"
-            ] += 1
+            kind = "executables" if is_executable(op) else "functions"
+            self._counts[f"{kind} merged"] += 1
         self._counts["changes"] += len(outermost)
         return again
 
@@ -129,12 +128,13 @@ class _Round:
         inside = self._inner[candidate]
         local: dict[str | None, int] = {}
         renamed = {candidate: -1}
-        for symbol, position in inside.items() if candidate.name in EXECUTABLES else ():
-            name = symbol_name(symbol)
-            if name not in self._spelled and not _links_by_name(symbol):
-                # Equal names tie an export to its function, unless it has a reference for that.
-                tied = "function_ref" not in symbol.attributes
-                renamed[symbol] = local.setdefault(name, position) if tied else position
+        if is_executable(candidate):
+            hooks = hooks_of(candidate.name)
+            for symbol, position in inside.items():
+                name = symbol_name(symbol)
+                if name not in self._spelled and not _links_by_name(symbol, hooks):
+                    is_tied = hooks.is_tied_by_name(symbol)
+                    renamed[symbol] = local.setdefault(name, position) if is_tied else position
 
         def target(user: Op, reference: SymbolRefAttr) -> Hashable:
             meaning = self._symbols.meaning(user, reference)
@@ -198,10 +198,10 @@ def _inner_symbols(op: Op) -> dict[Op, int]:
     return {symbol: position for position, symbol in enumerate(symbols)}
 
 
-def _links_by_name(symbol: Op) -> bool:
+def _links_by_name(symbol: Op, hooks: Hooks) -> bool:
     """Whether its name says which thing outside the file is meant, as a declaration's does."""
-    if symbol.name.endswith(".export"):
-        return symbol.parent is not None and "objects" in symbol.parent.attributes
+    if (answer := hooks.links_by_name(symbol)) is not None:
+        return answer
     defined = any(key in symbol.attributes for key in ("initial_value", "value"))
     return not (defined or has_body(symbol))
 

@@ -8,21 +8,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import CREATED, Argument, Block, Op, Value
-from interp.ir.types import I32, Type
+from interp.ir.types import Type
 from interp.rewrite.rewriter import RewriteError, Rewriter
-from interp.tables.table import OPERAND_SEGMENTS
+from interp.tables.hooks import hooks_of
 
-# The branches whose operands end with one for each argument of each successor, and how many
-# operands come before those.
-BRANCHES = {"cf.br": 0, "cf.cond_br": 1, "cf.switch": 1}
+
+def own_operands(branch: Op) -> tuple[Value, ...]:
+    """Those that a known branch does not pass to its successors, such as its condition."""
+    return branch.operands[: hooks_of(branch.name).branches[branch.name]]
 
 
 def passed_values(branch: Op) -> list[tuple[Argument, Value]] | None:
     """Each argument of each successor with the value that it gets; None for an unknown branch."""
     arguments = [argument for block in branch.successors for argument in block.arguments]
-    own = BRANCHES.get(branch.name)
+    own = hooks_of(branch.name).branches.get(branch.name)
     if own is None or own + len(arguments) != len(branch.operands):
         return None
     return list(zip(arguments, branch.operands[own:], strict=True))
@@ -32,19 +32,15 @@ class Editor(Rewriter):
     """A rewriter that also changes blocks. The IR is valid again once all parts agree."""
 
     def stop_passing(self, branch: Op, arguments: Collection[Value]) -> None:
-        """Drop the operands that one of the `BRANCHES` passes to these arguments."""
-        kept = [value for to, value in passed_values(branch) or () if to not in arguments]
-        self.set_operands(branch, [*branch.operands[: BRANCHES[branch.name]], *kept])
-        first, *others = [
+        """Drop the operands that a known branch passes to these arguments."""
+        passed = passed_values(branch) or ()
+        kept = [value for argument, value in passed if argument not in arguments]
+        self.set_operands(branch, [*own_operands(branch), *kept])
+        counts = [
             sum(argument not in arguments for argument in block.arguments)
             for block in branch.successors
         ]
-        sizes: dict[str, Attribute] = {}
-        if branch.name != "cf.br":
-            sizes[OPERAND_SEGMENTS] = DenseArrayAttr([1, first, sum(others)], I32)
-        if branch.name == "cf.switch":
-            sizes["case_operand_segments"] = DenseArrayAttr(others, I32)
-        self.set_attributes(branch, sizes)
+        self.set_attributes(branch, hooks_of(branch.name).branch_attributes(branch, counts))
 
     def set_arguments(self, block: Block, arguments: Iterable[Argument]) -> None:
         """Give a block other arguments. Those that it loses must be unused."""

@@ -6,12 +6,12 @@ import re
 from typing import TYPE_CHECKING
 
 from interp.tables import enums
-from interp.tables.hooks import ask_dialect
+from interp.tables.hooks import hooks_of
 
 if TYPE_CHECKING:
     from interp.tables.registry import Dialects
 
-_HEAD = re.compile(r"#([\w$]+)(?:\.|<\s*)([\w$.]+)(\s*>$)?")
+_HEAD = re.compile(r"#([\w$]+)(?:\.|<\s*)([\w$.]+)")
 
 
 def canonical_attribute(text: str, dialects: Dialects) -> str:
@@ -19,12 +19,10 @@ def canonical_attribute(text: str, dialects: Dialects) -> str:
     head = _HEAD.match(text)
     if head is None:
         return text
-    found: str | None = ask_dialect(head[1], "canonical_attribute", text)
+    found = hooks_of(head[1]).canonical_attribute(text)
     if found is not None:
         return found
     mnemonic = f"{head[1]}.{head[2]}"
-    if head[3] and mnemonic == "ub.poison":
-        return "#ub.poison"
     for table in dialects.tables_of(head[1]):
         for enum in table.enums.values():
             if enum.mnemonic == mnemonic and (number := enums.from_text(enum, text)) is not None:

@@ -1,31 +1,155 @@
-"""Where a dialect adds, in Python, what its table cannot say.
+"""Hooks: where a dialect says, in Python, what its table cannot.
 
-The dialect's module is imported on first use. It may define any of these, each returning None to
-leave the matter to the table:
+Generic code names no dialect's op. It asks `hooks_of(op.name)`, which gives the `HOOKS` of the
+dialect's `hooks.py`, or the defaults below if it has none. A dialect needs no table to have hooks.
 
-    infer_result_types(info, operand_types, attributes) -> tuple[Type, ...] | None
-    check_types(op) -> str | None
-    effects_of(op) -> Effects | None
-    canonical_attribute(text) -> str | None
-    is_cross_partition(op) -> bool
+Each default claims nothing, so a new hook needs an answer only from the dialects that it concerns.
+A fact that goes by an op's name alone is a collection of names; any other is a method.
 """
 
 from __future__ import annotations
 
-from functools import cache
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
+from types import MappingProxyType
+from typing import TYPE_CHECKING
 
-_MODULES = {"stablehlo": "stablehlo", "chlo": "stablehlo", "sdy": "sdy"}
+from interp.ir.attributes import Attribute, DictAttr
+from interp.ir.types import Type
+from interp.tables.packages import import_part
+
+if TYPE_CHECKING:
+    from interp.ir.core import Op
+    from interp.tables.captures import Captures
+    from interp.tables.effects import Effect, Effects
+    from interp.tables.relations import Types
+    from interp.tables.table import OpInfo
+
+ResultTypeRule = Callable[[tuple[Type, ...], DictAttr], tuple[Type, ...] | None]
+"""From the types of an op's operands, of which there is at least one, and its attributes."""
 
 
-def ask_dialect(name: str, question: str, *arguments: object) -> Any:
-    """Call a hook of the dialect of `name`, which is an op's name or the dialect's own."""
-    module = _MODULES.get(name.partition(".")[0])
-    hook = module and _hook(module, question)
-    return hook(*arguments) if hook else None
+class Hooks:
+    """A dialect overrides what it knows. A method that returns None leaves it to the table."""
+
+    # Types and attributes
+
+    result_type_rules: Mapping[str, ResultTypeRule] = MappingProxyType({})
+
+    def infer_result_types(
+        self, info: OpInfo, operands: Types, attributes: DictAttr
+    ) -> Types | None:
+        """The result types of a new op, whose operands are known to fit its groups."""
+        rule = self.result_type_rules.get(info.name)
+        return rule(operands, attributes) if rule and operands else None
+
+    def canonical_attribute(self, text: str) -> str | None:
+        """MLIR's own spelling of one of the dialect's attributes."""
+        return None
+
+    # Verification. Each returns what is wrong with an op that passes the checks of its table.
+
+    def check_types(self, op: Op) -> str | None:
+        """Of its operands, results and attributes."""
+        return None
+
+    def check_context(self, op: Op) -> str | None:
+        """Of what it must agree on with its parent, its blocks and its successors."""
+        return None
+
+    # Effects. These may depend only on the op's signature and the types of its operands.
+
+    def effects_of(self, op: Op) -> Effects | None:
+        """In place of all that the table says of its effects."""
+        return None
+
+    def computed_effect(self, op: Op) -> Effect | None:
+        """Of an op whose table says only that MLIR works its effects out in C++."""
+        return None
+
+    def is_cross_partition(self, op: Op) -> bool:
+        """Whether it is a collective among partitions, which `--dce` may be told to remove."""
+        return False
+
+    # Values
+
+    constants: Collection[str] = ()
+    """Ops that give their `value` attribute, even if no table calls them `ConstantLike`."""
+
+    broadcasts: Collection[str] = ()
+    """Ops whose result holds only elements of their first operand, such as a reshape."""
+
+    commutative_on_floats: Collection[str] = ()
+    """`Commutative` ops whose float operands can be swapped, but for which NaN comes out."""
+
+    # Regions and branches
+
+    def captures(self, op: Op) -> Captures | None:
+        """What the regions of an op that is not isolated may be made to use from outside it."""
+        return None
+
+    branches: Mapping[str, int] = MappingProxyType({})
+    """Ops whose operands end with one for each argument of each successor, with how many
+    operands come before those."""
+
+    def branch_attributes(self, branch: Op, counts: Sequence[int]) -> dict[str, Attribute]:
+        """The attributes that a branch needs to pass so many values to each successor."""
+        return {}
+
+    jump: str | None = None
+    """The branch that always goes to its one successor. A dialect with `branches` needs one."""
+
+    # Functions and symbols
+
+    calls: Collection[str] = ()
+    """Ops that do just what the function that they name does."""
+
+    custom_calls: Collection[str] = ()
+    """Ops that have effects of their own, and may also run each symbol that they name."""
+
+    executables: Collection[str] = ()
+    """Symbol tables whose ops refer to nothing outside, so that equal ones can be merged."""
+
+    def links_by_name(self, symbol: Op) -> bool | None:
+        """Whether the name of a symbol in an executable means something outside the file."""
+        return None
+
+    def is_tied_by_name(self, symbol: Op) -> bool:
+        """Whether a symbol in an executable belongs with the others there of the same name."""
+        return True
+
+    # What `pdl reduce` may do
+
+    function: str | None = None
+    """The function whose type can be edited along with its entry block and its returns."""
+
+    plain_call: str | None = None
+    """The call whose operands and results are just those of that function."""
+
+    has_fixed_bodies = False
+    """A body that captures nothing is part of what its op is, so no op in it can go."""
+
+    has_plain_bodies = False
+    """The ops in any body are as valid in the place of the op that holds them."""
+
+    body_constant: str | None = None
+    """The op that makes a tensor from its `value`, in a body that captures only constants."""
+
+    def needs_its_producer(self, type_: Type) -> bool:
+        """Whether a value of one of the dialect's types cannot be swapped for any other."""
+        return False
 
 
-@cache
-def _hook(module: str, question: str) -> Any:
-    return getattr(import_module(f"interp.dialects.{module}.hooks"), question, None)
+_DEFAULTS = Hooks()
+
+
+@lru_cache(maxsize=4096)
+def hooks_of(name: str) -> Hooks:
+    """`name` is that of a dialect, or of one of its ops, types or attributes."""
+    module = import_part(name.partition(".")[0], "hooks")
+    hooks: Hooks = module.HOOKS if module else _DEFAULTS
+    return hooks
+
+
+def is_executable(op: Op) -> bool:
+    return op.name in hooks_of(op.name).executables

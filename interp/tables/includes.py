@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from interp.support.diagnostics import Span, error
-from interp.tables.registry import REPLACEABLE, bundled
+from interp.tables.packages import dialect_info
+from interp.tables.registry import bundled
 from interp.tables.table import Table
 
 # No package ships these files; their tables are written from the specification.
@@ -82,7 +83,7 @@ def _index() -> dict[str, Any]:
 
 def _is_fixed(name: str) -> bool:
     dialect = name.partition(".")[0]
-    table = None if dialect in REPLACEABLE else bundled(dialect)
+    table = None if dialect_info(dialect).replaceable else bundled(dialect)
     return table is not None and table.op(name) is not None
 
 

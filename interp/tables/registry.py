@@ -10,29 +10,26 @@ from functools import cache
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Signature
 from interp.ir.types import Type
+from interp.tables.packages import FOLDER, dialect_info, dialects_with, has_part
 from interp.tables.properties import normalise
 from interp.tables.table import OpInfo, Table
 
-_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "dialects")
 _MOST_NAMES = 4096  # remembered; a long-lived rule set may meet ever new ones
 
-REPLACEABLE = ("linalg", "tosa", "vector")
-"""A user's table overrides these. Other bundled ops keep the facts that their forms rely on."""
 
-
-@cache
-def bundled_names() -> tuple[str, ...]:
-    return tuple(sorted(name for name in os.listdir(_FOLDER) if not name.startswith(("_", "."))))
+def bundled_names() -> list[str]:
+    """The dialects whose tables come with the package."""
+    return dialects_with("table.json")
 
 
 @cache
 def _load(dialect: str) -> Table:
-    with open(os.path.join(_FOLDER, dialect, "table.json"), "rb") as file:
+    with open(os.path.join(FOLDER, dialect, "table.json"), "rb") as file:
         return Table(json.load(file))
 
 
 def bundled(dialect: str) -> Table | None:
-    return _load(dialect) if dialect in bundled_names() else None
+    return _load(dialect) if has_part(dialect, "table.json") else None
 
 
 class Dialects:
@@ -54,7 +51,9 @@ class Dialects:
     def tables_of(self, dialect: str) -> list[Table]:
         """The tables that may know a dialect's ops and attributes; the first that does decides."""
         own = list(filter(None, [bundled(dialect)]))
-        return [*self.tables, *own] if dialect in REPLACEABLE else [*own, *self.tables]
+        if self.tables and dialect_info(dialect).replaceable:
+            return [*self.tables, *own]
+        return [*own, *self.tables]
 
     def names(self, dialect: str) -> list[str]:
         """The names of a dialect's known ops; none if it has no table."""

@@ -6,7 +6,7 @@ Inference, verification and the custom forms all work on one map from a group's 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from interp.ir.attributes import DictAttr
 from interp.ir.groups import declared_sizes
@@ -94,26 +94,50 @@ def derive(rule: str, source: Type) -> Types | None:
     return None
 
 
-def derivations(info: OpInfo, known: set[str]) -> list[tuple[str, str, str]]:
-    """Steps (rule, source, target) that give types to more groups than the `known` ones.
-
-    The rule "fixed" takes the type's text as its source.
-    """
-    known, steps = set(known), []
-    operands = info.operand_keys
-    groups = dict(zip(operands + info.result_keys, info.operands + info.results, strict=True))
-    relations = [tuple(relation) for relation in info.relations]
+def _implied_groups(info: OpInfo) -> list[list[str]]:
+    """The names of the groups that have one type because of a trait."""
+    implied = []
     if "SameOperandsAndResultType" in info.traits:
-        relations.append(("same", *groups))
+        implied.append([*info.operand_keys, *info.result_keys])
     if "SameTypeOperands" in info.traits:
-        relations.append(("same", *operands))
+        implied.append(info.operand_keys)
+    return implied
+
+
+def same_type_groups(info: OpInfo, compatible: bool = False) -> list[list[str]]:
+    """Lists of operand groups, result groups and attributes, by name, that each share one type.
+
+    With `compatible`, also those whose types may differ in how much of the shape they give.
+    """
+    groups = [names for rule, *names in info.relations if rule == "same"]
+    groups += _implied_groups(info)
+    if compatible and "CompatibleOperandsAndResultType" in info.traits:
+        groups.append([*info.operand_keys, *info.result_keys])
+    return groups
+
+
+class Derivation(NamedTuple):
+    """How the group `target` gets its types. The rule "fixed" has a type's text as its source."""
+
+    rule: str
+    source: str
+    target: str
+
+
+def derivations(info: OpInfo, known: set[str]) -> list[Derivation]:
+    """The steps that give types to more groups than the `known` ones."""
+    known = set(known)
+    keys = info.operand_keys + info.result_keys
+    groups = dict(zip(keys, info.operands + info.results, strict=True))
+    relations = [*info.relations, *[["same", *names] for names in _implied_groups(info)]]
+    steps = []
     for key, group in groups.items():
         if group.type and key not in known:
-            steps.append(("fixed", group.type, key))
+            steps.append(Derivation("fixed", group.type, key))
             known.add(key)
-    count = -1
-    while count < len(steps):
-        count = len(steps)
+    has_grown = True
+    while has_grown:
+        has_grown = False
         for rule, *names in relations:
             if rule == "same":
                 sources, targets = names, names
@@ -121,17 +145,20 @@ def derivations(info: OpInfo, known: set[str]) -> list[tuple[str, str, str]]:
                 sources, targets = names[:1], names[1:]
             else:
                 continue
-            # A group of variable size may be empty, so one of fixed size is the better source.
             sources = [name for name in sources if name in known]
-            sources.sort(key=lambda name: name in groups and groups[name].arity != SINGLE)
-            for target in targets if sources else ():
+            if not sources:
+                continue
+            # A group of variable size may be empty, so one of fixed size is the better source.
+            source = min(sources, key=lambda name: name in groups and groups[name].arity != SINGLE)
+            for target in targets:
                 if target in groups and target not in known:
-                    steps.append((rule, sources[0], target))
+                    steps.append(Derivation(rule, source, target))
                     known.add(target)
+                    has_grown = True
     return steps
 
 
-def follow(steps: Sequence[tuple[str, str, str]], types: dict[str, Types]) -> None:
+def follow(steps: Sequence[Derivation], types: dict[str, Types]) -> None:
     """Add to `types` what the steps give."""
     for rule, source, target in steps:
         if rule == "fixed":

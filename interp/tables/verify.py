@@ -6,15 +6,14 @@ These refuse only what MLIR refuses, and far from all of that.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
 from interp.ir.core import Op, Value
 from interp.ir.groups import declared_sizes
-from interp.ir.types import DYNAMIC, I32, FunctionType, ShapedType, Type, element_type, spell_types
+from interp.ir.types import DYNAMIC, I32, ShapedType, Type, element_type, spell_types
 from interp.support.diagnostics import counted, shorten
 from interp.tables.constraints import passes
-from interp.tables.hooks import ask_dialect
+from interp.tables.hooks import hooks_of
 from interp.tables.relations import (
     COUNTING_RULES,
     Types,
@@ -66,7 +65,8 @@ def _miscount(
         return f"'{key}' of '{op.name}' does not split {counted(count, noun)} into {names}"
     least = sum(group.arity == SINGLE for group in groups)
     if count < least or least == len(groups):
-        wanted = "at least " * (least < len(groups)) + counted(least, noun)
+        bound = "at least " if least < len(groups) else ""
+        wanted = bound + counted(least, noun)
     elif count > len(groups) and all(group.arity != VARIADIC for group in groups):
         wanted = f"at most {counted(len(groups), noun)}"
     else:
@@ -91,7 +91,7 @@ def check_types(op: Op) -> str | None:
         or _check_traits(info, operand_types, op.signature.result_types)
         or _check_relations(info, attribute_types(info, op.attributes) | operands | results)
     )
-    return f"'{op.name}' {problem}" if problem else ask_dialect(op.name, "check_types", op)
+    return f"'{op.name}' {problem}" if problem else hooks_of(op.name).check_types(op)
 
 
 def _is_opaque(subject: Type | Attribute) -> bool:
@@ -100,7 +100,7 @@ def _is_opaque(subject: Type | Attribute) -> bool:
         return "!" in subject.text
     if isinstance(subject, TypeAttr):
         return _is_opaque(subject.value)
-    parts: list[Any] = [*subject.children(), *filter(None, [subject.type])]
+    parts: list[Type | Attribute] = [*subject.children(), *filter(None, [subject.type])]
     return isinstance(subject, DialectAttr) or any(map(_is_opaque, parts))
 
 
@@ -128,18 +128,19 @@ def _check_attributes(op: Op, info: OpInfo) -> str | None:
 
 
 def _check_traits(info: OpInfo, operands: Sequence[Type], results: Sequence[Type]) -> str | None:
-    traits, both = info.traits, list(dict.fromkeys((*operands, *results)))
+    traits = info.traits
+    both = list(dict.fromkeys((*operands, *results)))
     if "SameTypeOperands" in traits and len(set(operands)) > 1:
-        return f"needs operands of one type, but has {_listed(operands)}"
+        return f"needs operands of one type, but has {list_types(operands)}"
     if len(both) < 2 or any(map(_is_opaque, both)):
         return None
     same_elements = len(set(map(element_type, both))) == 1
     if "SameOperandsAndResultType" in traits and not (same_elements and _compatible(both)):
-        return f"needs one type for its operands and results, but has {_listed(both)}"
+        return f"needs one type for its operands and results, but has {list_types(both)}"
     if "SameOperandsAndResultElementType" in traits and not same_elements:
-        return f"needs one element type for its operands and results, but has {_listed(both)}"
+        return f"needs one element type for its operands and results, but has {list_types(both)}"
     if "SameOperandsAndResultShape" in traits and not _compatible(both):
-        return f"needs one shape for its operands and results, but has {_listed(both)}"
+        return f"needs one shape for its operands and results, but has {list_types(both)}"
     return None
 
 
@@ -161,17 +162,19 @@ def _check_relations(info: OpInfo, types: dict[str, Types]) -> str | None:
     for rule, *names in info.relations:
         found = [type_ for name in names for type_ in types.get(name, ())]
         if rule == "same" and len(set(found)) > 1:
-            return f"needs one type for {', '.join(names)}, but has {_listed(found)}"
+            return f"needs one type for {', '.join(names)}, but has {list_types(found)}"
         if rule.startswith("to_") and len(types.get(names[0], ())) == 1 and names[1] in types:
             wanted, actual = derive(rule, found[0]), types[names[1]]
             if rule not in COUNTING_RULES and wanted:
                 wanted *= len(actual)
             if wanted is not None and wanted != actual and not _is_opaque(found[0]):
-                return f"needs ({_listed(wanted)}) for {names[1]}, but has ({_listed(actual)})"
+                return (
+                    f"needs ({list_types(wanted)}) for {names[1]}, but has ({list_types(actual)})"
+                )
     return None
 
 
-def _listed(types: Iterable[Type]) -> str:
+def list_types(types: Iterable[Type]) -> str:
     return shorten(spell_types(types), 200)
 
 
@@ -185,67 +188,37 @@ def check_context(op: Op) -> str | None:
         return None
     if info.parents and parent is not None and parent.name not in info.parents:
         return f"'{op.name}' must be directly inside {' or '.join(map(repr, info.parents))}"
-    if "Terminator" in info.traits:
-        if op.next is not None:
-            return f"'{op.name}' must be the last op of its block"
-        return _check_branch(op, info) or (_check_exit(op, parent) if parent else None)
-    return _check_regions(op, info) if op.regions else None
+    is_terminator = "Terminator" in info.traits
+    if is_terminator and op.next is not None:
+        return f"'{op.name}' must be the last op of its block"
+    problem = hooks_of(op.name).check_context(op)
+    if problem is None and op.regions and not is_terminator:
+        return _check_regions(op, info)
+    return problem
 
 
-def _function_type(op: Op) -> FunctionType | None:
-    held = op.attributes.get("function_type") if op.name == "func.func" else None
-    type_ = held.value if isinstance(held, TypeAttr) else None
-    return type_ if isinstance(type_, FunctionType) else None
+def check_given(terminator: Op, wanted: Types, who_wants: str) -> str | None:
+    """For hooks: a terminator's operands must have these types."""
+    given = types_of(terminator.operands)
+    if given == wanted:
+        return None
+    return (
+        f"'{terminator.name}' gives ({list_types(given)}), but {who_wants} ({list_types(wanted)})"
+    )
 
 
-def _types(values: Iterable[Value]) -> Types:
+def types_of(values: Iterable[Value]) -> Types:
     return tuple([value.type for value in values])
 
 
-def _check_exit(op: Op, parent: Op) -> str | None:
-    if op.name == "func.return" and (function := _function_type(parent)):
-        wanted, whose = function.results, "its function returns"
-    elif op.name == "scf.yield" and parent.name in _YIELD_THEIR_RESULTS:
-        wanted, whose = parent.signature.result_types, f"its '{parent.name}' has the results"
-    else:
-        return None
-    given = _types(op.operands)
-    if given == wanted:
-        return None
-    return f"'{op.name}' gives ({_listed(given)}), but {whose} ({_listed(wanted)})"
-
-
-_YIELD_THEIR_RESULTS = ("scf.for", "scf.if", "scf.execute_region", "scf.index_switch")
-_BRANCH_OPERANDS = {
-    "cf.br": ("destOperands",),
-    "cf.cond_br": ("trueDestOperands", "falseDestOperands"),
-    "cf.switch": ("defaultOperands",),
-}
-
-
-def _check_branch(op: Op, info: OpInfo) -> str | None:
-    names = _BRANCH_OPERANDS.get(op.name, ())
-    groups = split_operands(info, op.operands, op.attributes) if names else None
-    for name, block in zip(names if groups else (), op.successors, strict=False):
-        assert groups is not None
-        given, wanted = _types(groups[name]), _types(block.arguments)
-        if given != wanted:
-            return f"'{op.name}' passes ({_listed(given)}) to a block of ({_listed(wanted)})"
-    return None
-
-
 def _check_regions(op: Op, info: OpInfo) -> str | None:
-    function = _function_type(op)
-    if function and op.regions[0].blocks:
-        given = _types(op.regions[0].blocks[0].arguments)
-        if given != function.inputs:
-            wanted = _listed(function.inputs)
-            return f"the function takes ({wanted}), but its first block takes ({_listed(given)})"
     ending = info.terminator if "SingleBlockImplicitTerminator" in info.traits else None
     for region in op.regions:
         if "SingleBlock" in info.traits and len(region.blocks) > 1:
             return f"a region of '{op.name}' may have only one block"
-        for block in () if "NoTerminator" in info.traits else region.blocks:
+        if "NoTerminator" in info.traits:
+            continue
+        for block in region.blocks:
             last = block.last
             if last is None or (last.signature.info and not last.has_trait("Terminator")):
                 return f"a block of '{op.name}' does not end with a terminator"

@@ -25,7 +25,7 @@ from interp.support.diagnostics import shorten
 
 def check_types(op: Op) -> str | None:
     info, results = op.signature.info, op.signature.result_types
-    if info is None or not op.name.startswith("stablehlo."):
+    if info is None:
         return None
     operands = tuple([operand.type for operand in op.operands])
     try:

@@ -1,59 +1,31 @@
-"""What the tables of StableHLO and CHLO cannot say: the hooks of hooks.py, and collectives.
+"""The hooks of `stablehlo`, and those that `chlo` shares with it.
 
-Each hook imports its module when first asked, as most runs need few of them.
+A hook imports what it needs when first asked, as most runs need few of them.
 """
 
 from __future__ import annotations
 
 from interp.ir.attributes import FALSE, DictAttr
 from interp.ir.core import Op
-from interp.ir.types import MemRefType, TensorType, TupleType, Type
-from interp.tables.effects import NONE, WRITES, Effects
-from interp.tables.relations import split_operands
+from interp.ir.types import (
+    MemRefType,
+    TensorType,
+    TupleType,
+    Type,
+)
+from interp.tables.captures import Captures
+from interp.tables.effects import Effect, Effects
+from interp.tables.hooks import Hooks
+from interp.tables.relations import Types
 from interp.tables.table import OpInfo
 
 # These fail or are undefined for some values, whatever their types.
 _NOT_SPECULATABLE = ("stablehlo.dynamic_", "stablehlo.real_dynamic_", "stablehlo.set_dimension_")
+_CONTROL_FLOW = ("stablehlo.while", "stablehlo.if", "stablehlo.case")
 
 
-def canonical_attribute(text: str) -> str | None:
-    from interp.dialects.stablehlo.attributes import canonical_spelling
-
-    return canonical_spelling(text)
-
-
-def infer_result_types(
-    info: OpInfo, operand_types: tuple[Type, ...], attributes: DictAttr
-) -> tuple[Type, ...] | None:
-    from interp.dialects.stablehlo.result_types import IllFormedError, result_types
-
-    if split_operands(info, operand_types, attributes) is None:
-        return None
-    try:
-        return result_types(info, operand_types, attributes)
-    except IllFormedError:
-        return None
-
-
-def check_types(op: Op) -> str | None:
-    from interp.dialects.stablehlo import checks as stablehlo_checks
-
-    return stablehlo_checks.check_types(op)
-
-
-def effects_of(op: Op) -> Effects | None:
-    types = (*[operand.type for operand in op.operands], *op.signature.result_types)
-    if op.name == "stablehlo.custom_call":
-        # As in XLA and the specification, it has no side effect unless it says so.
-        says_so = op.attributes.get("has_side_effect") not in (None, FALSE)
-        return Effects(WRITES if says_so or any(map(_is_buffer, types)) else NONE)
-    info = op.signature.info
-    if info is None or info.effects != [] or info.regions or op.name.startswith(_NOT_SPECULATABLE):
-        return None
-    # Sizes that are unknown may turn out not to agree, and indices not to be sorted as promised.
-    is_static = all(isinstance(type_, TensorType) and type_.count is not None for type_ in types)
-    promises = op.attributes.get("indices_are_sorted") not in (None, FALSE)
-    return Effects(NONE, speculatable=is_static and not promises)
+def _is_set(op: Op, flag: str) -> bool:
+    return op.attributes.get(flag) not in (None, FALSE)
 
 
 def _is_buffer(type_: Type) -> bool:
@@ -62,11 +34,79 @@ def _is_buffer(type_: Type) -> bool:
     return isinstance(type_, MemRefType)
 
 
-def is_cross_partition(op: Op) -> bool:
-    """Whether it is a collective among partitions, which a positive channel handle says."""
-    if not op.has_trait("Collective"):
-        return False
-    from interp.dialects.stablehlo.attributes import fields_of
+def _all_types(op: Op) -> Types:
+    return (*[operand.type for operand in op.operands], *op.signature.result_types)
 
-    channel = fields_of(op.attributes.get("channel_handle"), "stablehlo.channel_handle")
-    return channel is not None and channel["handle"] > 0
+
+class HloHooks(Hooks):
+    def canonical_attribute(self, text: str) -> str | None:
+        from interp.dialects.stablehlo.attributes import canonical_spelling
+
+        return canonical_spelling(text)
+
+    def infer_result_types(
+        self, info: OpInfo, operands: Types, attributes: DictAttr
+    ) -> Types | None:
+        from interp.dialects.stablehlo.result_types import IllFormedError, result_types
+
+        try:
+            return result_types(info, operands, attributes)
+        except IllFormedError:
+            return None
+
+    def effects_of(self, op: Op) -> Effects | None:
+        info = op.signature.info
+        if (
+            info is None
+            or info.effects != []
+            or info.regions
+            or op.name.startswith(_NOT_SPECULATABLE)
+        ):
+            return None
+        # Unknown sizes may turn out not to agree, and indices not to be sorted as promised.
+        is_static = all(isinstance(t, TensorType) and t.count is not None for t in _all_types(op))
+        speculatable = is_static and not _is_set(op, "indices_are_sorted")
+        return Effects(Effect.NONE, speculatable=speculatable)
+
+
+class StablehloHooks(HloHooks):
+    constants = ("stablehlo.constant",)
+    broadcasts = (
+        "stablehlo.broadcast",
+        "stablehlo.broadcast_in_dim",
+        "stablehlo.dynamic_broadcast_in_dim",
+        "stablehlo.reshape",
+    )
+    commutative_on_floats = ("stablehlo.add", "stablehlo.multiply")
+    calls = ("stablehlo.composite",)
+    custom_calls = ("stablehlo.custom_call",)
+    has_plain_bodies = True
+    body_constant = "stablehlo.constant"
+
+    def check_types(self, op: Op) -> str | None:
+        from interp.dialects.stablehlo.checks import check_types
+
+        return check_types(op)
+
+    def effects_of(self, op: Op) -> Effects | None:
+        if op.name not in self.custom_calls:
+            return super().effects_of(op)
+        # As in XLA and the specification, it has no side effect unless it says so.
+        writes = _is_set(op, "has_side_effect") or any(map(_is_buffer, _all_types(op)))
+        return Effects(Effect.WRITES if writes else Effect.NONE)
+
+    def is_cross_partition(self, op: Op) -> bool:
+        """A positive channel handle says so."""
+        if not op.has_trait("Collective"):
+            return False
+        from interp.dialects.stablehlo.attributes import fields_of
+
+        channel = fields_of(op.attributes.get("channel_handle"), "stablehlo.channel_handle")
+        return channel is not None and channel["handle"] > 0
+
+    def captures(self, op: Op) -> Captures:
+        """XLA copies constants into the body of a reduce, sort or scatter, but no other values."""
+        return Captures.ANYTHING if op.name in _CONTROL_FLOW else Captures.CONSTANTS
+
+
+HOOKS = StablehloHooks()

@@ -6,38 +6,53 @@ from. So each of these takes anything of the right kind, and answers "no match" 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from interp.natives.declare import Native, native_of
+from interp.tables.packages import dialect_info, dialects_with, import_part
 
-# The modules that hold the natives whose names start with each prefix.
-_MODULES = {
-    "Hlo": [
-        f"interp.dialects.stablehlo.natives.{name}"
-        for name in ("elements", "dimensions", "slices", "dots")
-    ],
-    "Arith": ["interp.dialects.arith.natives"],
-    "": [f"{__name__}.{name}" for name in ("ops", "constants", "arithmetic", "lists", "types")],
-}
+
+def _natives_in(home: ModuleType) -> dict[str, Native]:
+    """Those that a module declares, or all the modules of a package."""
+    modules = [home]
+    for folder in getattr(home, "__path__", ()):
+        files = sorted(name for name in os.listdir(folder) if not name.startswith(("_", ".")))
+        names = [name.removesuffix(".py") for name in files if name.endswith(".py")]
+        modules += [import_module(f"{home.__name__}.{name}") for name in names]
+    found = [native_of(value) for module in modules for value in vars(module).values()]
+    return {native.name: native for native in found if native}
 
 
 @cache
-def _natives(prefix: str) -> dict[str, Native]:
-    modules = [import_module(name) for name in _MODULES[prefix]]
-    found = [native_of(value) for module in modules for value in vars(module).values()]
-    return {native.name: native for native in found if native and native.name.startswith(prefix)}
+def _standard_natives() -> dict[str, Native]:
+    return _natives_in(import_module(__name__))
+
+
+@cache
+def _dialect_natives(dialect: str) -> dict[str, Native]:
+    home = import_part(dialect, "natives")
+    return _natives_in(home) if home else {}
 
 
 class _Natives(Mapping[str, Native]):
-    """Imports a library's natives only when one of them is asked for."""
+    """Imports a dialect's natives only when a name with their prefix is asked for."""
 
     def __getitem__(self, name: str) -> Native:
-        return _natives(next(prefix for prefix in _MODULES if name.startswith(prefix)))[name]
+        if native := _standard_natives().get(name):
+            return native
+        for dialect in dialects_with("natives"):
+            has_prefix = name.startswith(dialect_info(dialect).native_prefix)
+            if has_prefix and name in _dialect_natives(dialect):
+                return _dialect_natives(dialect)[name]
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return (name for prefix in _MODULES for name in _natives(prefix))
+        homes = [_standard_natives(), *map(_dialect_natives, dialects_with("natives"))]
+        return iter({name: None for natives in homes for name in natives})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -20,20 +20,14 @@ from interp.ir.types import (
 )
 from interp.natives.declare import constraint
 from interp.natives.std import numbers
+from interp.tables.hooks import hooks_of
 
-_HLO_SPREADERS = ("broadcast", "broadcast_in_dim", "dynamic_broadcast_in_dim", "reshape")
-# Ops whose result holds only elements of their first operand.
-_SPREADERS = frozenset(
-    [f"{dialect}.{name}" for dialect in ("stablehlo", "mhlo") for name in _HLO_SPREADERS]
-    + ["tensor.splat", "vector.broadcast", "vector.splat"]
-)
-_UNMARKED_CONSTANTS = ("stablehlo.constant", "mhlo.constant", "chlo.constant_like")
 _NUMBERS = (IntegerAttr, FloatAttr)
 _LONGEST_CHAIN = 32  # of broadcasts; this keeps time linear, and ends a cycle in a graph region
 
 
 def _held_by(op: Op) -> Attribute | None:
-    if op.name in _UNMARKED_CONSTANTS or op.has_trait("ConstantLike"):
+    if op.has_trait("ConstantLike") or op.name in hooks_of(op.name).constants:
         return op.attributes.get("value") or op.attributes.get("values")
     return None
 
@@ -42,7 +36,7 @@ def _source(value: Value) -> Attribute | None:
     """The constant that all elements of `value` come from. A quantized one has none."""
     op = value.op
     for _ in range(_LONGEST_CHAIN):
-        if op is None or op.name not in _SPREADERS or not op.operands:
+        if op is None or not op.operands or op.name not in hooks_of(op.name).broadcasts:
             break
         op = op.operands[0].op
     held = _held_by(op) if op else None
@@ -108,15 +102,16 @@ def _extreme(type_: Type, highest: bool) -> Attribute | None:
         has_infinity = scalar.format.specials == "ieee"
         return FloatAttr.of(math.inf if highest else -math.inf, scalar) if has_infinity else None
     if isinstance(scalar, IntegerType | IndexType):
-        return IntegerAttr(numbers.bounds(scalar)[highest], scalar)
+        low, high = numbers.bounds(scalar)
+        return IntegerAttr(high if highest else low, scalar)
     return None
 
 
 @constraint(name="LowestValue")
 def lowest_value(type_: Type) -> Attribute | None:
-    return _extreme(type_, False)
+    return _extreme(type_, highest=False)
 
 
 @constraint(name="HighestValue")
 def highest_value(type_: Type) -> Attribute | None:
-    return _extreme(type_, True)
+    return _extreme(type_, highest=True)

@@ -11,8 +11,9 @@ It cannot see into regions: a form that leaves out part of one must check that p
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
+
+from interp.tables.packages import import_part
 
 if TYPE_CHECKING:
     from interp.ir.core import Op, Registry
@@ -42,13 +43,10 @@ class Forms:
         return self._found[name]
 
     def _look_up(self, name: str) -> Form | None:
-        from interp.tables.registry import bundled_names
-
         info = self._dialects.op(name)
         if info is None:
             return None
-        dialect = name.partition(".")[0]
-        form = _hand_written(dialect).get(name) if dialect in bundled_names() else None
+        form = _hand_written(name.partition(".")[0]).get(name)
         if form is not None or info.format is None:
             return form
         from interp.text.forms.declarative import declarative_form
@@ -57,11 +55,5 @@ class Forms:
 
 
 def _hand_written(dialect: str) -> Mapping[str, Form]:
-    module = f"interp.dialects.{dialect}.forms"
-    try:
-        forms: Mapping[str, Form] = import_module(module).FORMS
-    except ModuleNotFoundError as problem:
-        if problem.name != module:
-            raise
-        return {}
+    forms: Mapping[str, Form] = getattr(import_part(dialect, "forms"), "FORMS", {})
     return forms

@@ -12,13 +12,11 @@ a `DictAttr`, and written from its finished text, which has a leading space unle
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op, Value
-from interp.tables.registry import bundled_names
+from interp.tables.packages import import_part
 from interp.text.forms import UnprintableError
 from interp.text.parser import Parser, Use
 from interp.text.printer import Printer
@@ -35,10 +33,7 @@ class Directive(NamedTuple):
 
 
 def find_directive(dialect: str, name: str) -> Directive | None:
-    module = f"interp.dialects.{dialect}.forms"
-    own: Mapping[str, Directive] = {}
-    if dialect in bundled_names() and find_spec(module):
-        own = getattr(import_module(module), "DIRECTIVES", {})
+    own: Mapping[str, Directive] = getattr(import_part(dialect, "forms"), "DIRECTIVES", {})
     return own.get(name) or _SHARED.get(name)
 
 

@@ -14,7 +14,7 @@ from interp.passes.cse import eliminate_common_subexpressions
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError
 from interp.support.limits import headroom
-from interp.tables.effects import WRITES, effects_of
+from interp.tables.effects import Effect, effects_of
 from interp.text.printer import print_module
 from pdl.loading.ruleset import RuleSet
 from pdl.tools.fuzz.runs import Run, read
@@ -52,7 +52,9 @@ def _settled(rules: RuleSet, run: Run) -> Module:
 
 def _matters(op: Op) -> bool:
     """Whether an op counts even if nothing uses it."""
-    return not op.results or bool(op.regions or op.successors) or effects_of(op).kind == WRITES
+    return (
+        not op.results or bool(op.regions or op.successors) or effects_of(op).kind is Effect.WRITES
+    )
 
 
 def _are_alike(first: Module, second: Module) -> bool:

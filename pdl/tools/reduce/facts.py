@@ -10,7 +10,8 @@ import re
 
 from interp.ir.core import Op
 from interp.ir.symbols import symbol_name
-from interp.tables.captures import ANYTHING, NOTHING, openness
+from interp.tables.captures import Captures, captures_of
+from interp.tables.hooks import hooks_of
 
 _REAL_DIALECTS = re.compile(
     r"(?:acc|affine|amdgpu|amx|arm_\w+|async|bufferization|complex|dlti|emitc|gpu|irdl|llvm"
@@ -43,15 +44,16 @@ def is_removable(op: Op) -> bool:
 
 
 def has_free_body(op: Op) -> bool:
-    """The body of a named linalg op, or of a mask, is part of what the op is."""
-    return not op.name.startswith(("linalg.", "vector.")) or openness(op) != NOTHING
+    """Whether ops can be taken from its regions."""
+    return not hooks_of(op.name).has_fixed_bodies or captures_of(op) is not Captures.NOTHING
 
 
 def can_unwrap(op: Op) -> bool:
     """Whether the ops in its regions are as valid in its place."""
     if any(len(region.blocks) > 1 for region in op.regions) or symbol_name(op) is not None:
         return False
-    is_plain = openness(op) == ANYTHING or op.name.startswith("stablehlo.") or is_made_up(op)
+    is_open = captures_of(op) is Captures.ANYTHING
+    is_plain = is_open or hooks_of(op.name).has_plain_bodies or is_made_up(op)
     return bool(op.regions) and is_plain and is_removable(op)
 
 
@@ -62,6 +64,7 @@ def spare_attributes(op: Op) -> list[str]:
         is_known = op.signature.info is not None
         names = [name for name in op.signature.discardable if is_known or "." in name]
         names += [name for name in _HINTS if is_known and name in op.attributes]
-    is_root = op.parent is None  # nothing can refer to it
     spare = [name for name in dict.fromkeys(names) if name not in _STRUCTURAL]
-    return spare + ["sym_name"] * (is_root and "sym_name" in op.attributes)
+    if op.parent is None and "sym_name" in op.attributes:
+        spare.append("sym_name")  # nothing can refer to the root
+    return spare

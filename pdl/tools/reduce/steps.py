@@ -13,6 +13,7 @@ from interp.ir.core import Block, Module, Op, Region
 from interp.ir.dense import DenseAttr, element_size
 from interp.ir.dominance import successors
 from interp.rewrite.editor import passed_values
+from interp.tables.hooks import hooks_of
 from pdl.tools.reduce import facts
 from pdl.tools.reduce.surgery import Surgery, function_type, without
 
@@ -86,6 +87,10 @@ def _unused_results(_: Surgery, op: Op) -> Iterable[int]:
     return [result.index for result in op.results if is_free and not result.uses]
 
 
+def _wrapper(_: Surgery, op: Op) -> Iterable[Op]:
+    return [op] if facts.can_unwrap(op) else []
+
+
 def _long_constant(_: Surgery, op: Op) -> Iterable[DenseAttr]:
     value = op.attributes.get("value") if op.has_trait("ConstantLike") else None
     is_long = isinstance(value, DenseAttr) and (value.type.count or 0) > _SHORT_CONSTANT
@@ -112,7 +117,9 @@ def _straighten(edit: Surgery, branch: Op, dropped: set[int]) -> None:
     first = sum(len(block.arguments) for block in branch.successors[:taken])
     passed = [value for _, value in passed_values(branch) or ()]
     edit.insert_before(branch, [branch])
-    jump = edit.module.dialects.signature("cf.br")
+    name = hooks_of(branch.name).jump
+    assert name is not None
+    jump = edit.module.dialects.signature(name)
     edit.build(jump, passed[first : first + len(target.arguments)], [target])
     edit.erase(branch)
     edit.erase_blocks([b for b in region.blocks if not edit.dominance.is_reachable(b)])
@@ -126,7 +133,7 @@ def _join_blocks(edit: Surgery, region: Region) -> None:
         for target in successors(block):
             sources.setdefault(target, []).append(block.last)
     for block, (jump, *others) in sources.items():
-        if jump is not None and jump.name == "cf.br" and not others:
+        if jump is not None and jump.name == hooks_of(jump.name).jump and not others:
             edit.insert_before(jump)
             for argument, value in zip(block.arguments, jump.operands, strict=True):
                 edit.replace_uses(argument, value)
@@ -138,7 +145,7 @@ def _join_blocks(edit: Surgery, region: Region) -> None:
 
 WITHIN_OPS = (
     _parts(_edges, _straighten),
-    _parts(lambda _, op: [0] * facts.can_unwrap(op), lambda edit, op, _: edit.unwrap(op)),
+    _parts(_wrapper, lambda edit, op, _: edit.unwrap(op)),
     _parts(_returns, Surgery.drop_returns),
     _parts(_operands, _drop_operands),
     _parts(_parameters, Surgery.drop_parameters),

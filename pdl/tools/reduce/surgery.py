@@ -14,10 +14,11 @@ from interp.ir.core import Block, Module, Op, Value
 from interp.ir.dense import DenseAttr, element_size
 from interp.ir.dominance import is_before
 from interp.ir.symbols import Symbols
-from interp.ir.types import FloatType, FunctionType, IntegerType, TensorType, Type
+from interp.ir.types import DialectType, FloatType, FunctionType, IntegerType, TensorType, Type
 from interp.rewrite.editor import Editor
 from interp.rewrite.rewriter import RewriteError
-from interp.tables.captures import ANYTHING, CONSTANTS, openness
+from interp.tables.captures import Captures, captures_of
+from interp.tables.hooks import hooks_of, is_executable
 from pdl.tools.reduce.facts import is_removable
 
 _T = TypeVar("_T")
@@ -39,7 +40,7 @@ class Surgery(Editor):
 
     def __init__(self, module: Module) -> None:
         super().__init__(module)
-        symbols = Symbols(module)
+        symbols = Symbols(module, is_executable)
         self._doomed: set[Op | Value] = set()
         self._at_hand: dict[Block, dict[Type, Value]] = {}
         self._users: dict[Op, dict[Op, None]] = {}  # of each symbol
@@ -51,14 +52,15 @@ class Surgery(Editor):
                 meaning = symbols.meaning(op, reference)
                 for symbol in meaning.symbols:
                     self._users.setdefault(symbol, {})[op] = None
-                if op.name == "func.call" and len(parsed + textual) == 1 and meaning.path:
+                is_call = op.name == hooks_of(op.name).plain_call
+                if is_call and len(parsed + textual) == 1 and meaning.path:
                     self._callees[op] = meaning.path[-1]
                 else:
                     self._fixed.update(meaning.symbols)
 
     def can_retype(self, op: Op) -> bool:
         """Whether it is a function all of whose users we can keep in step with its type."""
-        return op.name == "func.func" and op not in self._fixed
+        return op.name == hooks_of(op.name).function and op not in self._fixed
 
     def _calls(self, function: Op) -> list[Op]:
         users = self._users.get(function, ())
@@ -103,7 +105,8 @@ class Surgery(Editor):
         for result, successor in zip(without(op.results, positions), new.results, strict=True):
             self.replace_uses(result, successor)
         if (callee := self._callees.get(op)) is not None:
-            self._callees[new], self._users[callee][new] = callee, None
+            self._callees[new] = callee
+            self._users[callee][new] = None
         self._doomed.add(op)
         self.retire(op.results)
         self.erase(op)
@@ -171,12 +174,13 @@ class Surgery(Editor):
 
     def _substitute(self, value: Value, user: Op) -> Value:
         """An operand of the op that goes keeps most of the data flow."""
-        if value.type.text.startswith("!tosa.shape"):
-            raise RewriteError("a TOSA shape must come from shape ops", user)
+        type_ = value.type
+        if isinstance(type_, DialectType) and hooks_of(type_.text[1:]).needs_its_producer(type_):
+            raise RewriteError(f"no other value can stand for this {type_}", user)
         for operand in value.op.operands if value.op else ():
-            if operand.type is value.type and self._may_use(operand) and operand.op is not user:
+            if operand.type is type_ and self._may_use(operand) and operand.op is not user:
                 return operand
-        return self._supply(value.type, user)
+        return self._supply(type_, user)
 
     def _may_use(self, value: Value) -> bool:
         """Not a constant, as verifiers check those: a loop's step must not be zero."""
@@ -193,8 +197,8 @@ class Surgery(Editor):
                     return value
             if self.can_retype(owner):
                 return self._add_parameter(owner, type_)
-            if openness(owner) != ANYTHING:
-                return self._placeholder(type_, place, openness(owner) == CONSTANTS)
+            if captures_of(owner) is not Captures.ANYTHING:
+                return self._placeholder(type_, place, captures_of(owner) is Captures.CONSTANTS)
             place = owner
         raise AssertionError("the root is isolated")
 
@@ -214,11 +218,12 @@ class Surgery(Editor):
         """A cast of nothing is valid anywhere, but XLA can only compile a constant."""
         assert place.block is not None
         self.insert_before(place)
-        zero = _zero(type_) if is_scalar_body and place.name.startswith("stablehlo.") else None
-        if zero is None:
+        constant = hooks_of(place.name).body_constant if is_scalar_body else None
+        zero = _zero(type_) if constant else None
+        if constant is None or zero is None:
             made = self.create("builtin.unrealized_conversion_cast", types=[type_])
         else:
-            made = self.create("stablehlo.constant", (), {"value": zero}, [type_])
+            made = self.create(constant, (), {"value": zero}, [type_])
         self._values_of(place.block)[type_] = made.results[0]
         return made.results[0]
 

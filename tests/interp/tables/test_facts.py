@@ -8,8 +8,8 @@ from interp.ir.attributes import EMPTY
 from interp.ir.core import Op, Value
 from interp.ir.types import spell_types
 from interp.support.diagnostics import Source
-from interp.tables import effects
 from interp.tables.canonical_attributes import canonical_attribute
+from interp.tables.effects import Effect, effects_of
 from interp.tables.infer import infer_result_types
 from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.properties import normalise, with_segment_sizes
@@ -106,27 +106,27 @@ def test_inferred_types_are_those_of_the_samples():
 @pytest.mark.parametrize(
     ("name", "operands", "wanted"),
     [
-        ("arith.addi", "i8, i8", (effects.NONE, False, True)),
-        ("arith.divsi", "i8, i8", (effects.NONE, False, False)),
-        ("memref.load", "memref<f32>", (effects.READS, False, False)),
-        ("memref.alloc", "", (effects.ALLOCATES, False, False)),
-        ("memref.store", "f32, memref<f32>", (effects.WRITES, False, False)),
-        ("memref.dealloc", "memref<f32>", (effects.WRITES, False, False)),
-        ("memref.realloc", "memref<2xf32>", (effects.WRITES, False, False)),
-        ("vector.print", "f32", (effects.WRITES, False, False)),
-        ("scf.if", "i1", (effects.NONE, True, True)),
-        ("scf.while", "", (effects.NONE, True, False)),
-        ("linalg.fill", "f32, memref<f32>", (effects.WRITES, True, False)),
-        ("linalg.fill", "f32, tensor<f32>", (effects.NONE, True, False)),
-        ("vector.transfer_read", "memref<f32>, f32", (effects.READS, False, False)),
-        ("cf.assert", "i1", (effects.UNKNOWN, False, False)),
-        ("func.call", "", (effects.UNKNOWN, False, False)),
-        ("my.op", "", (effects.UNKNOWN, False, False)),
+        ("arith.addi", "i8, i8", (Effect.NONE, False, True)),
+        ("arith.divsi", "i8, i8", (Effect.NONE, False, False)),
+        ("memref.load", "memref<f32>", (Effect.READS, False, False)),
+        ("memref.alloc", "", (Effect.ALLOCATES, False, False)),
+        ("memref.store", "f32, memref<f32>", (Effect.WRITES, False, False)),
+        ("memref.dealloc", "memref<f32>", (Effect.WRITES, False, False)),
+        ("memref.realloc", "memref<2xf32>", (Effect.WRITES, False, False)),
+        ("vector.print", "f32", (Effect.WRITES, False, False)),
+        ("scf.if", "i1", (Effect.NONE, True, True)),
+        ("scf.while", "", (Effect.NONE, True, False)),
+        ("linalg.fill", "f32, memref<f32>", (Effect.WRITES, True, False)),
+        ("linalg.fill", "f32, tensor<f32>", (Effect.NONE, True, False)),
+        ("vector.transfer_read", "memref<f32>, f32", (Effect.READS, False, False)),
+        ("cf.assert", "i1", (Effect.UNKNOWN, False, False)),
+        ("func.call", "", (Effect.UNKNOWN, False, False)),
+        ("my.op", "", (Effect.UNKNOWN, False, False)),
     ],
 )
 def test_effects(name, operands, wanted):
     op = Op.build(DIALECTS.signature(name), [Value.build(t, None, 0) for t in types(operands)])
-    assert effects.effects_of(op) == wanted
+    assert effects_of(op) == wanted
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from interp.dialects.stablehlo.hooks import is_cross_partition
-from interp.tables.effects import NONE, WRITES, effects_of
+from interp.dialects.stablehlo.hooks import HOOKS
+from interp.tables.effects import Effect, effects_of
 from tests.interp.dialects.stablehlo.samples import (
     DIALECTS,
     function,
@@ -31,7 +31,7 @@ def only_op(body, **arguments):
 
 def test_the_ops_with_effects():
     ops = [op for op in read(sample("stablehlo")).ops() if op.name.startswith("stablehlo.")]
-    staying = {op.name for op in ops if effects_of(op).kind != NONE}
+    staying = {op.name for op in ops if effects_of(op).kind != Effect.NONE}
     assert staying == {f"stablehlo.{name}" for name in STAY.split()}
     assert all(effects_of(op).recursive or op.name in staying for op in ops if op.regions)
 
@@ -45,14 +45,18 @@ def test_an_op_without_effects_is_one_that_jaxlib_erases(dialect):
     PassManager.parse("builtin.module(cse,cse)", module.context).run(module.operation)
     ops = [op for op in jax_ops(module) if op.results and op.parent.name == "func.func"]
     kept = {op.name for op in ops if not any(list(result.uses) for result in op.results)}
-    free = {op.name for op in read(sample(dialect)).ops() if effects_of(op).kind == NONE}
+    free = {op.name for op in read(sample(dialect)).ops() if effects_of(op).kind == Effect.NONE}
     # jaxlib's passes keep a custom call that declares nothing, though XLA's do not.
     assert kept & free <= {"stablehlo.custom_call"}
 
 
 @pytest.mark.parametrize(
     ("attributes", "kind"),
-    [("", NONE), ("{has_side_effect = false}", NONE), ("{has_side_effect = true}", WRITES)],
+    [
+        ("", Effect.NONE),
+        ("{has_side_effect = false}", Effect.NONE),
+        ("{has_side_effect = true}", Effect.WRITES),
+    ],
 )
 def test_a_custom_call_has_the_effect_that_it_declares(attributes, kind):
     call = only_op(f"stablehlo.custom_call @g(%s) {attributes} : ({S}) -> {S}")
@@ -62,18 +66,20 @@ def test_a_custom_call_has_the_effect_that_it_declares(attributes, kind):
 @pytest.mark.parametrize("type_", ["memref<4xf32>", "tuple<memref<4xf32>>"])
 def test_a_custom_call_may_write_to_a_buffer(type_):
     call = only_op(f"stablehlo.custom_call @g(%m) : ({type_}) -> ()", m=type_)
-    assert effects_of(call).kind == WRITES
+    assert effects_of(call).kind == Effect.WRITES
 
 
 @pytest.mark.parametrize(("handle", "crosses"), [(None, False), (0, False), (-1, False), (7, True)])
 def test_a_channel_puts_a_collective_across_partitions(handle, crosses):
     channel = f", channel_handle = #stablehlo.channel_handle<handle = {handle}, type = 0>"
-    assert is_cross_partition(only_op(PERMUTE.format(channel * (handle is not None)))) == crosses
+    assert (
+        HOOKS.is_cross_partition(only_op(PERMUTE.format(channel * (handle is not None)))) == crosses
+    )
 
 
 def test_sending_is_not_a_collective():
     sends = [op for op in read(sample("stablehlo")).ops() if op.name == "stablehlo.send"]
-    assert [is_cross_partition(op) for op in sends] == [False]
+    assert [HOOKS.is_cross_partition(op) for op in sends] == [False]
 
 
 @pytest.mark.parametrize(("type_", "is_safe"), [("tensor<4xf32>", True), ("tensor<?xf32>", False)])

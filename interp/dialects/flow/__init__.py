@@ -1,0 +1,1 @@
+"""IREE's `flow` dialect. It has hooks, but no table."""

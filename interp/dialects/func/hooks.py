@@ -1,0 +1,45 @@
+"""The hooks of `func`."""
+
+from __future__ import annotations
+
+from interp.ir.attributes import TypeAttr
+from interp.ir.core import Op
+from interp.ir.types import (
+    FunctionType,
+)
+from interp.tables.hooks import Hooks
+from interp.tables.verify import check_given, list_types, types_of
+
+
+def _function_type(op: Op) -> FunctionType | None:
+    held = op.attributes.get("function_type") if op.name == "func.func" else None
+    type_ = held.value if isinstance(held, TypeAttr) else None
+    return type_ if isinstance(type_, FunctionType) else None
+
+
+def _check_return(op: Op) -> str | None:
+    function = _function_type(op.parent) if op.parent else None
+    return check_given(op, function.results, "its function returns") if function else None
+
+
+def _check_entry_block(op: Op) -> str | None:
+    function = _function_type(op)
+    if function is None or not op.regions[0].blocks:
+        return None
+    given = types_of(op.regions[0].blocks[0].arguments)
+    if given == function.inputs:
+        return None
+    wanted = list_types(function.inputs)
+    return f"the function takes ({wanted}), but its first block takes ({list_types(given)})"
+
+
+class FuncHooks(Hooks):
+    calls = ("func.call",)
+    function = "func.func"
+    plain_call = "func.call"
+
+    def check_context(self, op: Op) -> str | None:
+        return _check_return(op) if op.name == "func.return" else _check_entry_block(op)
+
+
+HOOKS = FuncHooks()

@@ -1,0 +1,1 @@
+"""XLA's `mhlo` dialect. It has hooks, but no table."""

@@ -1,0 +1,1 @@
+"""IREE's `stream` dialect. It has hooks, but no table."""
