@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, count
-from typing import Any
 
-from interp.bytecode.program import KINDS, OP, OPCODES, SWITCHES, Function, Instruction, Program
+from interp.bytecode.program import (
+    KINDS,
+    OP,
+    OPCODES,
+    SWITCHES,
+    Build,
+    Function,
+    Instruction,
+    Match,
+    Program,
+    Role,
+)
 
 
 class DamageError(Exception):
@@ -34,20 +44,23 @@ def check_program(program: Program) -> None:
         _check_function(program, function, "rewriter", forms)
 
 
-def _check_function(program: Program, function: Function, role: str, forms: set[object]) -> None:
-    """`forms` holds those of the instructions seen so far, as there are few distinct ones."""
+def _check_function(program: Program, function: Function, role: Role, forms: set[object]) -> None:
+    """A large program has few distinct forms of instruction. `forms` has those already checked."""
     kinds, code = function.registers, function.code
     require(set(kinds) <= set(KINDS) and function.parameters <= len(kinds), "a register is unknown")
     require(code[-1].targets or code[-1].opcode == "finalize", "a function has no end")
-    columns: list[Any] = [*zip(*code, strict=True)]
-    written = [*range(function.parameters), *chain.from_iterable(columns[2])]
+    # By columns, which is quicker than reading the fields of each instruction.
+    opcodes, all_args, all_results, _, all_targets, origins = zip(*code, strict=True)
+    written = [*range(function.parameters), *chain.from_iterable(all_results)]
     require(len(set(written)) == len(written), "a register is written twice")
-    require(max(filter(None, columns[5]), default=0) < max(1, len(program.origins)), "no place")
+    require(max(filter(None, origins), default=0) < max(1, len(program.origins)), "no place")
     kind_of = kinds.__getitem__
-    for at, opcode, args, results, data, targets, _ in zip(count(), *columns):
+    for at, opcode, args, results, targets in zip(
+        count(), opcodes, all_args, all_results, all_targets
+    ):
         form = role, opcode, len(targets), len(args), *map(kind_of, args + results)
         if form not in forms:
-            _check_form(code[at], form[4 : 4 + len(args)], form[4 + len(args) :], role)
+            _check_form(code[at], kinds, role)
             forms.add(form)
         if opcode == "continue":
             require(targets[0] < at and code[targets[0]].opcode == "foreach", "a loop is malformed")
@@ -56,48 +69,59 @@ def _check_function(program: Program, function: Function, role: str, forms: set[
             if not at < target < len(code):
                 raise DamageError("a jump does not lead ahead")
         if opcode == "create_operation":
-            if (shape := (form, data[1:], not data.name)) not in forms:
-                _check_build(code[at], form[4:-1])
-                forms.add(shape)
+            build = code[at].as_build
+            build_form = form, build.operand_count, build.attribute_names, bool(build.name)
+            if build_form not in forms:
+                _check_build(build, [*map(kind_of, args)])
+                forms.add(build_form)
         elif opcode == "record_match":
-            require(data.op_count <= len(args), "a match does not fit its rewriter")
-            rewriter = program.rewriters[program.rules[data.rule].rewriter]
-            expected = (*rewriter.registers[: rewriter.parameters], *[OP] * data.op_count)
-            require(form[4:] == expected, "a match does not fit its rewriter")
+            _check_match(program, code[at].as_match, tuple(map(kind_of, args)))
         elif opcode in SWITCHES:
-            require(len(targets) == len(data) + 1, "a switch has the wrong number of targets")
+            has_all = len(targets) == len(code[at].as_cases) + 1
+            require(has_all, "a switch has the wrong number of targets")
 
 
-def _check_form(
-    instruction: Instruction, args: Sequence[object], results: Sequence[object], role: str
-) -> None:
-    name, opcode = instruction.opcode, OPCODES[instruction.opcode]
-    fits = _fits(args, opcode.args) and _fits(results, opcode.results)
+def _check_form(instruction: Instruction, kinds: Sequence[str], role: Role) -> None:
+    opcode = instruction.opcode
+    form = OPCODES[opcode]
+    args = [kinds[register] for register in instruction.args]
+    results = [kinds[register] for register in instruction.results]
     targets = len(instruction.targets)
-    fits = fits and opcode.only_in in (None, role) and opcode.targets in (targets, -bool(targets))
-    if fits and name in ("extract", "foreach"):
+    fits = (
+        _fits(args, form.args)
+        and _fits(results, form.results)
+        and form.only_in in (None, role)
+        and (targets > 0 if opcode in SWITCHES else targets == form.targets)
+    )
+    if fits and opcode in ("extract", "foreach"):
         fits = args[0] == f"{results[0]}s"
-    elif fits and name == "get_value_type":
+    elif fits and opcode == "get_value_type":
         fits = (args[0] == "values") == (results[0] == "types")
-    elif fits and name == "create_range":
+    elif fits and opcode == "create_range":
         fits = all(results[0] in (kind, f"{kind}s") for kind in args)
-    require(fits, f"a {name} instruction is malformed")
+    require(fits, f"a {opcode} instruction is malformed")
 
 
-def _check_build(instruction: Instruction, args: Sequence[object]) -> None:
-    build = instruction.data
-    fits = build.name and build.operand_count <= len(args) and all(build.attribute_names)
-    if fits:
-        pattern = ["value|values"] * build.operand_count + ["attribute"] * len(
-            build.attribute_names
-        )
-        fits = _fits(args, [*pattern, "type|types..."])
-    require(fits, "a create_operation instruction is malformed")
+def _check_match(program: Program, match: Match, args: tuple[str, ...]) -> None:
+    reason = "a match does not fit its rewriter"
+    require(match.op_count <= len(args), reason)
+    rewriter = program.rewriters[program.rules[match.rule].rewriter]
+    require(args == rewriter.registers[: rewriter.parameters] + (OP,) * match.op_count, reason)
 
 
-def _fits(kinds: Sequence[object], pattern: Sequence[str]) -> bool:
+def _check_build(build: Build, args: Sequence[str]) -> None:
+    reason = "a create_operation instruction is malformed"
+    require(build.name and build.operand_count <= len(args) and all(build.attribute_names), reason)
+    operands = ["value|values"] * build.operand_count
+    attributes = ["attribute"] * len(build.attribute_names)
+    require(_fits(args, [*operands, *attributes, "type|types..."]), reason)
+
+
+def _fits(kinds: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether registers of these kinds fit a pattern of `Form`."""
     if pattern and pattern[-1].endswith("..."):
-        pattern = [*pattern[:-1], *[pattern[-1][:-3]] * (len(kinds) - len(pattern) + 1)]
+        *fixed, repeated = pattern
+        pattern = fixed + [repeated.removesuffix("...")] * (len(kinds) - len(fixed))
     if len(kinds) != len(pattern):
         return False
     return all(

@@ -15,9 +15,9 @@ import json
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain, islice, repeat
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar, assert_never
 
 from interp.bytecode.check import DamageError, check_program, require
 from interp.bytecode.program import (
@@ -30,9 +30,12 @@ from interp.bytecode.program import (
     Instruction,
     Match,
     Origin,
+    Payload,
+    PayloadKind,
     Program,
     RuleInfo,
 )
+from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, file_error
 from interp.support.limits import headroom
 from interp.tables.literals import parse_attribute, parse_type
@@ -43,14 +46,17 @@ MAGIC = b"PDLC"
 VERSION = 1
 
 _HEADER = struct.Struct("<4sII")
-_FORMS = [(name, opcode.data) for name, opcode in OPCODES.items()]
-_NUMBERS = {name: number for number, name in enumerate(OPCODES)}
+_FORMS = [(opcode, form.data) for opcode, form in OPCODES.items()]
+_PAYLOAD_KINDS: dict[str, PayloadKind] = {kind: kind for _, kind in _FORMS if kind is not None}
+_NUMBERS = {opcode: number for number, opcode in enumerate(OPCODES)}
 
-_Record = TypeVar("_Record", bound=tuple[Any, ...])
+_Record = TypeVar("_Record", Instruction, Origin)
+_Json: TypeAlias = Any  # not yet checked; `loads` reports the error that a wrong one causes
+_PoolEntry = tuple[PayloadKind | None, Payload]
 
 
 def dumps(program: Program) -> bytes:
-    pool: dict[tuple[str, object], int] = {}
+    pool: dict[_PoolEntry, int] = {}
     words: list[int] = []
     functions = (program.matcher, *program.rewriters)
     for function in functions:
@@ -102,12 +108,16 @@ def _read(body: bytes, name: str) -> Program:
     (length,) = struct.unpack_from("<I", body)
     index, code = json.loads(body[4 : 4 + length]), body[4 + length :]
     tables = tuple([Table.from_data(data, name) for data in index["tables"]])
-    readers = _constant_readers(Dialects(tables))
-    pool = [(None, None), *[(kind, _constant(readers, kind, raw)) for kind, raw in index["pool"]]]
+    dialects = Dialects(tables)
+    pool: list[_PoolEntry] = [(None, None)]
+    for word, raw in index["pool"]:
+        kind = _PAYLOAD_KINDS[_text(word)]
+        pool.append((kind, _payload(kind, raw, dialects)))
     instructions = _instructions(struct.unpack(f"<{len(code) // 4}I", code), pool)
     functions, start = [], 0
     for title, parameters, registers, count in index["functions"]:
-        own = instructions[start : (start := start + _natural(count))]
+        own = instructions[start : start + _natural(count)]
+        start += count
         require(len(own) == count, "its code is cut short")
         functions.append(Function(_text(title), _natural(parameters), tuple(registers), own))
     require(start == len(instructions), "there is code after the last function")
@@ -124,18 +134,25 @@ def _read(body: bytes, name: str) -> Program:
     )
 
 
-def _instructions(words: tuple[int, ...], pool: list[Any]) -> tuple[Instruction, ...]:
+def _instructions(words: tuple[int, ...], pool: list[_PoolEntry]) -> tuple[Instruction, ...]:
     rest, rows = iter(words), []
 
     def take_list() -> tuple[int, ...]:
         length = next(rest)
-        if length < 3:
-            return () if not length else (next(rest),) if length == 1 else (next(rest), next(rest))
-        return (*islice(rest, length - 1), next(rest))
+        # Nearly all lists are short, and those are quickest written out.
+        if not length:
+            return ()
+        if length == 1:
+            return (next(rest),)
+        if length == 2:
+            return next(rest), next(rest)
+        return (*islice(rest, length - 1), next(rest))  # `next` raises if the code is cut short
 
     try:
         for number in rest:
-            (opcode, wanted), (kind, data), origin = _FORMS[number], pool[next(rest)], next(rest)
+            opcode, wanted = _FORMS[number]
+            kind, data = pool[next(rest)]
+            origin = next(rest)
             if kind != wanted:
                 raise DamageError("an instruction is malformed")
             args, results, targets = take_list(), take_list(), take_list()
@@ -145,45 +162,60 @@ def _instructions(words: tuple[int, ...], pool: list[Any]) -> tuple[Instruction,
     return _as_records(Instruction, rows)
 
 
-def _origins(rows: list[Any]) -> tuple[Origin, ...]:
+def _origins(rows: _Json) -> tuple[Origin, ...]:
     numbers = [*chain.from_iterable(rows)]
     is_natural = set(map(type, numbers)) <= {int} and min(numbers, default=0) >= 0
     require(is_natural and set(map(len, rows)) <= {len(Origin._fields)}, "a number is malformed")
     return _as_records(Origin, rows)
 
 
-def _as_records(record: type[_Record], rows: Iterable[Iterable[Any]]) -> tuple[_Record, ...]:
+def _as_records(record: type[_Record], rows: Iterable[Iterable[object]]) -> tuple[_Record, ...]:
     """Named tuples of rows that have the right length, in a third of their constructor's time."""
     return tuple(map(tuple.__new__, repeat(record), rows))
 
 
-def _constant(readers: dict[str, Callable[[Any], object]], kind: str, raw: Any) -> object:
-    read = readers[_text(kind).removesuffix("...")]
-    return tuple(map(read, raw)) if kind.endswith("...") else read(raw)
+def _payload(kind: PayloadKind, raw: _Json, dialects: Dialects) -> Payload:
+    match kind:
+        case "match":
+            return Match(*map(_natural, raw))
+        case "build":
+            name, operands, attributes, inferred = raw
+            names = tuple(map(_text, attributes))
+            return Build(_text(name), _natural(operands), names, bool(inferred))
+        case "group":
+            index, shape = raw
+            return Group(
+                None if index is None else _natural(index),
+                None if shape is None else tuple(map(bool, shape)),
+            )
+        case "count":
+            return Count(_natural(raw[0]), bool(raw[1]))
+        case "call":
+            return Call(_text(raw[0]), bool(raw[1]))
+        case "index":
+            return _natural(raw)
+        case "index...":
+            return tuple(map(_natural, raw))
+        case "name":
+            return _text(raw)
+        case "name...":
+            return tuple(map(_text, raw))
+        case "attribute":
+            return parse_attribute(_text(raw), dialects)
+        case "attribute...":
+            return tuple([parse_attribute(_text(text), dialects) for text in raw])
+        case "type":
+            return parse_type(_text(raw), dialects)
+        case "types" | "type...":
+            return _types(raw, dialects)
+        case "types...":
+            return tuple([_types(texts, dialects) for texts in raw])
+        case _:
+            assert_never(kind)
 
 
-def _constant_readers(dialects: Dialects) -> dict[str, Callable[[Any], object]]:
-    def group(index: Any, shape: Any) -> Group:
-        return Group(
-            None if index is None else _natural(index),
-            None if shape is None else tuple(map(bool, shape)),
-        )
-
-    def build(name: Any, operands: Any, attributes: Any, inferred: Any) -> Build:
-        return Build(_text(name), _natural(operands), tuple(map(_text, attributes)), bool(inferred))
-
-    return {
-        "index": _natural,
-        "name": _text,
-        "attribute": lambda raw: parse_attribute(_text(raw), dialects),
-        "type": lambda raw: parse_type(_text(raw), dialects),
-        "types": lambda raw: tuple([parse_type(_text(text), dialects) for text in raw]),
-        "group": lambda raw: group(*raw),
-        "count": lambda raw: Count(_natural(raw[0]), bool(raw[1])),
-        "call": lambda raw: Call(_text(raw[0]), bool(raw[1])),
-        "match": lambda raw: Match(*map(_natural, raw)),
-        "build": lambda raw: build(*raw),
-    }
+def _types(raw: _Json, dialects: Dialects) -> tuple[Type, ...]:
+    return tuple([parse_type(_text(text), dialects) for text in raw])
 
 
 def _natural(raw: object) -> int:

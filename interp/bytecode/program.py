@@ -5,15 +5,13 @@ registers, and each register is written by one instruction. The instructions are
 `pdl_interp` dialect. One without targets falls through to the next; every target lies ahead,
 except that of `continue`, so a function always ends.
 
-A register holds an Op, a Value, an Attribute, a Type, a tuple of them (a range), or None.
-
-To add an instruction, add its name to `Opcode` and its form to the end of `OPCODES`. mypy then
-lists each dispatch that must handle it.
+To add an instruction, add its name to one family of `Opcode`, and its form to the end of `OPCODES`.
+mypy then lists each dispatch that must handle it.
 """
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
@@ -24,6 +22,12 @@ OP, VALUE, ATTRIBUTE, TYPE = "op", "value", "attribute", "type"
 OPS, VALUES, ATTRIBUTES, TYPES = "ops", "values", "attributes", "types"
 KINDS = (OP, VALUE, ATTRIBUTE, TYPE, OPS, VALUES, ATTRIBUTES, TYPES)
 
+RegisterValue: TypeAlias = Any
+"""An Op, a Value, an Attribute, a Type, a tuple of them (a range), or None.
+
+The register's kind says which. That is checked when a program is loaded, and not at each step.
+"""
+
 
 class Group(NamedTuple):
     """Group `index` of the operands or results, or all of them; see `interp.ir.groups`."""
@@ -33,6 +37,8 @@ class Group(NamedTuple):
 
 
 class Count(NamedTuple):
+    """A number of operands or results: the exact one, or the least."""
+
     number: int
     at_least: bool = False
 
@@ -59,6 +65,11 @@ class Build(NamedTuple):
     attribute_names: tuple[str, ...]
     inferred: bool = False  # no types are given: infer them from the op's table
 
+    @property
+    def first_type(self) -> int:
+        """Where the result types start among the instruction's arguments."""
+        return self.operand_count + len(self.attribute_names)
+
 
 Constant = Attribute | Type | tuple[Type, ...]
 
@@ -75,17 +86,46 @@ PayloadKind = Literal[
 
 Role = Literal["matcher", "rewriter"]
 
-Opcode = Literal[
-    "get_operand", "get_result", "get_operands", "get_results", "get_attribute",
-    "get_attribute_type", "get_value_type", "get_defining_op", "get_users", "extract",
-    "create_attribute", "create_type", "create_types", "create_range",
-    "is_not_null", "are_equal", "check_attribute", "check_type", "check_types",
-    "check_operation_name", "check_operand_count", "check_result_count", "apply_constraint",
+ConstantOpcode = Literal["create_attribute", "create_type", "create_types"]
+
+PartOpcode = Literal[
+    "get_operand", "get_result", "get_operands", "get_results",
+    "get_attribute", "get_attribute_type", "get_value_type",
+]  # fmt: skip
+"""Loads that stay within one op."""
+
+LoadOpcode = Literal[
+    ConstantOpcode, PartOpcode, "get_defining_op", "get_users", "extract", "create_range"
+]
+
+CheckOpcode = Literal[
+    "check_attribute", "check_type", "check_types",
+    "check_operation_name", "check_operand_count", "check_result_count",
+]  # fmt: skip
+
+SwitchOpcode = Literal[
     "switch_attribute", "switch_type", "switch_types",
     "switch_operation_name", "switch_operand_count", "switch_result_count",
-    "foreach", "continue", "branch", "finalize", "record_match",
-    "create_operation", "apply_rewrite", "replace", "erase",
 ]  # fmt: skip
+
+TestOpcode = Literal["is_not_null", "are_equal", CheckOpcode, SwitchOpcode]
+
+FlowOpcode = Literal["foreach", "continue", "branch", "finalize"]
+
+EffectOpcode = Literal[
+    "record_match", "apply_constraint", "apply_rewrite", "create_operation", "replace", "erase"
+]
+"""Instructions that reach outside the registers: they record, call natives, or change the IR."""
+
+Opcode = Literal[LoadOpcode, TestOpcode, FlowOpcode, EffectOpcode]
+
+CONSTANTS: frozenset[ConstantOpcode] = frozenset(get_args(ConstantOpcode))
+PART_LOADS: frozenset[PartOpcode] = frozenset(get_args(PartOpcode))
+LOADS: frozenset[LoadOpcode] = frozenset(get_args(LoadOpcode))
+CHECKS: frozenset[CheckOpcode] = frozenset(get_args(CheckOpcode))
+SWITCHES: frozenset[SwitchOpcode] = frozenset(get_args(SwitchOpcode))
+TESTS: frozenset[TestOpcode] = frozenset(get_args(TestOpcode))
+EFFECTS: frozenset[EffectOpcode] = frozenset(get_args(EffectOpcode))
 
 
 class Form(NamedTuple):
@@ -102,7 +142,7 @@ class Form(NamedTuple):
     only_in: Role | None = None
 
 
-OPCODES: dict[str, Form] = {
+OPCODES: dict[Opcode, Form] = {
     # Loads give None for what is not there.
     "get_operand": Form(("op",), ("value",), "index"),
     "get_result": Form(("op",), ("value",), "index"),
@@ -147,8 +187,6 @@ OPCODES: dict[str, Form] = {
     "replace": Form(("op", "value|values..."), only_in="rewriter"),
     "erase": Form(("op",), only_in="rewriter"),
 }
-SWITCHES = frozenset(opcode for opcode, form in OPCODES.items() if form.targets < 0)
-CHECKS = frozenset(opcode for opcode in OPCODES if opcode.startswith("check_"))
 
 
 class Instruction(NamedTuple):
@@ -158,10 +196,10 @@ class Instruction(NamedTuple):
     of this one class, as that lets a large program load quickly.
     """
 
-    opcode: str
+    opcode: Opcode
     args: tuple[int, ...] = ()
     results: tuple[int, ...] = ()
-    data: Any = None
+    data: Payload = None
     targets: tuple[int, ...] = ()
     origin: int | None = None
 
@@ -204,6 +242,12 @@ class Instruction(NamedTuple):
     def as_constant(self) -> Constant:
         assert OPCODES[self.opcode].data in ("attribute", "type", "types")
         return cast("Constant", self.data)
+
+    @property
+    def as_case(self) -> Case:
+        """What a check compares its subject with. Of a count, this is the number."""
+        assert self.opcode in CHECKS
+        return self.data.number if type(self.data) is Count else cast("Case", self.data)
 
     @property
     def as_cases(self) -> tuple[Case, ...]:
@@ -253,6 +297,13 @@ class Program(NamedTuple):
     first_recorded: bool = False  # from `pdl_interp`: at equal benefit the first match wins
     profiled: bool = False  # a profile ordered the tests, so the first match is not MLIR's
     hot_layouts: tuple[tuple[str, tuple[str, ...]], ...] = ()  # op name and keys, from a profile
+
+
+def constant_opcode(constant: Constant) -> ConstantOpcode:
+    """The opcode that puts a constant in a register."""
+    if isinstance(constant, tuple):
+        return "create_types"
+    return "create_type" if isinstance(constant, Type) else "create_attribute"
 
 
 def place_of(program: Program, origin: int) -> Place:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
 
-from interp.bytecode.program import Call, Function, Instruction, Program, place_of
+from interp.bytecode.program import Function, Instruction, Program, RegisterValue, place_of
 from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewrite.rewriter import RewriteError
@@ -22,7 +21,7 @@ from interp.support.diagnostics import (
 )
 from interp.tables.table import Table
 
-Bound = Callable[..., tuple[Any, ...] | None]
+Bound = Callable[..., tuple[RegisterValue, ...] | None]
 """Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""
 
 
@@ -63,7 +62,7 @@ class Natives:
         return None
 
     def for_instruction(self, function: Function, instruction: Instruction) -> Bound:
-        call: Call = instruction.data
+        call = instruction.as_call
         args = tuple([function.registers[register] for register in instruction.args])
         results = tuple([function.registers[register] for register in instruction.results])
         return self.bind(call.name, instruction.opcode == "apply_rewrite", args, results)
@@ -108,7 +107,7 @@ def _ods_native(name: str, tables: Sequence[Table]) -> Native | None:
     if predicate is None:
         return None
 
-    def holds(subject: Any) -> bool:
+    def holds(subject: RegisterValue) -> bool:
         return predicate(subject)
 
     entries = [*[table.constraints for table in tables], bundled_constraints()]
@@ -123,7 +122,8 @@ def _bind(
     name = native.name
     function = _guarded(native, bool(result_kinds)) if is_supplied else native.function
     annotations, returns = _annotations(native, len(arg_kinds))
-    narrowed = []
+    rewriter_count = 1 if native.is_rewrite else 0
+    class_checks = []
     for index, (kind, annotation) in enumerate(zip(arg_kinds, annotations, strict=True)):
         kinds = kinds_of(annotation)
         if kinds is not None and kind not in kinds:
@@ -131,14 +131,15 @@ def _bind(
             message = (
                 f"argument {index + 1} of '{name}' is {_describe(kind)}, but it takes {wanted}"
             )
-            raise NativeError(message, *[_definition(native)] * is_supplied)
+            notes = [_definition(native)] if is_supplied else []
+            raise NativeError(message, *notes)
         if kind in CLASSES:
             classes = classes_of(annotation) if kinds else (CLASSES[kind],)
-            narrowed.append((index + native.is_rewrite, classes))
-    _check_promise(native, returns, result_kinds)
+            class_checks.append((index + rewriter_count, classes))
+    _check_return_annotation(native, returns, result_kinds)
 
-    def call(*args: Any) -> tuple[Any, ...] | None:
-        for index, classes in narrowed:
+    def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
+        for index, classes in class_checks:
             if not isinstance(args[index], classes):
                 if not native.is_rewrite:
                     return None
@@ -156,23 +157,23 @@ def _bind(
     return call
 
 
-def _guarded(native: Native, has_results: bool) -> Callable[..., Any]:
+def _guarded(native: Native, has_results: bool) -> Callable[..., object]:
     """A user's function, with checks of what goes into the IR and of its verdict."""
 
-    def rewrite(inner: Any, *args: Any) -> Any:
+    def rewrite(inner: RegisterValue, *args: RegisterValue) -> object:
         rewriter = Rewriter(inner)
         value = native.function(rewriter, *args)
         confirm(rewriter)
         if not has_results and (value is False or inspect.isgenerator(value)):
             message = f"'{native.name}' returned {shown(value)}; a rewrite cannot fail or yield"
             raise NativeError(message, _definition(native))
-        return _well_made(value)
+        return _checked(value)
 
-    def constraint(*args: Any) -> Any:
+    def constraint(*args: RegisterValue) -> object:
         value = native.function(*args)
         # Almost any object counts as true, which would make a slip a match. numpy has its own bool.
         if has_results or isinstance(value, int) or type(value).__name__ in ("bool", "bool_"):
-            return _well_made(value)
+            return _checked(value)
         message = f"'{native.name}' returned {shown(value)}; a constraint returns True or False"
         raise NativeError(message, _definition(native))
 
@@ -181,36 +182,37 @@ def _guarded(native: Native, has_results: bool) -> Callable[..., Any]:
     return rewrite if native.is_rewrite else constraint
 
 
-def _well_made(value: Any) -> Any:
+def _checked(value: object) -> object:
     if isinstance(value, list | tuple):
         for item in value:
-            _well_made(item)
+            _checked(item)
     else:
         check_parts(value)
     return value
 
 
 def _annotations(native: Native, count: int) -> tuple[list[object], object]:
-    """Those of the first `count` arguments, and of the result."""
+    """The annotations of a call's `count` arguments, and that of its result."""
     try:
         hints: Mapping[str, object] = typing.get_type_hints(native.function)
     except (NameError, TypeError, SyntaxError, AttributeError):
         hints = {}  # such as names that are imported only for type checking
     signature = inspect.signature(native.function)
+    rewriter_count = 1 if native.is_rewrite else 0
     try:
-        bound = signature.bind(*range(count + native.is_rewrite))
+        bound = signature.bind(*range(count + rewriter_count))
     except TypeError:
-        takes = max(0, len(signature.parameters) - native.is_rewrite)
+        takes = max(0, len(signature.parameters) - rewriter_count)
         message = f"'{native.name}' is called with {counted(count, 'argument')}, but takes {takes}"
-        after = " after the rewriter" * native.is_rewrite
+        after = " after the rewriter" if native.is_rewrite else ""
         raise NativeError(message + after, _definition(native)) from None
     annotations: list[object] = []
     for parameter, given in bound.arguments.items():
         annotations += [hints.get(parameter)] * (len(given) if isinstance(given, tuple) else 1)
-    return annotations[native.is_rewrite :], hints.get("return")
+    return annotations[rewriter_count:], hints.get("return")
 
 
-def _check_promise(native: Native, returns: object, result_kinds: Sequence[str]) -> None:
+def _check_return_annotation(native: Native, returns: object, result_kinds: Sequence[str]) -> None:
     if not result_kinds:
         return
     kinds = kinds_of(returns) if len(result_kinds) == 1 else None
@@ -220,7 +222,9 @@ def _check_promise(native: Native, returns: object, result_kinds: Sequence[str])
         raise NativeError(message, _definition(native))
 
 
-def _results(native: Native, value: Any, kinds: Sequence[str]) -> tuple[Any, ...] | None:
+def _results(
+    native: Native, value: object, kinds: Sequence[str]
+) -> tuple[RegisterValue, ...] | None:
     if (value is None or value is False) and not native.is_rewrite:
         return None
     values = [value] if len(kinds) == 1 else value
@@ -243,7 +247,9 @@ def _converted(value: object, kind: str) -> object:
 
 
 def _describe(kind: str) -> str:
-    return f"a range of {kind}" if kind not in CLASSES else f"a{'n' * (kind[0] in 'ao')} {kind}"
+    if kind not in CLASSES:
+        return f"a range of {kind}"
+    return f"an {kind}" if kind[0] in "ao" else f"a {kind}"
 
 
 def _definition(native: Native) -> Diagnostic:

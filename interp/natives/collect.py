@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterable
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from types import CodeType, ModuleType
-from typing import Any
 
 from interp.natives.binding import describe_exception, raised_at
 from interp.natives.declare import Native, native_of
 from interp.support.diagnostics import Place, error, file_error, read_bytes
 
-NativeSource = str | os.PathLike[str] | ModuleType | Callable[..., Any]
+NativeSource = str | os.PathLike[str] | ModuleType | Callable[..., object]
 
 
 def collect(sources: Iterable[NativeSource]) -> list[Native]:

@@ -7,14 +7,14 @@ import functools
 import types
 import typing
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import NamedTuple, TypeVar, overload
 
 from interp.bytecode.program import ATTRIBUTE, OP, TYPE, VALUE
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+_F = TypeVar("_F", bound=Callable[..., object])
 
 CLASSES: dict[str, type] = {OP: Op, VALUE: Value, ATTRIBUTE: Attribute, TYPE: Type}
 _SEQUENCES = (collections.abc.Sequence, collections.abc.Iterable, tuple, list)
@@ -23,7 +23,7 @@ _SEQUENCES = (collections.abc.Sequence, collections.abc.Iterable, tuple, list)
 class Native(NamedTuple):
     name: str
     is_rewrite: bool
-    function: Callable[..., Any]
+    function: Callable[..., object]
 
 
 def native_of(function: object) -> Native | None:
@@ -50,7 +50,9 @@ def _mark(function: _F | None, name: str | None, is_rewrite: bool) -> _F | Calla
 def constraint(function: _F, /) -> _F: ...
 @overload
 def constraint(*, name: str | None = None) -> Callable[[_F], _F]: ...
-def constraint(function: _F | None = None, /, *, name: str | None = None) -> Any:
+def constraint(
+    function: _F | None = None, /, *, name: str | None = None
+) -> _F | Callable[[_F], _F]:
     """Mark a function as the native constraint of the same name, or of `name`.
 
     It returns whether it holds. If the rule declares results, it returns those (several as a
@@ -64,7 +66,7 @@ def constraint(function: _F | None = None, /, *, name: str | None = None) -> Any
 def rewrite(function: _F, /) -> _F: ...
 @overload
 def rewrite(*, name: str | None = None) -> Callable[[_F], _F]: ...
-def rewrite(function: _F | None = None, /, *, name: str | None = None) -> Any:
+def rewrite(function: _F | None = None, /, *, name: str | None = None) -> _F | Callable[[_F], _F]:
     """Mark a function as the native rewrite of the same name, or of `name`.
 
     It takes the `Rewriter` and then the rule's arguments, and returns its declared results.

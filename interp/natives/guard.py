@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Value
@@ -17,6 +17,7 @@ from interp.rewrite import rewriter
 from interp.support.diagnostics import shorten
 
 _T = TypeVar("_T")
+_Entry = TypeVar("_Entry", bound=Attribute | None)
 
 
 class Rewriter:
@@ -69,7 +70,8 @@ class Rewriter:
     def set_attributes(self, op: Op, changes: Mapping[str, Attribute | None]) -> None:
         """Add or replace attributes, and remove those that map to None."""
         with self._change():
-            self._inner.set_attributes(_one(op, Op, "the op"), _attributes(changes, True))
+            target = _one(op, Op, "the op")
+            self._inner.set_attributes(target, _attributes(changes, may_remove=True))
 
     @contextmanager
     def _change(self) -> Iterator[None]:
@@ -105,7 +107,9 @@ def _each(values: object, wanted: type[_T], what: str) -> tuple[_T, ...]:
     return tuple([_one(value, wanted, f"each of {what}") for value in values])
 
 
-def _attributes(given: Mapping[str, Any] | DictAttr, may_remove: bool) -> dict[str, Any]:
+def _attributes(
+    given: Mapping[str, _Entry] | DictAttr, may_remove: bool
+) -> dict[str, _Entry | Attribute]:
     for key, value in given.items():
         if not _one(key, str, "the name of an attribute"):
             raise ValueError("the name of an attribute cannot be empty")
@@ -115,7 +119,7 @@ def _attributes(given: Mapping[str, Any] | DictAttr, may_remove: bool) -> dict[s
 
 
 def check_parts(value: object) -> None:
-    """Constructors trust their arguments too. Spelling finds a wrong one, and is remembered."""
+    """Refuse a type or an attribute that was built from wrong parts, which printing it reveals."""
     if isinstance(value, Type) or (isinstance(value, Attribute) and not value.deferred):
         try:
             str(value)

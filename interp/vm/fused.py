@@ -8,25 +8,35 @@ those from memory took longer than the step.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.vm.matching import Registers, Step
-from interp.vm.outlines import Shape, Shapes
+from interp.vm.partial import PartialEvaluator, Sample
 from interp.vm.rewriting import Found
 
-Fused = Callable[[Registers], Any]
+Fused: TypeAlias = Callable[[Registers], "Fused"]
 
 Link = Callable[[int], Fused]
 """Gives the step to take from a place. It is asked only when an op goes there."""
 
 Jump = tuple[Fused, int]
-"""Where the tests of a shape lead, and for how many operands that holds."""
+"""Where an op's tests lead, and the number of operands for which that holds.
 
-Part = tuple[int, int | None, int | None]
-"""A register, and of the op in it, the index of an operand or of a result's type, if either."""
+A plain tuple, since the hot loops unpack a named one more slowly.
+"""
+
+_Key = TypeVar("_Key", int, str)
+
+
+class Argument(NamedTuple):
+    """Where an argument of a rewriter is: in a register, or in a part of the op there."""
+
+    source: int
+    operand: int | None = None
+    result_type: int | None = None
 
 
 def done(registers: Registers) -> Fused:
@@ -39,8 +49,8 @@ UNKNOWN: Jump = (done, -1)
 _MOST_JUMPS = 1024  # remembered at one place; beyond this, the outlines there are unique
 
 
-class Plain:
-    """A step of the general matcher, after the loads that have waited for it."""
+class General:
+    """A step of the general matcher, after the deferred loads that it needs."""
 
     __slots__ = ("following", "last", "link", "loads")
 
@@ -60,11 +70,11 @@ class Plain:
 class _Jumps:
     """The tests from `start` on that the outline of the op in `owner` decides, as one look-up."""
 
-    __slots__ = ("jumps", "link", "owner", "shapes", "start")
+    __slots__ = ("evaluator", "jumps", "link", "owner", "start")
 
-    def __init__(self, link: Link, shapes: Shapes, start: int, owner: int) -> None:
+    def __init__(self, link: Link, evaluator: PartialEvaluator, start: int, owner: int) -> None:
         self.link = link
-        self.shapes = shapes
+        self.evaluator = evaluator
         self.start = start
         self.owner = owner
         self.jumps: dict[Outline, Jump] = {}
@@ -72,12 +82,13 @@ class _Jumps:
     def remember(self, op: Op, following: Fused) -> Fused:
         if len(self.jumps) < _MOST_JUMPS:
             count = len(op.operands)
-            jump = _ENDS[count] if following is done and count < len(_ENDS) else (following, count)
-            self.jumps[op.signature.outline] = jump
+            is_shared = following is done and count < len(_ENDS)
+            self.jumps[op.signature.outline] = _ENDS[count] if is_shared else (following, count)
         return following
 
 
-_ENDS = [(done, count) for count in range(4)]  # most jumps, shared to keep them in the CPU's cache
+# Most jumps lead to the end. Sharing those keeps them in the CPU's cache.
+_ENDS: list[Jump] = [(done, count) for count in range(4)]
 
 
 class OutlineTests(_Jumps):
@@ -93,7 +104,7 @@ class OutlineTests(_Jumps):
         following, count = self.jumps.get(op.signature.outline, UNKNOWN)
         if count == len(op.operands):
             return following
-        at = self.shapes.skip(self.start, Shape(op, self.owner))
+        at = self.evaluator.skip(self.start, Sample(op, self.owner))
         return self.remember(op, self.otherwise if at == self.start else self.link(at))
 
 
@@ -119,27 +130,32 @@ class Producer(_Jumps):
         following, count = self.jumps.get(op.signature.outline, UNKNOWN)
         if count == len(op.operands):
             return following
-        return self.remember(op, self.link(self.shapes.skip(self.start, Shape(op, self.owner))))
+        return self.remember(op, self.link(self.evaluator.skip(self.start, Sample(op, self.owner))))
 
 
-class _Choice:
-    """A test or a switch, of something that is fetched from the op in register `source`."""
+class _Choice(Generic[_Key]):
+    """A test or a switch, of something that `key` finds in the op in register `source`."""
 
     __slots__ = ("cases", "default", "following", "key", "link", "source")
 
-    def __init__(self, link: Link, load: Instruction, cases: dict[Any, int], default: int) -> None:
+    def __init__(
+        self, link: Link, source: int, key: _Key, cases: dict[object, int], default: int
+    ) -> None:
         self.link = link
-        (self.source,), self.key = load.args, load.data
+        self.source = source
+        self.key: _Key = key
         self.cases = cases
         self.default = default
         self.following: dict[int, Fused] = {}
 
-    def first_time(self, at: int) -> Fused:
+    def link_target(self, at: int) -> Fused:
         following = self.following[at] = self.link(at)
         return following
 
 
-class ByAttribute(_Choice):
+class ByAttribute(_Choice[str]):
+    """By an attribute, whose name is the key."""
+
     __slots__ = ()
 
     def step(self, registers: Registers) -> Fused:
@@ -149,21 +165,22 @@ class ByAttribute(_Choice):
             slot = attributes.layout.slots.get(self.key)
             if slot is not None:
                 at = self.cases.get(attributes.values[slot], at)
-        return self.following.get(at) or self.first_time(at)
+        return self.following.get(at) or self.link_target(at)
 
 
-class BySlot(_Choice):
-    """By an attribute of the root, whose layout gives its slot."""
+class BySlot(_Choice[int]):
+    """By an attribute of the root, whose slot in the layout is the key."""
 
-    __slots__ = ("slot",)
-    slot: int
+    __slots__ = ()
 
     def step(self, registers: Registers) -> Fused:
-        at = self.cases.get(registers[0].signature.attributes.values[self.slot], self.default)
-        return self.following.get(at) or self.first_time(at)
+        at = self.cases.get(registers[0].signature.attributes.values[self.key], self.default)
+        return self.following.get(at) or self.link_target(at)
 
 
-class ByResultType(_Choice):
+class ByResultType(_Choice[int]):
+    """By the type of a result, whose index is the key."""
+
     __slots__ = ()
 
     def step(self, registers: Registers) -> Fused:
@@ -174,7 +191,7 @@ class ByResultType(_Choice):
             pass
         else:
             at = self.cases.get(type_, at)
-        return self.following.get(at) or self.first_time(at)
+        return self.following.get(at) or self.link_target(at)
 
 
 class SameOperands:
@@ -193,7 +210,7 @@ class SameOperands:
     ) -> None:
         self.link = link
         self.targets = test.targets
-        self.places = one.args[0], one.data, other.args[0], other.data
+        self.places = one.args[0], one.as_index, other.args[0], other.as_index
         self.inspected = inspected
         self.yes: Fused | None = None
         self.no: Fused | None = None
@@ -228,11 +245,13 @@ class Record:
     otherwise: Fused  # for when a part is missing
 
     def __init__(
-        self, link: Link, record: Instruction, parts: Sequence[Part], found: list[Found]
+        self, link: Link, record: Instruction, parts: Sequence[Argument], found: list[Found]
     ) -> None:
         self.link = link
-        self.rule, (self.target,) = record.data.rule, record.targets
-        self.parts = tuple(parts)
+        self.rule = record.as_match.rule
+        (self.target,) = record.targets
+        # As plain tuples, which unpack more quickly.
+        self.parts = tuple([(one.source, one.operand, one.result_type) for one in parts])
         self.ops = record.args[len(parts) :]
         self.found = found
         self.following: Fused | None = None

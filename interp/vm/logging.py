@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from interp.bytecode.program import Program
+from interp.bytecode.program import TESTS, Program
 from interp.ir.attributes import Attribute, DictAttr
 from interp.ir.core import Op
 from interp.ir.layouts import Layout
 from interp.rewrite.rewriter import Rewriter
 from interp.vm.fused import Fused
 from interp.vm.machine import Machine
-from interp.vm.matching import TESTS, Registers, Step, Steps
+from interp.vm.matching import Registers, Step, Steps
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives

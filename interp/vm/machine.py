@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from interp.bytecode.program import Function, Instruction, Program, place_of
 from interp.ir.core import Op, Signature
@@ -16,18 +16,18 @@ from interp.vm.rewriting import Found, FullDecoder
 from interp.vm.specialise import Specialised, Specialiser
 
 if TYPE_CHECKING:
-    from interp.natives.binding import Natives
+    from interp.natives.binding import Bound, Natives
 
 HOT_AFTER = 4
 """Ops of one layout, or of one signature, that it takes to be worth specialising for."""
 
 _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again
 
-_Ready = tuple[Steps, list[None]]  # a rewriter's steps, and its registers beyond the arguments
+_Prepared = tuple[Steps, list[None]]  # a rewriter's steps, and its registers after the arguments
 
 
 class Machine:
-    """What it learns of shapes lasts only as long as it does: one run over one module."""
+    """One run of a program over one module. Its specialised matchers end with the run."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Machine:
         self._natives = natives
         self._found: list[Found] = []
         self.inspected: set[Op] = set()  # see `Decoder`
-        self._registers: list[Any] = [None] * len(program.matcher.registers)
+        self._registers: Registers = [None] * len(program.matcher.registers)
         decoder = self.decoder(program.matcher)
         self.general = Steps(decoder.decode)
         self._specialiser = Specialiser(self.general, decoder, self._registers)
@@ -52,18 +52,20 @@ class Machine:
         self._by_outline: dict[tuple[Outline, int], Specialised | None] = {}
         self._by_signature: dict[Signature, Jump | None] = {}  # for one count of operands
         self._seen: dict[object, int] = {}
-        self._rewriters: dict[object, _Ready] = {}  # by rule, and by code
+        self._rewriters: dict[object, _Prepared] = {}  # by rule, and by code
 
     def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
         return FullDecoder(function, self._bind, self.rewriter, self._found, self.inspected, fuse)
 
-    def _bind(self, function: Function, instruction: Instruction) -> Any:
+    def _bind(self, function: Function, instruction: Instruction) -> Bound:
         assert self._natives is not None, "a program that calls natives needs them"
         return self._natives.for_instruction(function, instruction)
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""
-        return next(self.search([op], {}), (op, None))[1]
+        for _, matches in self.search([op], {}):
+            return matches
+        return None
 
     def search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Found]]]:
         """Pop ops off two stacks, `urgent` first, which may grow meanwhile; give those that match.
@@ -97,20 +99,21 @@ class Machine:
                 yield op, matches
 
     def _first_step(self, op: Op) -> Fused:
-        """That of the most special matcher that the op in the root register has earned."""
+        """The first step for a root op. The more common its kind, the more specialised that is."""
         if self._hot_after is None:
             return self._run_general
-        signature, count, seen = op.signature, len(op.operands), self._seen
+        signature, seen = op.signature, self._seen
+        count = len(op.operands)
         outline = signature.outline
         if (outline, count) not in self._by_outline:
             seen[outline] = times = seen.get(outline, 0) + 1
             is_profiled = (outline.name, outline.layout.keys) in self._hot_layouts
             if times <= self._hot_after and not is_profiled:
                 return self._run_general
-            is_hopeless = self._specialiser.is_hopeless()
-            self._by_outline[outline, count] = (
-                None if is_hopeless else Specialised(self._specialiser)
-            )
+            if self._specialiser.never_matches():
+                self._by_outline[outline, count] = None
+            else:
+                self._by_outline[outline, count] = Specialised(self._specialiser)
         matcher = self._by_outline[outline, count]
         if matcher is None:
             self._by_signature[signature] = None
@@ -147,15 +150,16 @@ class Machine:
     def _function_of(self, rule: int) -> Function:
         return self.program.rewriters[self.program.rules[rule].rewriter]
 
-    def _prepare(self, rule: int) -> _Ready:
-        """Many rules have the same rewriter but for its place, and these share their steps."""
+    def _prepare(self, rule: int) -> _Prepared:
+        """Decode a rule's rewriter. Rewriters that differ only in their origins share steps."""
         function = self._function_of(rule)
-        key = function.parameters, function.registers, *[one[:-1] for one in function.code]
+        without_origins = [instruction[:-1] for instruction in function.code]
+        key = function.parameters, function.registers, *without_origins
         if key not in self._rewriters:
             spare = [None] * (len(function.registers) - function.parameters)
             self._rewriters[key] = Steps(self.decoder(function).decode), spare
-        ready = self._rewriters[rule] = self._rewriters[key]
-        return ready
+        prepared = self._rewriters[rule] = self._rewriters[key]
+        return prepared
 
     def _failure(
         self, problem: RewriteError, origin: int | None, rule: int | None, root: Op

@@ -9,19 +9,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import assert_never
 
-from interp.bytecode.program import OPCODES, VALUE, VALUES, Count, Function, Group, Instruction
+from interp.bytecode.program import (
+    CHECKS,
+    VALUE,
+    VALUES,
+    Function,
+    Instruction,
+    RegisterValue,
+)
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
 
-Registers = list[Any]
+Registers = list[RegisterValue]
 Step = Callable[[Registers], int]
 
 END = -1
-TESTS = frozenset(
-    name for name in OPCODES if name.startswith(("check_", "switch_", "is_not_null", "are_equal"))
-)
 
 
 class Steps(dict[int, Step]):
@@ -36,7 +40,7 @@ class Steps(dict[int, Step]):
 
 
 class Decoder:
-    """Without `fuse`, a step is exactly one instruction.
+    """Makes the steps of one function. Without `fuse`, a step is exactly one instruction.
 
     The steps add to `inspected` each op but the root whose operands they read: only there can a
     change of operands alter the verdict on another op.
@@ -57,10 +61,62 @@ class Decoder:
     def decode(self, at: int) -> Step:
         instruction = self.code[at]
         opcode = instruction.opcode
-        if opcode.startswith(("check_", "switch_")) and not opcode.endswith("_count"):
-            return self._dispatch(instruction)
-        step: Step = getattr(self, f"_{opcode}")(instruction, at)
-        return step
+        match opcode:
+            case "get_operand":
+                return self._get_operand(instruction, at)
+            case "get_result":
+                return self._get_result(instruction, at)
+            case "get_operands":
+                return self._group(instruction, at, lambda op: op.operands, operand_group)
+            case "get_results":
+                return self._group(instruction, at, lambda op: op.results, result_group)
+            case "get_attribute":
+                return self._get_attribute(instruction, at)
+            case "get_attribute_type":
+                return self._load(instruction, at, lambda attribute: attribute.type)
+            case "get_value_type":
+                return self._get_value_type(instruction, at)
+            case "get_defining_op":
+                return self._get_defining_op(instruction, at)
+            case "get_users":
+                return self._get_users(instruction, at)
+            case "extract":
+                return self._extract(instruction, at)
+            case "create_attribute" | "create_type" | "create_types":
+                return self._constant(instruction, at)
+            case "create_range":
+                return self._create_range(instruction, at)
+            case "is_not_null":
+                return self._is_not_null(instruction)
+            case "are_equal":
+                return self._are_equal(instruction)
+            case "check_operation_name" | "switch_operation_name":
+                return self._by_name(instruction)
+            case "check_operand_count" | "switch_operand_count":
+                return self._by_count(instruction, of_operands=True)
+            case "check_result_count" | "switch_result_count":
+                return self._by_count(instruction, of_operands=False)
+            case (
+                "check_attribute" | "check_type" | "check_types"
+                | "switch_attribute" | "switch_type" | "switch_types"
+            ):  # fmt: skip
+                return self._by_constant(instruction)
+            case "foreach":
+                return self._foreach(instruction, at)
+            case "continue":
+                return self._advance(instruction.targets[0])
+            case "branch":
+                (target,) = self._targets(instruction)
+                return lambda registers: target
+            case "finalize":
+                return lambda registers: END
+            case (
+                "record_match" | "apply_constraint" | "apply_rewrite"
+                | "create_operation" | "replace" | "erase"
+            ):  # fmt: skip
+                raise AssertionError(f"'{opcode}' needs a FullDecoder")
+            case _:
+                assert_never(opcode)
 
     def target(self, place: int) -> int:
         return END if self.code[place].opcode == "finalize" else place
@@ -80,8 +136,11 @@ class Decoder:
             return instruction.results[0], present, absent
         return instruction.results[0], self.target(at + 1), self.target(at + 1)
 
-    def _load(self, instruction: Instruction, at: int, fetch: Callable[[Any], object]) -> Step:
-        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
+    def _load(
+        self, instruction: Instruction, at: int, fetch: Callable[[RegisterValue], object]
+    ) -> Step:
+        (source,) = instruction.args
+        result, present, absent = self.after_load(instruction, at)
 
         def step(registers: Registers) -> int:
             subject = registers[source]
@@ -93,15 +152,16 @@ class Decoder:
     # The commonest loads are written out, which saves a call each.
 
     def _get_operand(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
-        index, inspect = instruction.data, self.inspected.add
+        (source,) = instruction.args
+        result, present, absent = self.after_load(instruction, at)
+        index, inspect = instruction.as_index, self.inspected.add
 
         def step(registers: Registers) -> int:
             op = registers[source]
             if op is None or index >= len(op.operands):
                 registers[result] = None
                 return absent
-            if source:
+            if source:  # register 0 is the root
                 inspect(op)
             registers[result] = op.operands[index]
             return present
@@ -109,8 +169,9 @@ class Decoder:
         return step
 
     def _get_result(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
-        index = instruction.data
+        (source,) = instruction.args
+        result, present, absent = self.after_load(instruction, at)
+        index = instruction.as_index
 
         def step(registers: Registers) -> int:
             op = registers[source]
@@ -123,8 +184,9 @@ class Decoder:
         return step
 
     def _get_attribute(self, instruction: Instruction, at: int) -> Step:
-        (source,), (result, present, absent) = instruction.args, self.after_load(instruction, at)
-        key = instruction.data
+        (source,) = instruction.args
+        result, present, absent = self.after_load(instruction, at)
+        key = instruction.as_name
 
         def step(registers: Registers) -> int:
             op = registers[source]
@@ -147,12 +209,6 @@ class Decoder:
     def _is_range(self, register: int) -> bool:
         return self.function.registers[register] == VALUES
 
-    def _get_operands(self, instruction: Instruction, at: int) -> Step:
-        return self._group(instruction, at, lambda op: op.operands, operand_group)
-
-    def _get_results(self, instruction: Instruction, at: int) -> Step:
-        return self._group(instruction, at, lambda op: op.results, result_group)
-
     def _group(
         self,
         instruction: Instruction,
@@ -160,11 +216,9 @@ class Decoder:
         whole: Callable[[Op], tuple[Value, ...]],
         part: Callable[[Op, int, tuple[bool, ...] | None], tuple[Value, ...] | None],
     ) -> Step:
-        group: Group = instruction.data
-        index, shape = group.index, group.shape
+        index, shape = instruction.as_group
         single = self.function.registers[instruction.results[0]] == VALUE
-
-        inspects = instruction.opcode == "get_operands" and instruction.args[0]
+        inspects = instruction.opcode == "get_operands" and instruction.args[0] != 0
 
         def fetch(op: Op) -> object:
             if inspects:
@@ -175,9 +229,6 @@ class Decoder:
             return values[0] if len(values) == 1 else None
 
         return self._load(instruction, at, fetch)
-
-    def _get_attribute_type(self, instruction: Instruction, at: int) -> Step:
-        return self._load(instruction, at, lambda attribute: attribute.type)
 
     def _get_value_type(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):
@@ -190,21 +241,20 @@ class Decoder:
         return self._load(instruction, at, lambda value: _users_of_all([value]))
 
     def _extract(self, instruction: Instruction, at: int) -> Step:
-        index = instruction.data
+        index = instruction.as_index
         return self._load(
             instruction, at, lambda items: items[index] if index < len(items) else None
         )
 
     def _constant(self, instruction: Instruction, at: int) -> Step:
-        (result, following, _), value = self.after_load(instruction, at), instruction.data
+        result, following, _ = self.after_load(instruction, at)
+        value = instruction.as_constant
 
         def step(registers: Registers) -> int:
             registers[result] = value
             return following
 
         return step
-
-    _create_attribute = _create_type = _create_types = _constant
 
     def _create_range(self, instruction: Instruction, at: int) -> Step:
         result, present, absent = self.after_load(instruction, at)
@@ -216,25 +266,33 @@ class Decoder:
 
         return step
 
-    def _is_not_null(self, instruction: Instruction, at: int) -> Step:
-        (source,), (yes, no) = instruction.args, self._targets(instruction)
+    def _is_not_null(self, instruction: Instruction) -> Step:
+        (source,) = instruction.args
+        yes, no = self._targets(instruction)
         return lambda registers: no if registers[source] is None else yes
 
-    def _are_equal(self, instruction: Instruction, at: int) -> Step:
-        (left, right), (yes, no) = instruction.args, self._targets(instruction)
+    def _are_equal(self, instruction: Instruction) -> Step:
+        left, right = instruction.args
+        yes, no = self._targets(instruction)
         return lambda registers: yes if registers[left] == registers[right] else no
 
     def cases(self, instruction: Instruction) -> tuple[dict[object, int], int]:
-        """A test is a switch with one case. Of equal cases, the first counts."""
-        targets = self._targets(instruction)
-        if instruction.opcode.startswith("check_"):
-            return {instruction.data: targets[0]}, targets[1]
-        return dict(zip(instruction.data[::-1], targets[:0:-1], strict=True)), targets[0]
+        """The target of each case, and the default. A check is a switch with one case."""
+        if instruction.opcode in CHECKS:
+            yes, no = self._targets(instruction)
+            return {instruction.as_case: yes}, no
+        default, *targets = self._targets(instruction)
+        # Reversed, so that of equal cases the first counts.
+        return dict(zip(reversed(instruction.as_cases), reversed(targets), strict=True)), default
 
-    def _dispatch(self, instruction: Instruction) -> Step:
-        (source,), (cases, default) = instruction.args, self.cases(instruction)
-        if not instruction.opcode.endswith("_operation_name"):
-            return lambda registers: cases.get(registers[source], default)
+    def _by_constant(self, instruction: Instruction) -> Step:
+        (source,) = instruction.args
+        cases, default = self.cases(instruction)
+        return lambda registers: cases.get(registers[source], default)
+
+    def _by_name(self, instruction: Instruction) -> Step:
+        (source,) = instruction.args
+        cases, default = self.cases(instruction)
 
         def step(registers: Registers) -> int:
             op = registers[source]
@@ -242,33 +300,28 @@ class Decoder:
 
         return step
 
-    def _count(self, instruction: Instruction, at: int) -> Step:
-        (source,), of_operands = instruction.args, "operand" in instruction.opcode
-        at_least = None
-        if instruction.opcode.startswith("switch_"):
-            cases, default = self.cases(instruction)
-            enough = default
-        else:
-            count: Count = instruction.data
-            enough, default = self._targets(instruction)
-            cases, at_least = {count.number: enough}, count.number if count.at_least else None
+    def _by_count(self, instruction: Instruction, of_operands: bool) -> Step:
+        (source,) = instruction.args
+        cases, default = self.cases(instruction)
+        least, enough = None, default
+        if instruction.opcode in CHECKS and instruction.as_count.at_least:
+            least = instruction.as_count.number
+            enough = cases[least]
 
         def step(registers: Registers) -> int:
             op = registers[source]
             if op is None:
                 return default
             number = len(op.operands if of_operands else op.results)
-            return (
-                enough if at_least is not None and number > at_least else cases.get(number, default)
-            )
+            if least is not None and number > least:
+                return enough
+            return cases.get(number, default)
 
         return step
 
-    _check_operand_count = _check_result_count = _count
-    _switch_operand_count = _switch_result_count = _count
-
     def _foreach(self, instruction: Instruction, at: int) -> Step:
-        (source,), advance = instruction.args, self._advance(at)
+        (source,) = instruction.args
+        advance = self._advance(at)
 
         def step(registers: Registers) -> int:
             self._loops[at] = iter(registers[source] or ())
@@ -276,11 +329,10 @@ class Decoder:
 
         return step
 
-    def _continue(self, instruction: Instruction, at: int) -> Step:
-        return self._advance(instruction.targets[0])
-
     def _advance(self, loop: int) -> Step:
-        (result,), (body, done) = self.code[loop].results, self._targets(self.code[loop])
+        """The step that takes the next item of the `foreach` at a place."""
+        (result,) = self.code[loop].results
+        body, done = self._targets(self.code[loop])
         loops = self._loops
 
         def step(registers: Registers) -> int:
@@ -294,22 +346,15 @@ class Decoder:
 
         return step
 
-    def _branch(self, instruction: Instruction, at: int) -> Step:
-        (target,) = self._targets(instruction)
-        return lambda registers: target
-
-    def _finalize(self, instruction: Instruction, at: int) -> Step:
-        return lambda registers: END
-
 
 def _users_of_all(values: Sequence[Value]) -> tuple[Op, ...]:
     """As in MLIR: an op once for each use, the newest use first."""
     return tuple([user for value in values for user in reversed(list(value.uses))])
 
 
-def flatten(parts: Sequence[Any]) -> tuple[Any, ...]:
+def flatten(parts: Sequence[RegisterValue]) -> tuple[RegisterValue, ...]:
     """Single items and ranges, as one range."""
-    items: list[Any] = []
+    items: list[RegisterValue] = []
     for part in parts:
         if type(part) is tuple:
             items += part

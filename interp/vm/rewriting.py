@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import assert_never
 
-from interp.bytecode.program import Build, Function, Instruction, Match
+from interp.bytecode.program import EFFECTS, Function, Instruction, RegisterValue
 from interp.ir.attributes import DictAttr
 from interp.ir.core import Op, Signature
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.vm.matching import END, Decoder, Registers, Step, flatten
 
-Bind = Callable[[Function, Instruction], Callable[..., tuple[Any, ...] | None]]
+Bind = Callable[[Function, Instruction], Callable[..., tuple[RegisterValue, ...] | None]]
 """Finds the function that a call instruction calls."""
 
 
@@ -21,11 +21,13 @@ class Found:
 
     __slots__ = ("args", "ops", "rule")
     rule: int
-    args: Sequence[Any]
+    args: Sequence[RegisterValue]
     ops: Sequence[Op]
 
 
 class FullDecoder(Decoder):
+    """Decodes the instructions with effects too. Its steps add each match to `found`."""
+
     def __init__(
         self,
         function: Function,
@@ -40,11 +42,34 @@ class FullDecoder(Decoder):
         self._rewriter = rewriter
         self.found = found
 
-    def _record_match(self, instruction: Instruction, at: int) -> Step:
-        match: Match = instruction.data
-        split = len(instruction.args) - match.op_count
-        take_args, take_ops = _taker(instruction.args[:split]), _taker(instruction.args[split:])
-        (following,), found, rule = self._targets(instruction), self.found, match.rule
+    def decode(self, at: int) -> Step:
+        instruction = self.code[at]
+        opcode = instruction.opcode
+        if opcode not in EFFECTS:
+            return super().decode(at)
+        match opcode:
+            case "record_match":
+                return self._record_match(instruction)
+            case "apply_constraint":
+                return self._apply_constraint(instruction)
+            case "apply_rewrite":
+                return self._apply_rewrite(instruction, at)
+            case "create_operation":
+                return self._create_operation(instruction, at)
+            case "replace":
+                return self._replace(instruction, at)
+            case "erase":
+                return self._erase(instruction, at)
+            case _:
+                assert_never(opcode)
+
+    def _record_match(self, instruction: Instruction) -> Step:
+        rule, op_count = instruction.as_match
+        split = len(instruction.args) - op_count
+        take_args = _getter(instruction.args[:split])
+        take_ops = _getter(instruction.args[split:])
+        (following,) = self._targets(instruction)
+        found = self.found
 
         def step(registers: Registers) -> int:
             one = Found()
@@ -55,13 +80,12 @@ class FullDecoder(Decoder):
 
         return step
 
-    def _apply_constraint(self, instruction: Instruction, at: int) -> Step:
-        call, (yes, no) = self._bind(self.function, instruction), self._targets(instruction)
-        negated, take, outputs = (
-            instruction.data.negated,
-            _taker(instruction.args),
-            instruction.results,
-        )
+    def _apply_constraint(self, instruction: Instruction) -> Step:
+        call = self._bind(self.function, instruction)
+        yes, no = self._targets(instruction)
+        negated = instruction.as_call.negated
+        take = _getter(instruction.args)
+        outputs = instruction.results
         nothing = (None,) * len(outputs)
 
         def step(registers: Registers) -> int:
@@ -84,8 +108,10 @@ class FullDecoder(Decoder):
         return step
 
     def _apply_rewrite(self, instruction: Instruction, at: int) -> Step:
-        call, following = self._bind(self.function, instruction), self.target(at + 1)
-        take, what = _taker(instruction.args), f"an argument of '{instruction.data.name}'"
+        call = self._bind(self.function, instruction)
+        following = self.target(at + 1)
+        take = _getter(instruction.args)
+        what = f"an argument of '{instruction.as_call.name}'"
 
         def step(registers: Registers) -> int:
             results = call(self._rewriter, *_present(take(registers), what))
@@ -96,16 +122,18 @@ class FullDecoder(Decoder):
         return step
 
     def _create_operation(self, instruction: Instruction, at: int) -> Step:
-        build: Build = instruction.data
-        rewriter, following, (result,) = self._rewriter, self.target(at + 1), instruction.results
+        build = instruction.as_build
+        (result,) = instruction.results
+        rewriter, following = self._rewriter, self.target(at + 1)
         operand_count, inferred = build.operand_count, build.inferred
         operand_sources = instruction.args[:operand_count]
-        take_groups, take_others = _taker(operand_sources), _taker(instruction.args[operand_count:])
+        take_groups = _getter(operand_sources)
+        take_others = _getter(instruction.args[operand_count:])  # the attributes and the types
         has_ranges = any(map(self._is_range, operand_sources))
         replaced = self._replaced_by(at)
         signatures: dict[tuple[object, ...], Signature] = {}
 
-        def new_signature(registers: Registers, groups: Sequence[Any]) -> Signature:
+        def new_signature(registers: Registers, groups: Sequence[RegisterValue]) -> Signature:
             values = take_others(registers)
             attributes = dict(zip(build.attribute_names, values, strict=False))
             if None in attributes.values():
@@ -154,30 +182,29 @@ class FullDecoder(Decoder):
         if not self._fuse or opcodes[1:] != ["get_results", "replace", "finalize"]:
             return None
         create, results, replace, _ = ending
-        is_whole = results.data.index is None and self._is_range(results.results[0])
+        is_whole = results.as_group.index is None and self._is_range(results.results[0])
         is_wired = results.args == create.results and replace.args[1:] == results.results
-        return (
-            replace.args[0]
-            if is_whole and is_wired and replace.args[:1] != create.results
-            else None
-        )
+        replaces_itself = replace.args[:1] == create.results
+        return replace.args[0] if is_whole and is_wired and not replaces_itself else None
 
     def _typeless_op(self, sources: Sequence[int]) -> str | None:
         """The name of a new op without result types whose results are among these registers."""
         for at in [self.definitions[source] for source in sources if source in self.definitions]:
-            opcode, args, _, data, _, _ = self.code[at]
-            if opcode == "create_operation":
-                if not data.inferred and len(args) == data.operand_count + len(
-                    data.attribute_names
-                ):
-                    return str(data.name)
-            elif opcode in ("get_results", "create_range") and (name := self._typeless_op(args)):
-                return name
+            definition = self.code[at]
+            if definition.opcode == "create_operation":
+                build = definition.as_build
+                if not build.inferred and len(definition.args) == build.first_type:
+                    return build.name
+            elif definition.opcode in ("get_results", "create_range"):
+                name = self._typeless_op(definition.args)
+                if name:
+                    return name
         return None
 
     def _replace(self, instruction: Instruction, at: int) -> Step:
         rewriter, following = self._rewriter, self.target(at + 1)
-        take, has_ranges = _taker(instruction.args), any(map(self._is_range, instruction.args))
+        take = _getter(instruction.args)
+        has_ranges = any(map(self._is_range, instruction.args))
 
         def step(registers: Registers) -> int:
             op, *values = _present(take(registers), "a replacement value")
@@ -196,8 +223,8 @@ class FullDecoder(Decoder):
         return step
 
 
-def _taker(sources: Sequence[int]) -> Callable[[Registers], tuple[Any, ...]]:
-    """Gives these registers' values. The usual numbers of them are the quickest written out."""
+def _getter(sources: Sequence[int]) -> Callable[[Registers], tuple[RegisterValue, ...]]:
+    """A function that reads these registers. For up to two, a lambda is quickest."""
     match sources:
         case ():
             return lambda registers: ()
@@ -208,7 +235,7 @@ def _taker(sources: Sequence[int]) -> Callable[[Registers], tuple[Any, ...]]:
     return itemgetter(*sources)
 
 
-def _present(values: Sequence[Any], what: str) -> Sequence[Any]:
+def _present(values: Sequence[RegisterValue], what: str) -> Sequence[RegisterValue]:
     if None in values:
         raise RewriteError(
             f"{what} does not exist: the rule takes a result that its op lacks "

@@ -12,24 +12,30 @@ whole branch first, then its nodes from last to first.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, assert_never, cast
+from typing import NamedTuple, TypeAlias, assert_never, cast
 
 from interp.bytecode.program import (
     ATTRIBUTE,
     OP,
+    TYPE,
+    TYPES,
     VALUE,
     VALUES,
     Call,
+    CheckOpcode,
     Count,
     Instruction,
     Match,
+    Opcode,
+    Payload,
     RuleInfo,
+    SwitchOpcode,
+    constant_opcode,
 )
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.compiler.blocks import Graph, Lowered, Names, Origins
 from pdl.compiler.predicates import (
-    OPERATION_NAME,
     Answer,
     AttributeLiteralPosition,
     AttributePosition,
@@ -133,12 +139,14 @@ class _Lowering:
                 self.loaded.popitem()
             failure = start
 
-    def emit(self, opcode: str, args: tuple[int, ...], data: Any, targets: tuple[int, ...]) -> None:
+    def emit(
+        self, opcode: Opcode, args: tuple[int, ...], data: Payload, targets: tuple[int, ...]
+    ) -> None:
         self.graph.blocks[self.block].append(
             Instruction(opcode, args, (), data, targets, self.origin)
         )
 
-    def define(self, kind: str, opcode: str, args: tuple[int, ...], data: Any = None) -> int:
+    def define(self, kind: str, opcode: Opcode, args: tuple[int, ...], data: Payload = None) -> int:
         result = self.graph.add_register(kind)
         instruction = Instruction(opcode, args, (result,), data, (), self.origin)
         self.graph.blocks[self.block].append(instruction)
@@ -180,7 +188,7 @@ class _Lowering:
             case RootPosition():
                 return 0
             case AttributeLiteralPosition() | TypeLiteralPosition():
-                return self.define(holds, f"create_{holds}", (), position.value)
+                return self.define(holds, constant_opcode(position.value), (), position.value)
             case ConstraintPosition():
                 return self.returned[position.constraint][position.index]
             case UsersPosition():
@@ -229,9 +237,9 @@ class _Lowering:
             case CountQuestion():
                 assert isinstance(answer, int)
                 count = Count(answer, question.at_least)
-                self.emit(f"check_{_subject(predicate)}", (subject,), count, targets)
+                self.emit(_opcodes(predicate).check, (subject,), count, targets)
             case OperationNameQuestion() | ConstantQuestion():
-                self.emit(f"check_{_subject(predicate)}", (subject,), answer, targets)
+                self.emit(_opcodes(predicate).check, (subject,), answer, targets)
             case EqualToQuestion():
                 self.emit("are_equal", (subject, *args), None, targets)
             case ConstraintQuestion():
@@ -251,7 +259,7 @@ class _Lowering:
             targets.append(self.graph.add_block(self.graph.loops[block]))
             yield self.branch(branch, targets[-1], failure)
         self.block, self.origin = block, origin
-        opcode = f"switch_{_subject(node.demand.predicate)}"
+        opcode = _opcodes(node.demand.predicate).switch
         self.emit(opcode, (subject,), tuple(node.cases), tuple(targets))
 
     def thresholds(self, node: Switch, subject: int) -> _Work:
@@ -292,8 +300,35 @@ class _Lowering:
         return inputs
 
 
-def _subject(predicate: Predicate) -> str:
-    """What follows `check_` or `switch_` in an opcode."""
-    if isinstance(predicate.question, CountQuestion):
-        return f"{predicate.question.of}_count"
-    return "operation_name" if predicate.question is OPERATION_NAME else predicate.position.holds
+class _Opcodes(NamedTuple):
+    """The instructions that ask one question: with one good answer, and with several."""
+
+    check: CheckOpcode
+    switch: SwitchOpcode
+
+
+_BY_NAME = _Opcodes("check_operation_name", "switch_operation_name")
+_BY_COUNT = {
+    "operand": _Opcodes("check_operand_count", "switch_operand_count"),
+    "result": _Opcodes("check_result_count", "switch_result_count"),
+}
+_BY_CONSTANT = {
+    ATTRIBUTE: _Opcodes("check_attribute", "switch_attribute"),
+    TYPE: _Opcodes("check_type", "switch_type"),
+    TYPES: _Opcodes("check_types", "switch_types"),
+}
+
+
+def _opcodes(predicate: Predicate) -> _Opcodes:
+    question = predicate.question
+    match question:
+        case OperationNameQuestion():
+            return _BY_NAME
+        case CountQuestion():
+            return _BY_COUNT[question.of]
+        case ConstantQuestion():
+            return _BY_CONSTANT[predicate.position.holds]
+        case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion():
+            raise AssertionError("this question has no answer but yes")
+        case _:
+            assert_never(question)

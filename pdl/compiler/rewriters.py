@@ -2,9 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import assert_never
 
-from interp.bytecode.program import OP, TYPE, TYPES, VALUE, VALUES, Build, Call, Group, Instruction
+from interp.bytecode.program import (
+    OP,
+    TYPE,
+    TYPES,
+    VALUE,
+    VALUES,
+    Build,
+    Call,
+    Group,
+    Instruction,
+    Opcode,
+    Payload,
+    constant_opcode,
+)
 from interp.ir.core import Registry
 from interp.support.diagnostics import error
 from interp.tables.registry import Dialects
@@ -16,6 +29,7 @@ from pdl.rules.model import (
     CallResultNode,
     EraseNode,
     Node,
+    OperandNode,
     OperationNode,
     RangeNode,
     ReplaceNode,
@@ -32,13 +46,13 @@ def lower_rewrite(
     rule: Rule, index: int, name: str, dialects: Dialects, origins: Origins
 ) -> tuple[Graph, list[Node]]:
     """The function of rule number `index`, and the nodes of the match that it takes."""
-    rewriter = _Rewriter(rule, index, dialects, origins)
+    lowering = _RewriteLowering(rule, index, dialects, origins)
     if rule.external is not None:
         args = (rule.root, *rule.external.args) if rule.root else rule.external.args
-        rewriter.call(rule.external, args)
+        lowering.call(rule.external, args)
     for node in rule.rewrite:
-        rewriter.lower(node)
-    return rewriter.finish(name), rewriter.inputs
+        lowering.lower(node)
+    return lowering.finish(name), lowering.inputs
 
 
 def replaced_ops(rule: Rule) -> dict[Node, Node]:
@@ -58,7 +72,7 @@ def can_infer(dialects: Registry, name: str) -> bool:
     return info is not None and info.infers_results
 
 
-class _Rewriter:
+class _RewriteLowering:
     def __init__(self, rule: Rule, index: int, dialects: Dialects, origins: Origins) -> None:
         self.rule = rule
         self.index = index
@@ -78,14 +92,14 @@ class _Rewriter:
         return len(self.kinds) - 1
 
     def emit(
-        self, node: Node, opcode: str, args: list[int], data: Any, *kinds: str
+        self, node: Node, opcode: Opcode, args: list[int], data: Payload, *kinds: str
     ) -> tuple[int, ...]:
         results = tuple([self.new_register(kind) for kind in kinds])
         origin = self.origins.number(self.index, node.span)
         self.code.append(Instruction(opcode, tuple(args), results, data, (), origin))
         return results
 
-    def define(self, node: Node, opcode: str, args: list[int], data: Any = None) -> None:
+    def define(self, node: Node, opcode: Opcode, args: list[int], data: Payload = None) -> None:
         assert node.kind is not None
         (self.registers[node],) = self.emit(node, opcode, args, data, node.kind)
 
@@ -105,29 +119,34 @@ class _Rewriter:
 
     def define_constant(self, node: Node) -> bool:
         if isinstance(node, (AttributeNode, TypeNode, TypesNode)) and node.constant is not None:
-            self.define(node, f"create_{node.kind}", [], node.constant)
+            self.define(node, constant_opcode(node.constant), [], node.constant)
             return True
         return False
 
     def lower(self, node: Node) -> None:
-        if isinstance(node, OperationNode):
-            self.build(node)
-        elif isinstance(node, ReplaceNode):
-            self.replace(node)
-        elif isinstance(node, EraseNode):
-            self.emit(node, "erase", [self.read(node.op)], None)
-        elif isinstance(node, ResultNode):
-            self.define(node, "get_result", [self.read(node.parent)], node.index)
-        elif isinstance(node, ResultsNode):
-            self.define(node, "get_results", [self.read(node.parent)], selected_group(node))
-        elif isinstance(node, RangeNode):
-            self.define(node, "create_range", self.read_all(node.items))
-        elif isinstance(node, CallNode):
-            self.call(node, node.args)
-        elif isinstance(node, CallResultNode):
-            self.registers[node] = self.returned[node.call][node.index]
-        else:
-            self.define_constant(node)
+        match node:
+            case OperationNode():
+                self.build(node)
+            case ReplaceNode():
+                self.replace(node)
+            case AttributeNode() | TypeNode() | TypesNode():
+                self.define_constant(node)  # a type without one gets its value in `bind_types`
+            case EraseNode():
+                self.emit(node, "erase", [self.read(node.op)], None)
+            case ResultNode():
+                self.define(node, "get_result", [self.read(node.parent)], node.index)
+            case ResultsNode():
+                self.define(node, "get_results", [self.read(node.parent)], selected_group(node))
+            case RangeNode():
+                self.define(node, "create_range", self.read_all(node.items))
+            case CallNode():
+                self.call(node, node.args)
+            case CallResultNode():
+                self.registers[node] = self.returned[node.call][node.index]
+            case OperandNode():
+                raise AssertionError("a verified rule has operands only in its match")
+            case _:
+                assert_never(node)
 
     def call(self, node: CallNode, args: tuple[Node, ...]) -> None:
         self.returned[node] = self.emit(
@@ -159,7 +178,10 @@ class _Rewriter:
         self.bind_types(node, op)
 
     def result_types(self, node: OperationNode) -> list[int] | None:
-        """Those written, else those of the replaced op, else None to infer them, else none."""
+        """The registers of a new op's result types, or None if its table infers them.
+
+        Types that the rule writes come first, then those of the op that it replaces.
+        """
         written = []
         for entry in node.types:
             if entry in self.own and entry not in self.registers:

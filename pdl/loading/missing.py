@@ -27,11 +27,12 @@ def stubs_for_missing(read: RuleFile | Program, supplied: Iterable[NativeSource]
     declared = {} if isinstance(read, Program) else {one.name: one for one in read.natives}
     missing: dict[tuple[str, bool], NativeDeclaration] = {}
     for _, function, call in native_calls([program]):
-        name, is_rewrite = call.data.name, call.opcode == "apply_rewrite"
+        name, is_rewrite = call.as_call.name, call.opcode == "apply_rewrite"
         if name in shadowed or natives.find(name, is_rewrite) is None:
             kinds = function.registers
             parameters = tuple((f"arg{n}", kinds[r]) for n, r in enumerate(call.args))
-            results, nowhere = tuple(kinds[r] for r in call.results), Span(Source("", ""), 0, 0)
+            results = tuple(kinds[r] for r in call.results)
+            nowhere = Span(Source("", ""), 0, 0)
             inferred = NativeDeclaration(name, is_rewrite, parameters, results, nowhere)
             missing.setdefault((name, is_rewrite), declared.get(name, inferred))
     return write_stubs(missing.values())

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import assert_never
 
-from interp.bytecode.program import Function, Group, Instruction
+from interp.bytecode.program import CHECKS, LOADS, SWITCHES, TESTS, Function, Group, Instruction
 from interp.ir.types import spell_types
 from interp.support.diagnostics import shorten
 from pdl.compiler.predicates import (
@@ -39,20 +39,6 @@ from pdl.compiler.predicates import (
 )
 
 _LONGEST = 400
-
-# The word for the step that each instruction takes. `_path` uses the same words.
-_BY_OPCODE = {
-    "get_defining_op": "op",
-    "get_operand": "operand",
-    "get_operands": "operands",
-    "get_result": "result",
-    "get_results": "results",
-    "get_attribute": "attribute",
-    "get_attribute_type": "type",
-    "get_value_type": "type",
-    "get_users": "users",
-    "foreach": "each",
-}
 
 
 def _step(parent: str, word: str, detail: object = None) -> str:
@@ -122,27 +108,63 @@ def _path(position: Position) -> str:
 
 def register_paths(matcher: Function) -> list[str]:
     paths = ["root", *["value"] * (len(matcher.registers) - 1)]
-    for opcode, args, results, data, _, _ in matcher.code:
-        if opcode in _BY_OPCODE:
-            paths[results[0]] = _step(paths[args[0]], _BY_OPCODE[opcode], data)
+    for instruction in matcher.code:
+        if word := _step_word(instruction):
+            source, result = instruction.args[0], instruction.results[0]
+            paths[result] = _step(paths[source], word, instruction.data)
     return paths
 
 
+def _step_word(load: Instruction) -> str | None:
+    """The word that `_path` has for the step that an instruction takes, if it takes one."""
+    opcode = load.opcode
+    if opcode not in LOADS:
+        return "each" if opcode == "foreach" else None
+    match opcode:
+        case "get_defining_op":
+            return "op"
+        case "get_attribute_type" | "get_value_type":
+            return "type"
+        case (
+            "get_operand" | "get_operands" | "get_result" | "get_results"
+            | "get_attribute" | "get_users"
+        ):  # fmt: skip
+            return opcode.removeprefix("get_")
+        case "extract" | "create_attribute" | "create_type" | "create_types" | "create_range":
+            return None
+        case _:
+            assert_never(opcode)
+
+
 def instruction_key(test: Instruction, paths: list[str]) -> str:
-    question = test.opcode.removeprefix("check_").removeprefix("switch_").replace("types", "type")
-    if test.opcode == "apply_constraint":
-        question = test.data.name
-    elif test.opcode.startswith("check_") and question.endswith("count") and test.data.at_least:
-        question += "_at_least"
-    return _key([paths[register] for register in test.args], question)
+    return _key([paths[register] for register in test.args], _question_of(test))
+
+
+def _question_of(test: Instruction) -> str:
+    opcode = test.opcode
+    if opcode not in TESTS:
+        return test.as_call.name
+    match opcode:
+        case "is_not_null" | "are_equal":
+            return opcode
+        case "check_operation_name" | "switch_operation_name":
+            return "operation_name"
+        case "check_attribute" | "switch_attribute":
+            return "attribute"
+        case "check_type" | "check_types" | "switch_type" | "switch_types":
+            return "type"
+        case "switch_operand_count" | "switch_result_count":
+            return opcode.removeprefix("switch_")
+        case "check_operand_count" | "check_result_count":
+            question = opcode.removeprefix("check_")
+            return f"{question}_at_least" if test.as_count.at_least else question
+        case _:
+            assert_never(opcode)
 
 
 def answers(test: Instruction) -> Iterator[tuple[str, int]]:
     """Each answer that a test looks for, and where it then goes."""
-    if test.opcode.startswith("switch_"):
-        yield from zip(map(answer_text, test.data), test.targets[1:], strict=True)
-    elif test.opcode.startswith("check_"):
-        is_count = test.opcode.endswith("_count")
-        yield answer_text(test.data.number if is_count else test.data), test.targets[0]
+    if test.opcode in SWITCHES:
+        yield from zip(map(answer_text, test.as_cases), test.targets[1:], strict=True)
     else:
-        yield answer_text(True), test.targets[0]
+        yield answer_text(test.as_case if test.opcode in CHECKS else True), test.targets[0]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import assert_never
 
-from interp.bytecode.program import OPCODES, Function, Instruction, Program
+from interp.bytecode.program import OPCODES, SWITCHES, Function, Instruction, Program
 from interp.support.diagnostics import printable
 from pdl.compiler.views.wording import constant, list_shape
 
@@ -41,12 +42,14 @@ def _function(program: Program, title: str, function: Function) -> Iterator[str]
 
 
 def _instruction(instruction: Instruction) -> str:
-    words = [instruction.opcode, _data(instruction), _registers(instruction.args)]
+    payload = _payload(instruction)
+    words = [instruction.opcode, "" if payload is None else f"<{payload}>"]
+    words.append(_registers(instruction.args))
     if instruction.results:
         words[:0] = [_registers(instruction.results), "="]
     targets = list(map(str, instruction.targets))
-    if OPCODES[instruction.opcode].targets < 0:
-        cases = zip(map(constant, instruction.data), targets[1:], strict=True)
+    if instruction.opcode in SWITCHES:
+        cases = zip(map(constant, instruction.as_cases), targets[1:], strict=True)
         targets = [*(f"{case}: {target}" for case, target in cases), f"else {targets[0]}"]
     if targets:
         words += ["->", ", ".join(targets)]
@@ -57,27 +60,36 @@ def _registers(registers: tuple[int, ...]) -> str:
     return ", ".join([f"r{register}" for register in registers])
 
 
-def _data(instruction: Instruction) -> str:
-    data, form = instruction.data, OPCODES[instruction.opcode].data
-    match form:
+def _payload(instruction: Instruction) -> str | None:
+    kind = OPCODES[instruction.opcode].data
+    match kind:
+        case "index":
+            return str(instruction.as_index)
+        case "name":
+            return constant(instruction.as_name)
+        case "attribute" | "type" | "types":
+            return constant(instruction.as_constant)
         case "group":
-            text = "all" if data.index is None else f"group {data.index}{list_shape(data.shape)}"
+            group = instruction.as_group
+            return "all" if group.index is None else f"group {group.index}{list_shape(group.shape)}"
         case "count":
-            text = f"{'at least ' * data.at_least}{data.number}"
+            count = instruction.as_count
+            return f"at least {count.number}" if count.at_least else str(count.number)
         case "call":
-            text = f"{'not ' * data.negated}{constant(data.name)}"
+            call = instruction.as_call
+            return f"not {constant(call.name)}" if call.negated else constant(call.name)
         case "match":
-            text = f"rule {data.rule}"
+            return f"rule {instruction.as_match.rule}"
         case "build":
-            names = ", ".join(map(constant, data.attribute_names))
-            text = (
-                constant(data.name) + f" {{{names}}}" * bool(names) + ", inferred" * data.inferred
-            )
+            build = instruction.as_build
+            text = constant(build.name)
+            if build.attribute_names:
+                text += f" {{{', '.join(map(constant, build.attribute_names))}}}"
+            return f"{text}, inferred" if build.inferred else text
+        case None | "index..." | "name..." | "attribute..." | "type..." | "types...":
+            return None  # the cases of a switch stand with its targets
         case _:
-            if form is None or form.endswith("..."):
-                return ""
-            text = constant(data)
-    return f"<{text}>"
+            assert_never(kind)
 
 
 def _place(program: Program, number: int) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import assert_never
+
 from interp.bytecode.program import OPCODES, Instruction
 from interp.ir.types import FunctionType
 from interp.support.diagnostics import Diagnostic, Place, warning
@@ -82,49 +84,61 @@ class _Writer:
         return Statement(name, fields, results, [f"^bb{target}" for target in targets])
 
     def data(self, instruction: Instruction, args: list[Name]) -> Fields:
-        data = instruction.data
-        match OPCODES[instruction.opcode].data:
+        kind = OPCODES[instruction.opcode].data
+        match kind:
             case "group":
-                if data.shape and any(data.shape[:-1]):
+                group = instruction.as_group
+                if group.shape and any(group.shape[:-1]):
                     message = "pdl_interp cannot hold a list with a range before its end"
                     self.warn(instruction, f"{message}, so it will be split by MLIR's rules")
-                return {"index": data.index}
+                return {"index": group.index}
             case "count":
-                return {"count": data.number, "compareAtLeast": data.at_least or None}
+                count = instruction.as_count
+                return {"count": count.number, "compareAtLeast": count.at_least or None}
             case "call":
-                return {"name": data.name, NEGATED: data.negated}
+                call = instruction.as_call
+                return {"name": call.name, NEGATED: call.negated}
             case "build":
                 return self.build(instruction, args)
             case "match":
                 return self.record(instruction, args)
-        return dict.fromkeys(DEFINITIONS[f"pdl_interp.{instruction.opcode}"].attributes, data)
+            case (
+                "index" | "name" | "attribute" | "type" | "types"
+                | "index..." | "name..." | "attribute..." | "type..." | "types..."
+            ):  # fmt: skip
+                (key,) = DEFINITIONS[f"pdl_interp.{instruction.opcode}"].attributes
+                return {key: instruction.data}
+            case None:
+                return {}
+            case _:
+                assert_never(kind)
 
     def build(self, instruction: Instruction, args: list[Name]) -> Fields:
-        name, operands, attribute_names, inferred = instruction.data
-        if inferred:
-            message = f"the result types of '{name}' are inferred"
+        build = instruction.as_build
+        if build.inferred:
+            message = f"the result types of '{build.name}' are inferred"
             self.warn(instruction, f"{message}, which MLIR accepts only with its dialect loaded")
-        types = operands + len(attribute_names)
         return {
-            "name": name,
-            "%operands": args[:operands],
-            "%attributes": args[operands:types],
-            "%types": args[types:],
-            "inputAttributeNames": attribute_names,
-            "inferredResultTypes": inferred or None,
+            "name": build.name,
+            "%operands": args[: build.operand_count],
+            "%attributes": args[build.operand_count : build.first_type],
+            "%types": args[build.first_type :],
+            "inputAttributeNames": build.attribute_names,
+            "inferredResultTypes": build.inferred or None,
         }
 
     def record(self, instruction: Instruction, args: list[Name]) -> Fields:
-        rule = self.lowered.rules[instruction.data.rule]
+        rule = self.lowered.rules[instruction.as_match.rule]
         rewriter = self.lowered.rewriters[rule.rewriter]
         code = [each for block in rewriter.blocks for each in block]
+        generated = [each.as_build.name for each in code if each.opcode == "create_operation"]
         return {
             "rewriter": (REWRITERS, self.symbols[rule.rewriter]),
             "%args": args[: rewriter.parameters],
             "%ops": args[rewriter.parameters :],
             "benefit": rule.benefit,
-            "generatedOps": [i.data.name for i in code if i.opcode == "create_operation"] or None,
-            "rootKind": self.lowered.root_names.get(instruction.data.rule),
+            "generatedOps": generated or None,
+            "rootKind": self.lowered.root_names.get(instruction.as_match.rule),
         }
 
     def warn(self, instruction: Instruction, message: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import assert_never
 
 from interp.bytecode.program import (
     OP,
@@ -13,6 +13,8 @@ from interp.bytecode.program import (
     Group,
     Instruction,
     Match,
+    Opcode,
+    Payload,
     RuleInfo,
 )
 from interp.ir.attributes import SymbolRefAttr
@@ -29,6 +31,8 @@ from pdl.frontends.mlir.values import RANGE_OF, STRING, TYPE_OF, kind_of
 
 MATCHER, REWRITERS = "matcher", "rewriters"
 FUNCTION = "pdl_interp.func"
+
+_OPCODE_OF = {f"pdl_interp.{opcode}": opcode for opcode in OPCODES}
 
 
 def symbols(owner: Op) -> dict[str, Op]:
@@ -145,7 +149,8 @@ class _Reader:
                 raise InvalidOpError(
                     ops[block][-1], "this jump closes a cycle; only 'foreach' may loop"
                 )
-            rule = last.data.rule if last.opcode == "record_match" else rule
+            if last.opcode == "record_match":
+                rule = last.as_match.rule
             if self.rules:
                 pairs = zip(code, ops[block], strict=True)
                 code[:] = [each._replace(origin=self.origin(rule or 0, op)) for each, op in pairs]
@@ -175,7 +180,7 @@ class _Reader:
         for here, block in enumerate(reached):
             loop = graph.loops[here]
             for op in block:
-                opcode = op.name.removeprefix("pdl_interp.")
+                opcode = _OPCODE_OF[op.name]
                 if OPCODES[opcode].only_in not in (None, role):
                     raise InvalidOpError(op, f"'{op.name}' cannot be used in a {role}")
                 results, targets = op.results, [number(each, loop) for each in op.successors]
@@ -191,9 +196,10 @@ class _Reader:
                 graph.blocks[here].append(instruction)
         return graph, [list(block) for block in reached]
 
-    def data(self, op: Op, opcode: str) -> Any:
+    def data(self, op: Op, opcode: Opcode) -> Payload:
         fields = self.fields[op]
-        match OPCODES[opcode].data:
+        payload_kind = OPCODES[opcode].data
+        match payload_kind:
             case "group":
                 return Group(fields["index"])
             case "count":
@@ -205,7 +211,17 @@ class _Reader:
                 return Build(fields["name"], len(fields["%operands"]), names, inferred)
             case "match":
                 return Match(self.add_rule(op), len(fields["%ops"]))
-        return next((fields[key] for key in DEFINITIONS[op.name].attributes), None)
+            case (
+                "index" | "name" | "attribute" | "type" | "types"
+                | "index..." | "name..." | "attribute..." | "type..." | "types..."
+            ):  # fmt: skip
+                (key,) = DEFINITIONS[op.name].attributes
+                payload: Payload = fields[key]
+                return payload
+            case None:
+                return None
+            case _:
+                assert_never(payload_kind)
 
     def add_rule(self, record: Op) -> int:
         """Each `record_match` is a rule, named after its rewriter."""

@@ -1,6 +1,6 @@
 """The ops of the `pdl` and `pdl_interp` dialects: one definition each, for reading and writing.
 
-`operands` and `results` give kinds as `bytecode.Opcode` does, and `?` marks what may be left out.
+`operands` and `results` give kinds as the bytecode's `Form` does; `?` marks what may be left out.
 In `syntax`, words are separated by spaces:
 
     %group      operands                 $key        an attribute
@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from attrs import Factory, frozen
 
@@ -117,12 +117,17 @@ def _type(key: str, codec: Codec, kind: str) -> Definition:
     return Definition(f"{{}} (? : ${key} ?)", {}, {key: codec}, kind, (key,))
 
 
-def _test(syntax: str, subject: str, attributes: Mapping[str, Codec], **more: Any) -> Definition:
-    return Definition(syntax + " {} -> ^", {"subject": subject}, attributes, successors=2, **more)
+def _test(
+    syntax: str, subject: str, attributes: Mapping[str, Codec], optional: tuple[str, ...] = ()
+) -> Definition:
+    operands = {"subject": subject}
+    return Definition(syntax + " {} -> ^", operands, attributes, optional=optional, successors=2)
 
 
 def _switch(subject: str, cases: Codec) -> Definition:
-    syntax = "of " * (subject == "op") + "%subject to $caseValues <cases>"
+    syntax = "%subject to $caseValues <cases>"
+    if subject == "op":
+        syntax = f"of {syntax}"
     return Definition(syntax, {"subject": subject}, {"caseValues": cases}, successors=-1)
 
 
@@ -276,23 +281,27 @@ def op_table() -> Table:
     return Table({"ops": {name: _record(name, each) for name, each in DEFINITIONS.items()}})
 
 
-def _record(name: str, definition: Definition) -> dict[str, Any]:
+def _record(name: str, definition: Definition) -> dict[str, object]:
     def groups(kinds: Mapping[str, str]) -> list[dict[str, str]]:
         return [{"name": key, "arity": arity(value)} for key, value in kinds.items()]
 
     count = definition.successors
-    successors = {"default": "", "cases": "..."} if count < 0 else dict.fromkeys("12"[:count], "")
+    if count < 0:
+        successors = {"default": "", "cases": "..."}
+    else:
+        successors = {str(number + 1): "" for number in range(count)}
+    traits = list(definition.traits)
+    if count:
+        traits.append("Terminator")
+    if definition.has_segments:
+        traits.append("AttrSizedOperandSegments")
     return {
         "operands": groups(definition.operands),
         "results": groups({"results": definition.results} if definition.results else {}),
         "successors": groups(successors),
         "regions": groups({"body": ""} if definition.has_region else {}),
         "attributes": [{"name": key, "optional": True} for key in definition.attributes],
-        "traits": [
-            *definition.traits,
-            *["Terminator"] * bool(count),
-            *["AttrSizedOperandSegments"] * definition.has_segments,
-        ],
+        "traits": traits,
         "parents": [definition.parent] if definition.parent else [],
         "default_dialect": "pdl" if name.startswith("pdl.") else "",
     }

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from interp.bytecode.program import TYPE, TYPES, VALUES
 from interp.ir.attributes import DenseArrayAttr, TypeAttr
@@ -29,9 +28,9 @@ from pdl.frontends.mlir.ops import (
     op_table,
     parse_syntax,
 )
-from pdl.frontends.mlir.values import RANGE_OF, STRING_ARRAY, TYPE_OF, kind_of
+from pdl.frontends.mlir.values import RANGE_OF, STRING_ARRAY, TYPE_OF, FieldValue, kind_of
 
-Fields = dict[str, Any]
+Fields = dict[str, FieldValue]
 """An op's operands, as a tuple under `%` and each group's name, and its decoded attributes."""
 
 _NEXT_DEFINITION = re.compile(rf"%{SUFFIX_ID}{SPACE}[=:,]")
@@ -98,9 +97,9 @@ def _decline(*_: object) -> str:
 
 
 def _read(definition: Definition, parser: Parser, state: OpState) -> None:
-    reading = _Reading(definition, parser, state)
-    reading.words(parse_syntax(definition.syntax))
-    groups = [reading.groups.get(group, []) for group in definition.operands]
+    reader = _SyntaxReader(definition, parser, state)
+    reader.words(parse_syntax(definition.syntax))
+    groups = [reader.groups.get(group, []) for group in definition.operands]
     state.operands += [value for group in groups for value in group]
     if definition.has_segments:
         state.attributes[OPERAND_SEGMENTS] = DenseArrayAttr(map(len, groups), I32)
@@ -110,7 +109,7 @@ def _read(definition: Definition, parser: Parser, state: OpState) -> None:
         state.regions.append(Region(parser.last))
 
 
-class _Reading:
+class _SyntaxReader:
     """Follows an op's syntax. The phrase `<name>` is read by the method `read_name`."""
 
     def __init__(self, definition: Definition, parser: Parser, state: OpState) -> None:

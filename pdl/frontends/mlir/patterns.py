@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TypedDict, assert_never
 
 from interp.bytecode.program import VALUES
 from interp.ir.core import Op, Region, Value
@@ -106,13 +106,20 @@ class _PatternReader:
                 ]
             else:
                 label = _label(op.results[0]) if op.results else None
-                made = [_node(op, fields, span=span, label=label)]
+                made = [_node(op, fields, {"span": span, "label": label})]
             self.defined.update(zip(op.results, made, strict=False))
             nodes += made
         return tuple(nodes)
 
 
-def _node(op: Op, fields: Fields, **where: Any) -> Node:
+class _Where(TypedDict):
+    """The keyword arguments that every node takes."""
+
+    span: Span
+    label: str | None
+
+
+def _node(op: Op, fields: Fields, where: _Where) -> Node:
     match op.name.removeprefix("pdl."):
         case "type":
             return TypeNode(fields["constantType"], **where)
@@ -230,5 +237,9 @@ class _PatternWriter:
             case ReplaceNode():
                 replacement = {"%other": values(node.with_op), "%values": values(*node.values)}
                 return "replace", {"%op": values(node.op), **replacement}
-        assert isinstance(node, EraseNode)
-        return "erase", {"%op": values(node.op)}
+            case EraseNode():
+                return "erase", {"%op": values(node.op)}
+            case CallResultNode():
+                raise AssertionError("a result of a call is written with its call")
+            case _:
+                assert_never(node)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from interp.ir.attributes import DenseArrayAttr, DictAttr
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I32
 from interp.tables.table import OPERAND_SEGMENTS
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED, Syntax, parse_syntax
-from pdl.frontends.mlir.values import TYPE_OF
+from pdl.frontends.mlir.values import TYPE_OF, FieldValue
 
 _REGION = "{"  # stands for the region among an op's words
 
@@ -33,7 +33,7 @@ class Statement(NamedTuple):
     """
 
     name: str
-    fields: Mapping[str, Any]
+    fields: Mapping[str, FieldValue]
     results: Sequence[Name] = ()
     successors: Sequence[str] = ()
     body: Sequence[str] | None = None
@@ -46,7 +46,7 @@ def spell(statement: Statement, generic: bool) -> list[str]:
         words = _generic(statement)
     else:
         syntax = parse_syntax(DEFINITIONS[statement.name].syntax)
-        words = [statement.name, *_Spelling(statement).words(syntax)]
+        words = [statement.name, *_SyntaxWriter(statement).words(syntax)]
     if statement.results:
         words[:0] = [_names(statement.results), "="]
     if _REGION not in words:
@@ -118,7 +118,7 @@ def _generic(statement: Statement) -> list[str]:
     return [head, ":", type_]
 
 
-class _Spelling:
+class _SyntaxWriter:
     """Follows an op's syntax. The phrase `<name>` is written by the method `write_name`."""
 
     def __init__(self, statement: Statement) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from interp.bytecode.program import ATTRIBUTE, ATTRIBUTES, OP, OPS, TYPE, TYPES, VALUE, VALUES
 from interp.ir.attributes import (
@@ -24,6 +24,9 @@ from interp.text.parser import Parser
 
 MAX_BENEFIT = (1 << 15) - 1
 _MOST_CASES = 1 << 20  # a splat may claim any size
+
+FieldValue: TypeAlias = Any
+"""A decoded attribute or a group of operands. The op's definition says which."""
 
 RANGE_OF = {OP: OPS, VALUE: VALUES, ATTRIBUTE: ATTRIBUTES, TYPE: TYPES}
 
@@ -47,21 +50,21 @@ class Codec(NamedTuple):
     """
 
     noun: str
-    decode: Callable[[Attribute], Any]
-    encode: Callable[[Any], Attribute]
+    decode: Callable[[Attribute], FieldValue]
+    encode: Callable[[FieldValue], Attribute]
     read: Callable[[Parser], Attribute] = Parser.attribute
-    spell: Callable[[Any], str] | None = None
+    spell: Callable[[FieldValue], str] | None = None
     starts: tuple[str, ...] = ()
 
 
 def _held_by(
     holder: type[StringAttr | TypeAttr],
-) -> tuple[Callable[[Attribute], Any], Callable[[Any], Attribute]]:
+) -> tuple[Callable[[Attribute], FieldValue], Callable[[FieldValue], Attribute]]:
     return (lambda found: found.value if isinstance(found, holder) else None), holder
 
 
 def _array(noun: str, item: Codec) -> Codec:
-    def decode(found: Attribute) -> tuple[Any, ...] | None:
+    def decode(found: Attribute) -> tuple[FieldValue, ...] | None:
         items = tuple(map(item.decode, found.children()))
         is_valid = isinstance(found, ArrayAttr) and all(each is not None for each in items)
         return items if is_valid else None

@@ -7,7 +7,7 @@ matcher to a rule's `record_match`, the one with the fewest passed tests holds j
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, assert_never, cast
+from typing import NamedTuple, assert_never
 
 from interp.bytecode.program import (
     OP,
@@ -20,7 +20,6 @@ from interp.bytecode.program import (
     Count,
     Function,
     Instruction,
-    Opcode,
     Program,
 )
 from pdl.tools.cells import (
@@ -150,7 +149,7 @@ class _PathReader:
         def subject() -> Cell:
             return self._cell(instruction.args[0])
 
-        opcode = cast("Opcode", instruction.opcode)
+        opcode = instruction.opcode
         match opcode:
             case "get_operand":
                 return subject().part(Edge(OPERAND, instruction.as_index), kind)
