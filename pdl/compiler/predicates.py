@@ -19,10 +19,9 @@ from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, TypeVarTup
 
 from attrs import field, frozen
 
-from interp.bytecode.program import ATTRIBUTE, OP, OPS, TYPE, TYPES, VALUE, VALUES, Group
+from interp.bytecode.program import ATTRIBUTE, OP, OPS, TYPE, TYPES, VALUE, VALUES, Constant, Group
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
-from pdl.rules.constants import Constant
 from pdl.rules.model import Node, OperationNode, Rule
 
 

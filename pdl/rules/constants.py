@@ -1,15 +1,13 @@
-"""The constants that a rule can hold, and how messages and views show them."""
+"""The attributes and types that a rule holds as constants."""
 
 from __future__ import annotations
 
 import re
-from typing import TypeAlias
 
+from interp.bytecode.program import Constant
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type, spell_types
 from interp.support.diagnostics import shorten
-
-Constant: TypeAlias = Attribute | Type | tuple[Type, ...]
 
 _STRING_OR_DIALECT = re.compile(r'"(?:[^"\\]|\\.)*+"|([#!]\w)')
 

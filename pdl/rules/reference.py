@@ -7,19 +7,41 @@ part of a rule's meaning: which op is the root, and among whose users the other 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, assert_never, cast
 
+from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.ir.groups import Shape, operand_group, result_group
 from interp.support.limits import headroom
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
+from pdl.rules.misses import (
+    Bindings,
+    Entity,
+    FailedConstraint,
+    Miss,
+    MissingAttribute,
+    MissingResult,
+    NoProducer,
+    NotTheSame,
+    NoUser,
+    Reason,
+    Values,
+    WrongConstant,
+    WrongName,
+    WrongOperands,
+    WrongResult,
+    WrongResults,
+)
 from pdl.rules.model import (
     AttributeNode,
     CallNode,
     CallResultNode,
+    EraseNode,
     Node,
     OperandNode,
     OperationNode,
+    RangeNode,
+    ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
@@ -28,40 +50,12 @@ from pdl.rules.model import (
 )
 from pdl.rules.roots import Step, traversal
 
-Natives = Mapping[str, Callable[..., tuple[Any, ...] | None]]
+Natives = Mapping[str, Callable[..., tuple[Entity, ...] | None]]
 """A constraint takes its arguments, and gives its results, or None if it does not hold."""
-
-Bindings = dict[Node, Any]
-"""What each node stands for: an op, a value, an attribute, a type, or a tuple for a range."""
-
-# The checks that a walk can fail, and what `Miss.expected` and `Miss.found` then hold.
-NAME = "name"  # two op names
-OPERANDS = "operands"  # the shape of the rule's list, and the op's operands
-RESULTS = "results"  # the shape of the rule's list, and the op's results
-MISSING_ATTRIBUTE = "missing-attribute"  # its name, and None
-CONSTANT = "constant"  # the rule's attribute, type or types, and the IR's
-SAME = "same"  # what the variable already stands for, and what is in this place
-PRODUCER = "producer"  # None, and the value or range that no op defines
-WHICH_RESULT = "which-result"  # the result that the rule selects, and the operand
-MISSING_RESULT = "missing-result"  # its number, and the op's results
-USER = "user"  # None, and the value or range that has no users
-CONSTRAINT = "constraint"  # its name, and its arguments
 
 
 class Match(NamedTuple):
     rule: Rule
-    bindings: Bindings
-
-
-class Miss(NamedTuple):
-    """The first check that failed, the rule's node and the op that it was about, and how far the
-    walk had come."""
-
-    check: str
-    node: Node
-    op: Op
-    expected: Any
-    found: Any
     bindings: Bindings
 
 
@@ -108,92 +102,119 @@ class _Walk:
     def __init__(self, bindings: Bindings) -> None:
         self.bindings = bindings
 
-    def failure(self, check: str, node: Node, op: Op, expected: Any, found: Any) -> _Failure:
-        return _Failure(Miss(check, node, op, expected, found, self.bindings))
+    def failure(self, reason: Reason, node: Node, op: Op) -> _Failure:
+        return _Failure(Miss(reason, node, op, self.bindings))
 
-    def bind(self, node: Node, entity: Any, op: Op) -> None:
+    def bind(self, node: Node, entity: Entity, op: Op) -> None:
         """Let `node` stand for `entity`, which was found on `op`."""
         if node in self.bindings:
             if self.bindings[node] != entity:
-                raise self.failure(SAME, node, op, self.bindings[node], entity)
+                raise self.failure(NotTheSame(self.bindings[node], entity), node, op)
             return
         self.bindings[node] = entity
-        if isinstance(node, OperationNode):
-            self.check_operation(node, entity)
-        elif isinstance(node, (ResultNode, ResultsNode)):
-            self.check_producer(node, entity, op)
-        elif isinstance(node, (AttributeNode, TypeNode, TypesNode)) and node.constant is not None:
-            if node.constant != entity:
-                raise self.failure(CONSTANT, node, op, node.constant, entity)
-        elif isinstance(node, (AttributeNode, OperandNode)) and node.type is not None:
-            # As in MLIR, an attribute without a type binds its type variable to None.
-            self.bind(node.type, _type_of(entity), op)
+        match node:
+            case OperationNode():
+                self.check_operation(node, cast("Op", entity))
+            case ResultNode() | ResultsNode():
+                self.check_producer(node, cast("Values", entity), op)
+            case TypeNode() | TypesNode():
+                self.check_constant(node, entity, op)
+            case AttributeNode():
+                self.check_constant(node, entity, op)
+                self.bind_type(node, entity, op)
+            case OperandNode():
+                self.bind_type(node, entity, op)
+            case CallResultNode():
+                pass  # `finish` compares it with what the constraint returns
+            case CallNode() | RangeNode() | EraseNode() | ReplaceNode():
+                raise AssertionError("no op of a verified match refers to this node")
+            case _:
+                assert_never(node)
+
+    def check_constant(
+        self, node: AttributeNode | TypeNode | TypesNode, entity: Entity, op: Op
+    ) -> None:
+        if node.constant is not None and node.constant != entity:
+            raise self.failure(WrongConstant(node.constant, entity), node, op)
+
+    def bind_type(self, node: AttributeNode | OperandNode, entity: Entity, op: Op) -> None:
+        # As in MLIR, an attribute without a type binds its type variable to None.
+        if node.type is not None:
+            self.bind(node.type, type_of(entity), op)
 
     def check_operation(self, node: OperationNode, op: Op) -> None:
         if node.name is not None and node.name != op.name:
-            raise self.failure(NAME, node, op, node.name, op.name)
+            raise self.failure(WrongName(node.name), node, op)
         operands = _split(op, op.operands, shape_of(node.operands), operand_group)
         if operands is None:
-            raise self.failure(OPERANDS, node, op, shape_of(node.operands), op.operands)
+            raise self.failure(WrongOperands(shape_of(node.operands)), node, op)
         results = _split(op, op.results, shape_of(node.types), result_group)
         if results is None:
-            raise self.failure(RESULTS, node, op, shape_of(node.types), op.results)
+            raise self.failure(WrongResults(shape_of(node.types)), node, op)
         for name, attribute in node.attributes:
             if name not in op.attributes:
-                raise self.failure(MISSING_ATTRIBUTE, attribute, op, name, None)
+                raise self.failure(MissingAttribute(name), attribute, op)
             self.bind(attribute, op.attributes[name], op)
         for entry, operand in zip(node.operands, operands, strict=True):
             self.bind(entry, operand, op)
         for entry, result in zip(node.types, results, strict=True):
-            self.bind(entry, _type_of(result), op)
+            self.bind(entry, type_of(result), op)
 
-    def check_producer(self, node: ResultNode | ResultsNode, operand: Any, user: Op) -> None:
-        first = _first(operand)
+    def check_producer(self, node: ResultNode | ResultsNode, operand: Values, user: Op) -> None:
+        first = first_value(operand)
         if first is None or first.op is None:
-            raise self.failure(PRODUCER, node, user, None, operand)
+            raise self.failure(NoProducer(operand), node, user)
         self.bind(node.parent, first.op, user)
         selected = _select(node, first.op)
         if selected != operand:
-            raise self.failure(WHICH_RESULT, node, user, selected, operand)
+            raise self.failure(WrongResult(selected, operand), node, user)
 
     def bind_result(self, node: ResultNode | ResultsNode) -> None:
         """Bind a result that was not met as an operand."""
-        op = self.bindings[node.parent]
+        op = cast("Op", self.bindings[node.parent])
         selected = _select(node, op)
         if selected is None:
-            raise self.failure(MISSING_RESULT, node, op, node.index, op.results)
+            raise self.failure(MissingResult(node.index), node, op)
         self.bindings[node] = selected
 
     def users(self, step: Step, op: Op) -> list[Op]:
         if isinstance(step.below, (ResultNode, ResultsNode)) and step.below not in self.bindings:
             self.bind_result(step.below)
-        first = _first(self.bindings[step.below])
+        used = cast("Values", self.bindings[step.below])
+        first = first_value(used)
         if first is None or not first.uses:
-            raise self.failure(USER, step.above, op, None, self.bindings[step.below])
+            raise self.failure(NoUser(used), step.above, op)
         return first.users
 
     def finish(self, rule: Rule, root: Op, natives: Natives) -> None:
         """Once all ops are found: the constraints, and the nodes that only they lead to."""
-        returned: dict[Node, Sequence[Any]] = {}
+        returned: dict[Node, Sequence[Entity]] = {}
         for node in rule.match:
-            if isinstance(node, CallNode):
-                returned[node] = self.check_constraint(node, root, natives)
-            elif isinstance(node, CallResultNode):
-                self.bind(node, returned[node.call][node.index], root)
-            elif node in self.bindings:
-                continue
-            elif isinstance(node, (ResultNode, ResultsNode)):
-                self.bind_result(node)
-            elif isinstance(node, (AttributeNode, TypeNode, TypesNode)):
-                self.bindings[node] = node.constant
+            match node:
+                case CallNode():
+                    returned[node] = self.check_constraint(node, root, natives)
+                case CallResultNode():
+                    self.bind(node, returned[node.call][node.index], root)
+                case ResultNode() | ResultsNode():
+                    if node not in self.bindings:
+                        self.bind_result(node)
+                case AttributeNode() | TypeNode() | TypesNode():
+                    self.bindings.setdefault(node, node.constant)
+                case OperationNode() | OperandNode():
+                    pass  # the walk has bound them all
+                case RangeNode() | EraseNode() | ReplaceNode():
+                    raise AssertionError("a verified match has no such node")
+                case _:
+                    assert_never(node)
 
-    def check_constraint(self, node: CallNode, root: Op, natives: Natives) -> Sequence[Any]:
+    def check_constraint(self, node: CallNode, root: Op, natives: Natives) -> Sequence[Entity]:
         args = tuple(self.bindings[arg] for arg in node.args)
         if all(arg is not None for arg in args):
             results = natives[node.name](*args)
-            if (results is None) == node.negated:
+            holds = results is not None
+            if holds != node.negated:
                 return results or [None] * len(node.result_kinds)
-        raise self.failure(CONSTRAINT, node, root, node.name, args)
+        raise self.failure(FailedConstraint(node.name, args), node, root)
 
 
 def _split(
@@ -201,7 +222,7 @@ def _split(
     values: tuple[Value, ...],
     shape: Shape,
     group: Callable[[Op, int, Shape], tuple[Value, ...] | None],
-) -> Sequence[Value | tuple[Value, ...]] | None:
+) -> Sequence[Values] | None:
     """What each entry of a list of that shape stands for."""
     if shape == LONE_RANGE:
         return [values]
@@ -212,13 +233,13 @@ def _split(
     return found if len(found) == len(shape) else None
 
 
-def _entry(group: tuple[Value, ...] | None, is_range: bool) -> Value | tuple[Value, ...] | None:
+def _entry(group: tuple[Value, ...] | None, is_range: bool) -> Values | None:
     if group is None or is_range:
         return group
     return group[0] if len(group) == 1 else None
 
 
-def _select(node: ResultNode | ResultsNode, op: Op) -> Value | tuple[Value, ...] | None:
+def _select(node: ResultNode | ResultsNode, op: Op) -> Values | None:
     if isinstance(node, ResultNode):
         return op.results[node.index] if node.index < len(op.results) else None
     if node.index is None:
@@ -226,9 +247,12 @@ def _select(node: ResultNode | ResultsNode, op: Op) -> Value | tuple[Value, ...]
     return _entry(result_group(op, node.index, selected_group(node).shape), node.is_range)
 
 
-def _first(entity: Value | tuple[Value, ...]) -> Value | None:
-    return next(iter(entity), None) if isinstance(entity, tuple) else entity
+def first_value(values: Values) -> Value | None:
+    return next(iter(values), None) if isinstance(values, tuple) else values
 
 
-def _type_of(entity: Any) -> Any:
-    return tuple(value.type for value in entity) if isinstance(entity, tuple) else entity.type
+def type_of(entity: Entity) -> Entity:
+    """The type of a value or an attribute, or the types of a range of values."""
+    if isinstance(entity, tuple):
+        return tuple(value.type for value in cast("tuple[Value, ...]", entity))
+    return entity.type if isinstance(entity, (Value, Attribute)) else None

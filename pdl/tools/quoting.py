@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from interp.bytecode.program import Constant
 from interp.ir.attributes import Attribute
 from interp.ir.dense import DenseAttr
 from interp.support.diagnostics import shorten
-from pdl.rules.constants import Constant, spell_constant
+from pdl.rules.constants import spell_constant
 from pdl.rules.model import Node
 
 _MOST_ELEMENTS = 64  # of a constant that is spelled out; a model's weights would take seconds

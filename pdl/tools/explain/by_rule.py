@@ -102,7 +102,7 @@ class RuleObserver:
         record.work_left -= self._trials.work - before
         if near is None:
             return
-        reason = near.miss.check, near.miss.node.span[1:]
+        reason = type(near.miss.reason), near.miss.node.span[1:]
         rivals = [k for key, k in record.kept.items() if key == reason or k.root is op]
         if any(rival.distance <= near.distance for rival in rivals):
             return

@@ -15,8 +15,14 @@ from interp.natives.std.constants import constant_value
 from interp.rewrite.rewriter import RewriteError
 from interp.support.diagnostics import PdlError
 from pdl.rules.copying import copy_rule
+from pdl.rules.misses import (
+    Entity,
+    FailedConstraint,
+    Miss,
+    WrongName,
+)
 from pdl.rules.model import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
-from pdl.rules.reference import CONSTRAINT, NAME, Match, Miss, attempts
+from pdl.rules.reference import Match, attempts
 from pdl.rules.roots import traversal
 
 _SWAP_COST = 0.5
@@ -86,19 +92,26 @@ class Trials:
 def _distance(rule: Rule, miss: Miss, wrong: float) -> tuple[float, ...]:
     """A walk stops at its first failure, so each constraint that it did not pass counts a bit."""
     calls: list[Node] = [node for node in rule.match if isinstance(node, CallNode)]
-    is_last_step = miss.check == CONSTRAINT
+    is_last_step = isinstance(miss.reason, FailedConstraint)
     passed = calls.index(miss.node) if is_last_step else 0
     untested = (len(calls) - passed) / (len(calls) + 1)
     wrong = max(wrong, 0 if is_last_step else _SWAP_COST)
-    if is_last_step and miss.expected == "IsSplatOf" and tested_constant(miss) is None:
+    if _splat_tested(miss) is not None and tested_constant(miss) is None:
         wrong += 1  # as a producer of another name would be
     # An op of another name is bound too, but is further off than one that fails after its name.
-    return wrong + untested, -len(miss.bindings) + 0.5 * (miss.check == NAME)
+    return wrong + untested, -len(miss.bindings) + 0.5 * isinstance(miss.reason, WrongName)
+
+
+def _splat_tested(miss: Miss) -> Entity:
+    """What `IsSplatOf` refused, or None if the miss has another reason."""
+    if isinstance(miss.reason, FailedConstraint) and miss.reason.name == "IsSplatOf":
+        return miss.reason.args[0]
+    return None
 
 
 def tested_constant(miss: Miss) -> Attribute | None:
     """The constant behind the value that `IsSplatOf` refused, if there is one."""
-    value = miss.found[0] if miss.expected == "IsSplatOf" else None
+    value = _splat_tested(miss)
     return constant_value(value) if isinstance(value, Value) else None
 
 

@@ -9,7 +9,14 @@ from interp.ir.strings import quote
 from interp.ir.types import IntegerType
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from pdl.frontends import is_pdll
-from pdl.rules import reference
+from pdl.rules.misses import (
+    Entity,
+    FailedConstraint,
+    MissingAttribute,
+    NotTheSame,
+    WrongConstant,
+    WrongName,
+)
 from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
 from pdl.tools.explain.scene import Scene
@@ -26,19 +33,22 @@ def recognise(near: NearMiss, scene: Scene, trials: Trials) -> Slip:
     miss = near.miss
     if hint := _swapped(near, trials):
         return hint, []
-    if miss.check == reference.CONSTRAINT:
-        if (constant := tested_constant(miss)) is not None:
-            return f"{scene.spell(miss.found[0])} is {spell(constant)}", []
-        return _second_use(near, scene) or (_extra_attributes(near), [])
-    if miss.check == reference.NAME and miss.expected not in scene.names:
-        is_known = scene.module.dialects.op(miss.expected) is not None
-        if not is_known and closest(miss.expected, [miss.found]):
-            return f"no op is named '{miss.expected}'; did you mean '{miss.found}'?", []
-    if miss.check == reference.MISSING_ATTRIBUTE:
-        key = closest(miss.expected, miss.op.attributes)
-        return key and f"did you mean '{shorten(key)}'?", []
-    if miss.check in (reference.CONSTANT, reference.SAME):
-        return _other_type(miss.expected, miss.found, miss.check == reference.CONSTANT), []
+    match miss.reason:
+        case FailedConstraint(args=args):
+            if (constant := tested_constant(miss)) is not None:
+                return f"{scene.spell(args[0])} is {spell(constant)}", []
+            return _second_use(near, args, scene) or (_extra_attributes(args), [])
+        case WrongName(expected) if expected not in scene.names:
+            is_known = scene.module.dialects.op(expected) is not None
+            if not is_known and closest(expected, [miss.op.name]):
+                return f"no op is named '{expected}'; did you mean '{miss.op.name}'?", []
+        case MissingAttribute(name):
+            key = closest(name, miss.op.attributes)
+            return key and f"did you mean '{shorten(key)}'?", []
+        case WrongConstant(literal, found):
+            return _other_type(literal, found, is_literal=True), []
+        case NotTheSame(bound, found):
+            return _other_type(bound, found, is_literal=False), []
     return None, []
 
 
@@ -47,7 +57,8 @@ def _swapped(near: NearMiss, trials: Trials) -> str | None:
     ops = [node for node in bindings if isinstance(node, OperationNode) and len(node.operands) == 2]
     for node in ops[:_MOST_SWAPS]:
         if trials.matches(edited(near.rule, node, operands=node.operands[::-1]), near.root):
-            op: Op = bindings[node]
+            op = bindings[node]
+            assert isinstance(op, Op)
             hint = f"the rule would match with the operands of '{shorten(op.name)}' swapped"
             may_commute = op.signature.info is None or op.has_trait("Commutative")
             return hint + "; AnyOrder in std.pdll tries both orders" * (
@@ -56,14 +67,14 @@ def _swapped(near: NearMiss, trials: Trials) -> str | None:
     return None
 
 
-def _second_use(near: NearMiss, scene: Scene) -> Slip | None:
+def _second_use(near: NearMiss, args: tuple[Entity, ...], scene: Scene) -> Slip | None:
     """For any constraint that speaks of uses, as the user's own may."""
     call = near.miss.node
     assert isinstance(call, CallNode)
     if call.negated or not ("Use" in call.name or "use" in call.name.lower().split("_")):
         return None
     matched = {entity for entity in near.miss.bindings.values() if isinstance(entity, Op)}
-    for arg in near.miss.found:
+    for arg in args:
         for value in arg.results if isinstance(arg, Op) else [arg]:
             if isinstance(value, Value) and len(value.uses) > 1:
                 hint = f"{scene.spell(value)} has {counted(len(value.uses), 'use')}"
@@ -76,9 +87,9 @@ def _second_use(near: NearMiss, scene: Scene) -> Slip | None:
     return None
 
 
-def _extra_attributes(near: NearMiss) -> str | None:
+def _extra_attributes(args: tuple[Entity, ...]) -> str | None:
     """The bundled libraries leave an op alone if a rewrite would lose these."""
-    for arg in near.miss.found:
+    for arg in args:
         if isinstance(arg, Op) and (info := arg.signature.info) is not None:
             keys = [f"'{shorten(key)}'" for key in arg.attributes if key not in info.own_names]
             if keys:

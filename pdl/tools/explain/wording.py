@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, assert_never, cast
 
 from interp.ir.core import Op, Value
-from interp.ir.groups import operand_group, result_group
+from interp.ir.groups import Shape, operand_group, result_group
 from interp.support.diagnostics import counted, shorten
 from pdl.frontends import is_pdll
-from pdl.rules import reference
 from pdl.rules.groups import LONE_RANGE, shape_of
+from pdl.rules.misses import (
+    Entity,
+    FailedConstraint,
+    MissingAttribute,
+    MissingResult,
+    NoProducer,
+    NotTheSame,
+    NoUser,
+    Values,
+    WrongConstant,
+    WrongName,
+    WrongOperands,
+    WrongResult,
+    WrongResults,
+)
 from pdl.rules.model import (
     AttributeNode,
     CallNode,
@@ -21,6 +35,7 @@ from pdl.rules.model import (
     ResultNode,
     ResultsNode,
 )
+from pdl.rules.reference import first_value, type_of
 from pdl.rules.roots import traversal
 from pdl.tools.explain.nearness import NearMiss, Trials
 from pdl.tools.explain.report import Verdict
@@ -66,19 +81,34 @@ class _Wording:
         self._trials = trials
 
     def words(self) -> _Words:
-        return {
-            reference.NAME: self._name,
-            reference.OPERANDS: self._count,
-            reference.RESULTS: self._count,
-            reference.MISSING_ATTRIBUTE: self._missing_attribute,
-            reference.CONSTANT: self._constant,
-            reference.SAME: self._same,
-            reference.PRODUCER: self._producer,
-            reference.WHICH_RESULT: self._which_result,
-            reference.MISSING_RESULT: self._missing_result,
-            reference.USER: self._user,
-            reference.CONSTRAINT: self._constraint,
-        }[self.miss.check]()
+        reason, op = self.miss.reason, self.miss.op
+        match reason:
+            case WrongName():
+                return self._name()
+            case WrongOperands():
+                return self._count(reason.shape, len(op.operands), "operand")
+            case WrongResults():
+                return self._count(reason.shape, len(op.results), "result")
+            case MissingAttribute():
+                return self._missing_attribute(reason.name)
+            case WrongConstant():
+                return self._constant(reason)
+            case NotTheSame():
+                return self._same(reason)
+            case NoProducer():
+                return self._producer(reason.operand)
+            case WrongResult():
+                return self._which_result(reason)
+            case MissingResult():
+                found = counted(len(op.results), "result")
+                return self._contrast(f"{self.owner}: ", f"a result {reason.index}", found)
+            case NoUser():
+                expected = f"{_op_words(self.miss.node)} to use {self.spell(reason.value)}"
+                return self._contrast("", expected, "no user")
+            case FailedConstraint():
+                return self._constraint(reason.args)
+            case _:
+                assert_never(reason)
 
     def _contrast(
         self, subject: str, expected: str, found: str, node: Node | None = None
@@ -90,10 +120,12 @@ class _Wording:
         """Where a matched op has this value, or a result of this op."""
         bindings = self.miss.bindings
         for node, op in bindings.items():
-            if isinstance(node, OperationNode):
+            if isinstance(node, OperationNode) and isinstance(op, Op):
                 for words, entry, _ in _entries(node, op, "operand"):
-                    is_result = isinstance(entry, (ResultNode, ResultsNode))
-                    if entry in bindings and used in (entry, *entry.inputs[:is_result]):
+                    producer = (
+                        entry.parent if isinstance(entry, (ResultNode, ResultsNode)) else None
+                    )
+                    if entry in bindings and used in (entry, producer):
                         return f"{words} of '{shorten(op.name)}': "
         return ""
 
@@ -104,19 +136,19 @@ class _Wording:
         if position or step is None:
             return self._contrast(position, _op_words(node), self.owner)
         # A user with the right name would have made a nearer miss, so there is none.
-        value = _first(self.miss.bindings[step.below])
+        value = first_value(cast("Values", self.miss.bindings[step.below]))
+        assert value is not None
         names = {f"'{shorten(user.name)}'": None for user in value.users}
         expected = f"{_op_words(node)} to use {self.spell(value)}"
         return self._contrast("", expected, f"only {listing(names)}")._replace(op=None)
 
-    def _producer(self) -> _Words:
-        (parent,), found = self.miss.node.inputs, self.miss.found
-        what = "no values" if found == () else f"the block argument {self.spell(_first(found))}"
+    def _producer(self, operand: Values) -> _Words:
+        (parent,) = self.miss.node.inputs
+        first = first_value(operand)
+        what = "no values" if first is None else f"the block argument {self.spell(first)}"
         return self._contrast(self._operand(self.miss.node), _op_words(parent), what, parent)
 
-    def _count(self) -> _Words:
-        shape, count = self.miss.expected, len(self.miss.found)
-        noun = "operand" if self.miss.check == reference.OPERANDS else "result"
+    def _count(self, shape: Shape, count: int, noun: str) -> _Words:
         fixed = shape.count(False)
         if not any(shape) or count < fixed:
             expected = "at least " * any(shape) + counted(fixed, noun)
@@ -125,9 +157,9 @@ class _Wording:
         found = f"{count}, which cannot be split so"
         return self._contrast(f"{self.owner}: ", shorten(f"{noun}s as ({groups})"), found)
 
-    def _missing_attribute(self) -> _Words:
+    def _missing_attribute(self, name: str) -> _Words:
         keys = [f"'{shorten(key)}'" for key in self.miss.op.attributes]
-        expected = f"an attribute '{shorten(self.miss.expected)}'"
+        expected = f"an attribute '{shorten(name)}'"
         return self._contrast(
             f"{self.owner}: ", expected, f"only {listing(keys)}" if keys else "none", self._holder()
         )
@@ -137,61 +169,54 @@ class _Wording:
         ops = [node for node, entity in self.miss.bindings.items() if entity is self.miss.op]
         return next(node for node in reversed(ops) if isinstance(node, OperationNode))
 
-    def _position(self) -> str:
+    def _position(self, found: Entity) -> str:
         """Where on its op the failed node met what was found."""
         miss, holder = self.miss, self._holder()
         op = miss.op
-        places: list[tuple[str, Node, object]] = [
+        places: list[tuple[str, Node, Entity]] = [
             (f"attribute '{shorten(key)}'", node, op.attributes.get(key))
             for key, node in holder.attributes
         ]
         places += _entries(holder, op, "operand")
         for words, node, results in _entries(holder, op, "result"):
-            places.append((f"the type of {words}", node, _type_of(results)))
+            places.append((f"the type of {words}", node, type_of(results)))
         for words, node, entity in places:
             if isinstance(node, (AttributeNode, OperandNode)) and node.type is miss.node:
-                words, node, entity = f"the type of {words}", miss.node, _type_of(entity)
-            if node is miss.node and entity == miss.found:
+                words, node, entity = f"the type of {words}", miss.node, type_of(entity)
+            if node is miss.node and entity == found:
                 return f"{words} of {self.owner}: "
         return self._operand(miss.node) or f"{self.owner}: "
 
-    def _constant(self) -> _Words:
-        miss = self.miss
-        return self._contrast(self._position(), self.spell(miss.expected), self.spell(miss.found))
+    def _constant(self, reason: WrongConstant | NotTheSame) -> _Words:
+        expected, found = self.spell(reason.expected), self.spell(reason.found)
+        return self._contrast(self._position(reason.found), expected, found)
 
-    def _same(self) -> _Words:
-        miss, node = self.miss, self.miss.node
-        expected, found = self.spell(miss.expected), self.spell(miss.found)
+    def _same(self, reason: NotTheSame) -> _Words:
+        node = self.miss.node
+        expected, found = self.spell(reason.expected), self.spell(reason.found)
         if isinstance(node, CallResultNode):
             given = f"{found}, which `{source_text(node)}` gives"
             return self._contrast("", given, expected)._replace(expected=found)
         if getattr(node, "constant", None) is not None:
-            return self._constant()
+            return self._constant(reason)
         name = f"`{node.label or source_text(node)}`"
-        position = self._position() if not isinstance(node, OperationNode) else f"{self.owner}: "
+        is_op = isinstance(node, OperationNode)
+        position = f"{self.owner}: " if is_op else self._position(reason.found)
         words = self._contrast(
             position, f"{name} again, which is {expected}", found, self._holder()
         )
         return words._replace(expected=expected)
 
-    def _which_result(self) -> _Words:
+    def _which_result(self, reason: WrongResult) -> _Words:
         miss = self.miss
         assert isinstance(miss.node, (ResultNode, ResultsNode))
         which = "all results" if miss.node.index is None else f"result {miss.node.index}"
-        actual = "" if miss.expected is None else f", {self.spell(miss.expected)}"
+        actual = "" if reason.selected is None else f", {self.spell(reason.selected)}"
         expected = f"{which} of {_op_words(miss.node.parent)}{actual}"
-        return self._contrast(self._operand(miss.node), expected, self.spell(miss.found))
+        return self._contrast(self._operand(miss.node), expected, self.spell(reason.operand))
 
-    def _missing_result(self) -> _Words:
-        found = counted(len(self.miss.found), "result")
-        return self._contrast(f"{self.owner}: ", f"a result {self.miss.expected}", found)
-
-    def _user(self) -> _Words:
-        expected = f"{_op_words(self.miss.node)} to use {self.spell(self.miss.found)}"
-        return self._contrast("", expected, "no user")
-
-    def _constraint(self) -> _Words:
-        node, args = self.miss.node, self.miss.found
+    def _constraint(self, args: tuple[Entity, ...]) -> _Words:
+        node = self.miss.node
         assert isinstance(node, CallNode)
         call = f"{shorten(node.name)}({listing(map(self.spell, args))})"
         answer = "is true" if node.negated else "has no answer" if node.result_kinds else "is false"
@@ -211,7 +236,7 @@ class _Wording:
         return _Words(f"`{written}` does not hold: {found}", written, found, node, subject)
 
 
-def _entries(node: OperationNode, op: Op, noun: str) -> Iterator[tuple[str, Node, Any]]:
+def _entries(node: OperationNode, op: Op, noun: str) -> Iterator[tuple[str, Node, Values]]:
     """Each entry of a rule's list of operands or results: which of the op's it takes, and those."""
     entries, values, group = node.operands, op.operands, operand_group
     if noun == "result":
@@ -229,16 +254,6 @@ def _entries(node: OperationNode, op: Op, noun: str) -> Iterator[tuple[str, Node
         else:
             yield f"an empty range of {noun}s", entry, taken
         start += len(taken)
-
-
-def _first(found: Value | tuple[Value, ...]) -> Value:
-    return found[0] if isinstance(found, tuple) else found
-
-
-def _type_of(entity: Any) -> Any:
-    if isinstance(entity, tuple):
-        return tuple([value.type for value in entity])
-    return getattr(entity, "type", None)
 
 
 def _op_words(node: Node) -> str:

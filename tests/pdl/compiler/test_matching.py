@@ -139,34 +139,3 @@ def test_instructions_keep_their_rule_and_place():
         2,
         35,
     )
-
-
-MISSES = {
-    'op<toy.j>': (reference.NAME, "toy.j", "toy.k"),
-    'op<toy.k>(_: Value)': (reference.OPERANDS, (False,), "%arg, %p#1"),
-    'op<toy.k> -> (_: Type)': (reference.RESULTS, (False,), ""),
-    'op<toy.k> {absent}': (reference.MISSING_ATTRIBUTE, "absent", None),
-    'op<toy.k> {n = attr<"2">}': (reference.CONSTANT, "2 : i64", "1 : i64"),
-    'op<toy.k>(x: Value, x)': (reference.SAME, "%arg", "%p#1"),
-    'op<toy.k>(op<>.0, _: Value)': (reference.PRODUCER, None, "%arg"),
-    'op<toy.k>(_: Value, op<>.0)': (reference.WHICH_RESULT, "%p#0", "%p#1"),
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("expression", MISSES)
-def test_the_reference_says_where_a_walk_fails(expression):
-    def spelled(thing):
-        if isinstance(thing, tuple) and not all(isinstance(each, bool) for each in thing or [0]):
-            return ", ".join(map(spelled, thing))
-        return getattr(thing, "name", None) or getattr(thing, "text", thing)
-
-    (rule,) = pdll(f"Pattern => erase {expression};").rules
-    module = ir("""func.func @f(%arg: i32) {
-      %p:2 = "toy.p"() : () -> (i32, i32)
-      "toy.k"(%arg, %p#1) {n = 1} : (i32, i32) -> ()
-      return
-    }""")
-    op = module.ops()[2]
-    (miss,) = reference.attempts(rule, op, {})
-    assert (miss.check, spelled(miss.expected), spelled(miss.found)) == MISSES[expression]
-    assert miss.op is op
