@@ -53,6 +53,7 @@ def build_tree(lists: Iterable[PredicateList], ordered: Sequence[Ranked]) -> Bra
     top = Branch()
     for each in lists:
         if conflict(each) is None:
+            # Of a rule's demands for one predicate, the first is kept.
             demands = {places[demand.predicate]: demand for demand in reversed(each.demands)}
             _push(top, each, [demands[place] for place in sorted(demands)])
     return top

@@ -7,7 +7,7 @@ used twice.
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
@@ -278,6 +278,14 @@ class NativeDeclaration:
     code: str | None = None
 
 
+class UnusedVariable(NamedTuple):
+    """A PDLL variable that is never read."""
+
+    name: str
+    span: Span
+    rule_span: Span
+
+
 @frozen
 class RuleFile:
     """What reading rules gives: the rules in order, and all that they brought with them."""
@@ -286,6 +294,6 @@ class RuleFile:
     natives: tuple[NativeDeclaration, ...] = ()
     tables: tuple[Table, ...] = ()  # included op tables that are not bundled
     dependencies: tuple[str, ...] = ()  # the path of every file that was included
-    absent: tuple[str, ...] = ()  # paths tried in vain for an include; one appearing changes all
-    unused: tuple[tuple[str, Span, Span], ...] = ()  # a variable never read, its span, its rule's
+    absent: tuple[str, ...] = ()  # where an include was not found, but would be if a file appeared
+    unused: tuple[UnusedVariable, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()

@@ -58,6 +58,12 @@ class Match(NamedTuple):
     rule: Rule
     bindings: Bindings
 
+    @property
+    def ops(self) -> list[Op]:
+        """The matched ops, in the order of the rule's nodes."""
+        nodes = [node for node in self.rule.match if isinstance(node, OperationNode)]
+        return [cast("Op", self.bindings[node]) for node in nodes]
+
 
 def matches(rules: Iterable[Rule], op: Op, natives: Natives) -> Iterator[Match]:
     """Every match that has `op` as its root, rule by rule."""

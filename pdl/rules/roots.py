@@ -39,10 +39,10 @@ class Traversal(NamedTuple):
 
 
 class _Edge(NamedTuple):
-    """Edges compare by cost and then by age; ages are unique."""
+    """Edges compare by cost, then by `number`, which counts them in order of creation."""
 
     cost: int
-    age: int
+    number: int
     source: Node
     target: Node
     connector: Node
@@ -79,8 +79,15 @@ def traversal(rule: Rule) -> Traversal:
     return Traversal(best, tuple(climbs))
 
 
-_Below = dict[Node, tuple[int, Step | None]]
-"""For each op and value under one root, its depth and the first step back up."""
+class _Reached(NamedTuple):
+    """How far below a root a node is, and the first step back up."""
+
+    depth: int
+    step: Step | None
+
+
+_Below = dict[Node, _Reached]
+"""The ops and values under one root."""
 
 
 def _descend(root: Node) -> _Below:
@@ -90,7 +97,7 @@ def _descend(root: Node) -> _Below:
         node, depth, step = queue.popleft()
         if node in found:
             continue
-        found[node] = depth, step
+        found[node] = _Reached(depth, step)
         if isinstance(node, OperationNode):
             for index, operand in enumerate(node.operands):
                 queue.append((operand, depth + 1, Step(operand, node, index)))
@@ -101,7 +108,7 @@ def _descend(root: Node) -> _Below:
 
 def _climb(node: Node, below: _Below) -> tuple[Step, ...]:
     steps = []
-    while (step := below[node][1]) is not None:
+    while (step := below[node].step) is not None:
         steps.append(step)
         node = step.above
     return tuple(steps)
@@ -116,11 +123,11 @@ def _connect(below: dict[OperationNode, _Below]) -> list[_Edge]:
     edges: dict[tuple[Node, Node], _Edge] = {}
     for connector, roots in sharers.items():
         for source, target in permutations(roots, 2):
-            cost = below[target][connector][0]
+            cost = below[target][connector].depth
             known = edges.get((source, target))
             if known is None or cost < known.cost:
-                age = known.age if known else len(edges)
-                edges[source, target] = _Edge(cost, age, source, target, connector)
+                number = known.number if known else len(edges)
+                edges[source, target] = _Edge(cost, number, source, target, connector)
     return list(edges.values())
 
 
@@ -143,8 +150,8 @@ def _branching(edges: list[_Edge], root: Node) -> dict[Node, _Edge]:
             smaller.append(edge._replace(source=merged) if edge.source in cycle else edge)
         elif edge.source not in cycle:
             smaller.append(edge._replace(target=merged, cost=edge.cost - cycle[edge.target].cost))
-    by_age = {edge.age: edge for edge in edges}
-    chosen = [by_age[edge.age] for edge in _branching(smaller, root).values()]
+    by_number = {edge.number: edge for edge in edges}
+    chosen = [by_number[edge.number] for edge in _branching(smaller, root).values()]
     return cycle | {edge.target: edge for edge in chosen}
 
 

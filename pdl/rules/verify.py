@@ -7,6 +7,7 @@ variable is bound by a matched op, and all matched ops are connected.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from interp.bytecode.program import OP, TYPE, TYPES, VALUE, VALUES
 from interp.support.diagnostics import Diagnostic, PdlError, Span, note
@@ -63,25 +64,55 @@ def _diagnose(rule: Rule) -> Diagnostic | None:
 
 def _misplaced(rule: Rule) -> Iterator[_Fault]:
     for node in rule.match:
-        if isinstance(node, RangeNode):
-            yield "a range can be built only in the rewrite", node.span
-        elif isinstance(node, (EraseNode, ReplaceNode)):
-            yield "an op can be erased or replaced only in the rewrite", node.span
-        elif isinstance(node, CallNode) and not node.args:
-            yield f"the constraint '{node.name}' needs at least one argument", node.span
-        elif isinstance(node, CallNode) and OP in node.result_kinds:
-            yield f"the constraint '{node.name}' cannot return an op", node.span
+        if message := _fault_in_match(node):
+            yield message, node.span
     for node in rule.rewrite:
-        if isinstance(node, OperandNode):
-            yield f"{describe(node)} is declared in the rewrite, where nothing binds it", node.span
-        elif isinstance(node, AttributeNode) and node.constant is None:
-            yield "an attribute in the rewrite needs a constant value", node.span
-        elif isinstance(node, OperationNode) and not node.name:
-            yield "an op that the rewrite builds needs a name", node.span
-        elif isinstance(node, OperationNode) and "" in dict(node.attributes):
-            yield "an attribute that the rewrite sets needs a name", node.span
-        elif isinstance(node, CallNode) and not (node.args or node.result_kinds):
-            yield f"the rewrite '{node.name}' needs at least one argument or result", node.span
+        if message := _fault_in_rewrite(node):
+            yield message, node.span
+
+
+def _fault_in_match(node: Node) -> str | None:
+    match node:
+        case TypeNode() | TypesNode() | AttributeNode() | OperandNode() | OperationNode():
+            pass
+        case ResultNode() | ResultsNode() | CallResultNode():
+            pass
+        case CallNode():
+            if not node.args:
+                return f"the constraint '{node.name}' needs at least one argument"
+            if OP in node.result_kinds:
+                return f"the constraint '{node.name}' cannot return an op"
+        case RangeNode():
+            return "a range can be built only in the rewrite"
+        case EraseNode() | ReplaceNode():
+            return "an op can be erased or replaced only in the rewrite"
+        case _:
+            assert_never(node)
+    return None
+
+
+def _fault_in_rewrite(node: Node) -> str | None:
+    match node:
+        case OperandNode():
+            return f"{describe(node)} is declared in the rewrite, where nothing binds it"
+        case AttributeNode():
+            if node.constant is None:
+                return "an attribute in the rewrite needs a constant value"
+        case OperationNode():
+            if not node.name:
+                return "an op that the rewrite builds needs a name"
+            if "" in dict(node.attributes):
+                return "an attribute that the rewrite sets needs a name"
+        case CallNode():
+            if not (node.args or node.result_kinds):
+                return f"the rewrite '{node.name}' needs at least one argument or result"
+        case TypeNode() | TypesNode() | ResultNode() | ResultsNode() | CallResultNode():
+            pass
+        case RangeNode() | EraseNode() | ReplaceNode():
+            pass
+        case _:
+            assert_never(node)
+    return None
 
 
 def _malformed(rule: Rule) -> Iterator[_Fault]:
@@ -112,7 +143,7 @@ def _unbound(rule: Rule) -> Iterator[_Fault]:
             node in bound and not isinstance(node, CallResultNode)
         ):
             bound.update(node.inputs)
-    # Last first: a variable's type is unbound only because the variable is.
+    # From the end, so that an unbound variable is reported before its type.
     for node in reversed(rule.match):
         is_free = isinstance(node, OperandNode) or (
             isinstance(node, (AttributeNode, TypeNode, TypesNode)) and node.constant is None
@@ -140,7 +171,7 @@ def _too_large(rule: Rule) -> Iterator[_Fault]:
     depths: dict[Node, int] = {}
     for node in rule.match:
         below = max((depths[used] for used in node.inputs), default=0)
-        depths[node] = below + isinstance(node, OperationNode)
+        depths[node] = below + 1 if isinstance(node, OperationNode) else below
         if depths[node] > MAX_NESTING:
             yield f"ops are nested more than {MAX_NESTING} deep", node.span
 

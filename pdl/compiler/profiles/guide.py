@@ -33,7 +33,7 @@ def priority(rule_file: RuleFile, profile: Profile) -> Priority:
     """A test is worth the number of rules that it is expected to rule out, over what it costs.
 
     It costs more the deeper it looks, for the loads and null checks on the way. One that always
-    passed, or that the profile never saw, is worth nothing and keeps its place among its like.
+    passed, or that the profile never saw, is worth nothing and stays in the usual order.
     The root's name stays first: without it, every op would meet every rule's tests.
     """
     verify(rule_file.rules)
@@ -44,7 +44,8 @@ def priority(rule_file: RuleFile, profile: Profile) -> Priority:
         for predicate, answer, _ in predicate_list.demands:
             key = key_of(predicate)
             sought, found = measured.get(key, {}).get(answer_text(answer), (0, 0))
-            ruled_out[key] += 1 - min(found / sought, 1) if sought else 0
+            if sought:
+                ruled_out[key] += 1 - min(found / sought, 1)
 
     def worth(predicate: Predicate) -> float:
         if predicate == (ROOT, OPERATION_NAME):

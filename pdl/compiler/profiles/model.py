@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from interp.support.diagnostics import counted, file_error, read_bytes, shorten
@@ -86,11 +87,15 @@ class Profile(NamedTuple):
 
 
 def _from_json(data: dict[str, Any]) -> Profile:
-    def layout(op: Any, keys: Any, visits: Any, fetches: Any) -> LayoutUse:
+    """Data of another shape raises one of the errors that `Profile.load` catches."""
+
+    def layout(op: object, keys: Iterable[object], visits: object, fetches: object) -> LayoutUse:
         name = None if op is None else _text(op)
         return LayoutUse(name, tuple(map(_text, keys)), _count(visits), _count(fetches))
 
-    def predicate(key: Any, tests: Any, answers: Any) -> PredicateUse:
+    def predicate(
+        key: object, tests: object, answers: Mapping[str, tuple[object, object]]
+    ) -> PredicateUse:
         counts = {
             text: (_count(sought), _count(found)) for text, (sought, found) in answers.items()
         }

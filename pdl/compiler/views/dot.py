@@ -59,10 +59,10 @@ def _run(node: Switch, wording: Wording) -> tuple[list[str], Branch]:
         ((answer, branch),) = node.cases.items()
         conditions.append(wording.condition(node.demand.predicate, answer))
         only, *others = branch.nodes
-        is_test = isinstance(only, Switch) and len(only.cases) == 1
-        if others or not is_test or len(conditions) == _LONGEST_RUN:
+        if others or isinstance(only, PredicateList):
             return conditions, branch
-        assert isinstance(only, Switch)
+        if len(only.cases) > 1 or len(conditions) == _LONGEST_RUN:
+            return conditions, branch
         node = only
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple, assert_never
+
 from interp.support.diagnostics import printable
 from pdl.compiler.pipeline import Plan
 from pdl.compiler.predicates import PredicateList
@@ -34,30 +36,44 @@ def predicate_table(plan: Plan) -> str:
     return "\n".join([*lines, ""])
 
 
+class _Pending(NamedTuple):
+    """A line or a subtree that is still to write. `mark` goes before its first line."""
+
+    indent: str
+    mark: str
+    item: str | Branch | Switch | PredicateList
+
+
 def outline(plan: Plan) -> str:
     """Lines at one level must all hold. Each `-` starts an alternative, and all are tried."""
     wording = Wording()
     lines = []
-    # What is still to write: its indentation, the mark of its first line, and a line or a subtree.
-    pending: list[tuple[str, str, str | Branch | Switch | PredicateList]] = [("", "", plan.tree)]
+    pending = [_Pending("", "", plan.tree)]
     while pending:
         indent, mark, item = pending.pop()
         inner = indent + " " * len(mark)
-        if isinstance(item, str):
-            lines.append(indent + mark + item)
-        elif isinstance(item, PredicateList):
-            lines.append(f"{indent}{mark}=> {_success(item)}")
-        elif isinstance(item, Branch):
-            nodes = item.nodes
-            pending += [(indent, "- " * (len(nodes) > 1), node) for node in reversed(nodes)]
-        else:
-            predicate, is_switch = item.demand.predicate, len(item.cases) > 1
-            if is_switch:
-                lines.append(f"{indent}{mark}switch on the {wording.question(predicate)}")
-                indent, mark, inner = inner, "- ", inner + "  "
-            for answer, branch in reversed(item.cases.items()):
-                line = wording.condition(predicate, answer) + ("" if is_switch else _variable(item))
-                pending += [(inner, "", branch), (indent, mark, line)]
+        match item:
+            case str():
+                lines.append(indent + mark + item)
+            case PredicateList():
+                lines.append(f"{indent}{mark}=> {_success(item)}")
+            case Branch():
+                mark = "- " if len(item.nodes) > 1 else ""
+                pending += [_Pending(indent, mark, node) for node in reversed(item.nodes)]
+            case Switch():
+                predicate = item.demand.predicate
+                if len(item.cases) == 1:
+                    comment = _variable(item)
+                else:
+                    lines.append(f"{indent}{mark}switch on the {wording.question(predicate)}")
+                    comment, mark = "", "- "
+                    indent = inner
+                    inner += "  "
+                for answer, branch in reversed(item.cases.items()):
+                    line = wording.condition(predicate, answer) + comment
+                    pending += [_Pending(inner, "", branch), _Pending(indent, mark, line)]
+            case _:
+                assert_never(item)
     return "\n".join([*(lines or ["no rule can match"]), ""])
 
 
@@ -67,6 +83,6 @@ def _success(matched: PredicateList) -> str:
 
 def _variable(node: Switch) -> str:
     label = node.demand.node.label
-    return (
-        printable(f"  // {label} in {rule_name(node.asker)}") if label and label != "root" else ""
-    )
+    if not label or label == "root":
+        return ""
+    return printable(f"  // {label} in {rule_name(node.asker)}")

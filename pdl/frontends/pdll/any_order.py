@@ -32,10 +32,11 @@ def expand_any_order(rule: Rule, spend: Callable[[int], None] = lambda _: None) 
         limit = f"at most {MAX_ANY_ORDER} ops of a rule, as each doubles its size"
         raise Mistake(f"AnyOrder may be used on {limit}", ops[MAX_ANY_ORDER].span)
     spend((len(rule.match) + len(rule.rewrite)) * (2 ** len(ops) - 1))
-    return [
-        _variant(rule, number, subjects, [op for bit, op in enumerate(ops) if number >> bit & 1])
-        for number in range(1 << len(ops))
-    ]
+    variants = []
+    for number in range(2 ** len(ops)):  # each bit of the number swaps one op
+        swapped = [op for bit, op in enumerate(ops) if (number >> bit) & 1]
+        variants.append(_variant(rule, number, subjects, swapped))
+    return variants
 
 
 def _subject(call: CallNode, subjects: Mapping[Node, OperationNode]) -> OperationNode:

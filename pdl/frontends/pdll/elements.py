@@ -8,7 +8,8 @@ and the parser jumps to the end, where every open construct closes with what it 
 a tree of all that came before the error, in which earlier mistakes can still be found.
 
 Every element starts at a token, and consumes the space after its last one. None has a parse action
-or a results name, so they call one another's `parseImpl` directly.
+or a results name, so they call one another's `parseImpl` directly. pyparsing does not promise to
+keep that method as it is, so `pyproject.toml` bounds its version.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import pyparsing as pp
 
@@ -26,7 +27,8 @@ from pdl.frontends.pdll import tokens
 from pdl.frontends.pdll.problems import Mistake
 from pdl.frontends.pdll.syntax import Missing
 
-Parsed: TypeAlias = tuple[int, Any]
+Parsed: TypeAlias = tuple[int, Sequence[object]]
+"""Where the next token starts, and the results."""
 
 _skip_space = cast("Callable[[str, int], re.Match[str]]", re.compile(tokens.SPACE).match)
 
@@ -46,7 +48,9 @@ class Text(str):
     @staticmethod
     def of(source: Source) -> Text:
         text = Text(tokens.blank_comments(source.text))
-        text.source, text.end, text.depth, text.mistake = source, 0, 0, None
+        text.source = source
+        text.end = text.depth = 0
+        text.mistake = None
         return text
 
     def advance(self, end: int) -> int:
@@ -108,12 +112,15 @@ class Phrase(pp.Token):
     def _lead(self) -> re.Pattern[str]:
         return _in_a_row(*self.lead)
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         groups: Sequence[str]
         if found := self._whole.match(instring, loc):
-            instring.end, after, groups = found.end(1), found.end(), found.groups()[1:]
+            instring.end = found.end(1)
+            after = found.end()
+            groups = found.groups()[1:]
         elif self.needs and (found := self._lead.match(instring, loc)):
-            after, groups = self._refuse(instring, found), [""] * (self._whole.groups - 1)
+            after = self._refuse(instring, found)
+            groups = [""] * (self._whole.groups - 1)
         else:
             raise pp.ParseException(instring, loc, self.errmsg, self)
         if self.build is None:
@@ -132,6 +139,7 @@ class Phrase(pp.Token):
 
 
 def _in_a_row(*patterns: str) -> re.Pattern[str]:
+    """Matches the patterns with space between and after them. Group 1 ends at the last token."""
     row = tokens.SPACE.join(f"(?>{pattern})" for pattern in patterns)
     return re.compile(f"({row}){tokens.SPACE}", re.ASCII)
 
@@ -154,7 +162,7 @@ class Node(pp.ParseElementEnhance):
         self.build = build
         self.parts = _in_order(expr)
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         after = loc
         results: list[object] = []
         for part in self.parts:
@@ -182,9 +190,10 @@ class Ahead(pp.MatchFirst):
     def _chooser(self) -> re.Pattern[str]:
         return re.compile(self.starts, re.ASCII)
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
-        found: Any = self._chooser.match(instring, loc)  # the last way always matches
-        way: pp.ParserElement = self.ways[found.lastindex - 1]
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
+        found = self._chooser.match(instring, loc)
+        assert found and found.lastindex  # the last way always matches
+        way = self.ways[found.lastindex - 1]
         return way.parseImpl(instring, loc, do_actions)
 
 
@@ -195,7 +204,7 @@ class IfNext(pp.ParseElementEnhance):
         super().__init__(expr)
         self.leads = leads
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         if instring.startswith(self.leads, loc):
             return self.expr.parseImpl(instring, loc, do_actions)
         return loc, [None]
@@ -213,7 +222,7 @@ class Listed(pp.ParseElementEnhance):
         self.opening = Need(self.opener, f"'{self.opener}' before the {noun}s")
         self.closing = Need(self.closer, f"',' or '{self.closer}' after the {noun}")
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         if not instring.startswith(self.opener, loc):
             return instring.expected(loc, self.opening), [()]
         loc = instring.advance(loc + 1)
@@ -236,7 +245,7 @@ class Nested(pp.Forward):
         super().__init__(expr)
         self.set_name(name)
 
-    def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> Parsed:
+    def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         if instring.depth > MAX_NESTING:
             loc = instring.fail(loc, f"the rule is nested more than {MAX_NESTING} levels deep")
         instring.depth += 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import assert_never
 
 from interp.support.diagnostics import Span, counted, note
 from interp.tables.table import Table
@@ -62,6 +63,8 @@ class ExpressionResolver(ABC):
                 return _mention(node.span, self.helper(node, is_inline=True))
             case syntax.Missing():
                 raise Consequence
+            case _:
+                assert_never(node)
 
     def _reference(self, name: syntax.Name) -> Term:
         meaning = self.scope.look_up(name, "name", tokens.STATEMENT_KEYWORDS)

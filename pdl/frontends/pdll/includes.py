@@ -42,7 +42,8 @@ class Includes:
             raise self._not_found(include)
         identity = os.path.realpath(path)
         if identity in self._open:
-            cycle = [*self._open.values(), path][list(self._open).index(identity) :]
+            start = list(self._open).index(identity)
+            cycle = [*self._open.values(), path][start:]
             names = " -> ".join(map(os.path.basename, cycle))
             raise Mistake(f"the file includes itself: {names}", include.span)
         if identity in self._seen:
@@ -62,7 +63,7 @@ class Includes:
         included = load_include(include.path, path, folders, include.span)
         self.dependencies.update(dict.fromkeys(included.dependencies))
         if included.dependencies and include.path.endswith(".td"):
-            self.absent.update(dict.fromkeys(_rivals(included.dependencies, folders)))
+            self.absent.update(dict.fromkeys(_shadowing_paths(included.dependencies, folders)))
         return included
 
     def _folders(self, include: Include) -> list[str]:
@@ -92,7 +93,7 @@ class Includes:
         return Mistake(f"cannot find the included file '{include.path}'{hint}", include.span)
 
 
-def _rivals(read: Sequence[str], folders: Sequence[str]) -> list[str]:
+def _shadowing_paths(read: Sequence[str], folders: Sequence[str]) -> list[str]:
     """Where a new file could take the place of one that TableGen read.
 
     TableGen does not say how an include was spelled, so every ending of its path counts.

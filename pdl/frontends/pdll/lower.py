@@ -42,7 +42,7 @@ MAX_RULE_EXPANSION = 100_000
 MAX_FILE_EXPANSION = 1_000_000
 """The same for all rules together."""
 
-_ALLOWANCE = 5  # terms a character: more than any text can hold without helpers
+_ALLOWANCE = 5  # terms for each character of a rule; only helpers can expand to more
 _MAX_DEPTH = 4 * MAX_NESTING  # conversions and variables add terms to each level that is written
 
 Lowered: TypeAlias = Node | tuple[Node, ...]
@@ -137,7 +137,7 @@ class Lowering:
         return cast("tuple[Node, ...]", tuple([self._lower(item) for item in items]))
 
     def _shown(self, span: Span) -> Span:
-        """A rule's author may never have seen another file's helper, so its call stands for it."""
+        """The span to report: inside a helper from another file, that of the rule's call of it."""
         return span if span.source is self._span.source else self._call_site
 
     def _add(
@@ -149,7 +149,9 @@ class Lowering:
 
     def _refusal(self, message: str, span: Span) -> Mistake:
         shown = self._shown(span)
-        return Mistake(message, shown, *([] if shown is span else [note("in this helper", span)]))
+        if shown is span:
+            return Mistake(message, span)
+        return Mistake(message, shown, note("in this helper", span))
 
     def _define(self, term: terms.Define, label: str | None) -> Lowered:
         variable = term.variable
@@ -240,7 +242,8 @@ class Lowering:
         label: str | None = None,
         negated: bool = False,
     ) -> Lowered:
-        outer_site, self._call_site = self._call_site, self._shown(span)
+        outer_site = self._call_site
+        self._call_site = self._shown(span)
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise Mistake("the rule is nested too deeply once its helpers are expanded", self._span)
@@ -288,7 +291,8 @@ class Lowering:
     def _change(self, term: terms.Change) -> Lowered:
         op = self._one(term.op)
         if self._root is None:
-            self._root, self._match_length = op, len(self._nodes)
+            self._root = op
+            self._match_length = len(self._nodes)
         values = self._each(term.terms)
         if term.keyword == "erase":
             self._add(EraseNode, term.span, None, op)

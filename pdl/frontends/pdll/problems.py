@@ -24,7 +24,7 @@ class Mistake(Exception):
 
 
 class Consequence(Exception):
-    """Ends it silently: the cause is a mistake that is reported elsewhere."""
+    """Ends that work without a message, as its cause is a mistake that is reported elsewhere."""
 
 
 def is_cut_short(span: Span) -> bool:
@@ -41,7 +41,7 @@ class Problems:
         self.rule: Pattern | None = None
 
     def report(self, mistake: Mistake) -> None:
-        # What is wrong with a piece of syntax that was cut short is the syntax error, no more.
+        # Where a syntax error cut the text short, only that error is reported.
         if not is_cut_short(mistake.span):
             self._add(Diagnostic(mistake.message, mistake.span.place, self._title(), mistake.notes))
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import assert_never
 
-from interp.support.diagnostics import Source, Span, shorten
+from interp.support.diagnostics import Source, shorten
 from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
@@ -15,7 +16,7 @@ from pdl.frontends.pdll.includes import Includes
 from pdl.frontends.pdll.lower import Lowering
 from pdl.frontends.pdll.problems import Consequence, Mistake, Problems, is_cut_short
 from pdl.frontends.pdll.resolve import Resolver
-from pdl.rules.model import NativeDeclaration, Rule, RuleFile
+from pdl.rules.model import NativeDeclaration, Rule, RuleFile, UnusedVariable
 
 
 def read_pdll(
@@ -40,7 +41,7 @@ class _Reader:
         self.rules: list[Rule] = []
         self.tables: list[Table] = []
         self.called: dict[terms.Helper, None] = {}
-        self.unused: list[tuple[str, Span, Span]] = []
+        self.unused: list[UnusedVariable] = []
 
     def read(self, source: Source) -> None:
         with self.includes.reading(source):
@@ -50,23 +51,28 @@ class _Reader:
                     self._declare(declaration)
                 except Mistake as mistake:
                     self.problems.report(mistake)
-                    self._distrust(declaration)
+                    self._silence_names(declaration)
                 except Consequence:
-                    self._distrust(declaration)
+                    self._silence_names(declaration)
                 if syntax_error is not None:
                     self.problems.report(syntax_error)
 
     def _declare(self, declaration: syntax.Declaration) -> None:
-        if isinstance(declaration, syntax.Pattern):
-            self._pattern(declaration)
-        elif isinstance(declaration, syntax.Helper):
-            helper = self.resolver.helper(declaration, is_inline=False)
-            if _is_any_order(helper):
-                helper.body = None  # that is for mlir-pdll; here the call stays, to be expanded
-        elif isinstance(declaration, syntax.Include):
-            self._include(declaration)
+        match declaration:
+            case syntax.Pattern():
+                self._pattern(declaration)
+            case syntax.Helper():
+                helper = self.resolver.helper(declaration, is_inline=False)
+                if _is_any_order(helper):
+                    helper.body = None  # that is for mlir-pdll; here the call stays, to be expanded
+            case syntax.Include():
+                self._include(declaration)
+            case syntax.Missing():
+                pass  # `read` reports the syntax error
+            case _:
+                assert_never(declaration)
 
-    def _distrust(self, declaration: syntax.Declaration) -> None:
+    def _silence_names(self, declaration: syntax.Declaration) -> None:
         """Keep the names that a faulty declaration would have given from causing more errors."""
         if isinstance(declaration, syntax.Include):
             self.resolver.scope.is_incomplete = True
@@ -84,7 +90,8 @@ class _Reader:
         else:
             self.rules.append(rule)
         self.called |= self.lowering.called
-        self.unused += [(str(it.name), it.span, pattern.span) for it in pattern.unused]
+        for variable in pattern.unused:
+            self.unused.append(UnusedVariable(str(variable.name), variable.span, pattern.span))
 
     def _include(self, include: syntax.Include) -> None:
         if include.path.endswith(".pdll"):
@@ -97,7 +104,8 @@ class _Reader:
             for table in included.tables:
                 self.resolver.add_table(table)
             self.resolver.add_constraints(included.constraints, include.span)
-            self.tables += () if included.bundled else included.tables
+            if not included.bundled:
+                self.tables += included.tables
 
     def result(self) -> RuleFile:
         self.problems.raise_any()

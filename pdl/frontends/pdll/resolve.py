@@ -51,7 +51,8 @@ class Resolver(ExpressionResolver):
                 self.scope.define(syntax.Name(include, name), helper)
 
     def pattern(self, node: syntax.Pattern) -> terms.Pattern:
-        self.section, self.watched = MATCH, []
+        self.section = MATCH
+        self.watched = []
         options = _options(node.options or ())
         benefit = _benefit(options.get("benefit"))
         try:
@@ -60,7 +61,8 @@ class Resolver(ExpressionResolver):
             self._report_shape(node)
             if node.name is not None:
                 self.scope.define(node.name, PatternName(node.name.span))
-        unused = [v for v in self.watched if not v.is_read and not str(v.name).startswith("_")]
+        unread = [variable for variable in self.watched if not variable.is_read]
+        unused = [variable for variable in unread if not str(variable.name).startswith("_")]
         name = node.name.text if node.name else None
         return terms.Pattern(node.span, name, benefit, "recursion" in options, body, tuple(unused))
 
@@ -166,7 +168,8 @@ class Resolver(ExpressionResolver):
             results = tuple(map(self._result, node.results or ()))
         if len(results) == 1 and results[0].name:
             raise Mistake("a single result cannot have a name", results[0].span)
-        sorts, labels = [it.sort for it in results], [it.name for it in results]
+        sorts = [result.sort for result in results]
+        labels = [result.name for result in results]
         sort = sorts[0] if len(sorts) == 1 else tuple_sort(name.span, sorts, labels)
         is_rewrite = node.keyword == REWRITE
         helper = terms.Helper(node.span, name.text, is_rewrite, parameters, results, sort)
@@ -190,11 +193,12 @@ class Resolver(ExpressionResolver):
         try:
             return self._parameter(node)
         except Mistake as mistake:
-            # mlir-pdll takes a word that is no constraint for a label, and faults the next token.
+            # mlir-pdll reads an unknown word as a label, so it reports the token after it.
             word, following = node.constraints[0], token_after(node.span)
             if node.name is None and isinstance(word, syntax.Name):
                 gap = node.span.source.text[node.span.end : following.start]
-                mistake.span = following if "\n" in gap else mistake.span
+                if "\n" in gap:
+                    mistake.span = following
             raise
 
     def _fill_body(self, helper: terms.Helper, block: syntax.Block) -> None:
@@ -215,7 +219,9 @@ def _returns_value(helper: terms.Helper, block: syntax.Block) -> bool:
     statements = block.statements
     if block.is_lambda:
         if isinstance(statements[0], syntax.Let | syntax.Return):
-            allowed = "an expression" + " or a rewrite statement" * helper.is_rewrite
+            allowed = "an expression"
+            if helper.is_rewrite:
+                allowed += " or a rewrite statement"
             raise Mistake(f"expected {allowed} after '=>'", statements[0].span)
         if not isinstance(statements[0], _CHANGES):
             return True

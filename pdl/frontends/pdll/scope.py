@@ -50,7 +50,7 @@ class Scope:
         raise Mistake(f"unknown {noun} '{name.text}'{hint}", name.span)
 
     def doubt(self, span: Span) -> None:
-        """A mistake stopped this text from defining its names, so using them is no further one."""
+        """A mistake kept this text from defining its names, so do not report them as unknown."""
         text = span.source.text[span.start : min(span.end, span.start + _DOUBT_WIDTH)]
         self._doubtful.update(dict.fromkeys(re.findall(r"\w+", text)))
 
@@ -63,6 +63,8 @@ class Scope:
         try:
             yield inner
         finally:
-            inner.update([self._meanings.popitem() for _ in range(len(self._meanings) - defined)])
+            while len(self._meanings) > defined:
+                name, meaning = self._meanings.popitem()
+                inner[name] = meaning
             while len(self._doubtful) > doubtful:
                 self._doubtful.popitem()
