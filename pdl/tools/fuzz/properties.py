@@ -26,7 +26,7 @@ from pdl.loading.contents import Contents
 from pdl.loading.read import compile_read, read_rules
 from pdl.loading.ruleset import RuleSet, contents_of, load_rules
 from pdl.rules import reference
-from pdl.rules.model import CallNode, OperationNode, RuleFile
+from pdl.rules.model import CallNode, RuleFile
 from pdl.running.job import Job, Options
 from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.processes import Processes
@@ -90,9 +90,8 @@ def _reference_matches(rule_file: RuleFile, ops: list[Op]) -> list[_Matches]:
         calls[node.name] = natives.bind(node.name, False, kinds, node.result_kinds)
 
     def at(op: Op) -> Iterable[tuple[int, Iterable[Op]]]:
-        for rule, bound in reference.matches(rules, op, calls):
-            matched = [bound[node] for node in rule.match if isinstance(node, OperationNode)]
-            yield rules.index(rule), matched
+        for match in reference.matches(rules, op, calls):
+            yield rules.index(match.rule), match.ops
 
     return [_numbered(at(op), ops) for op in ops]
 
