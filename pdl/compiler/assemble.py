@@ -70,12 +70,13 @@ def _flatten(graph: Graph) -> Function:
 
 def _split(function: Function) -> Graph:
     graph = Graph(function.name, function.parameters, list(function.registers))
-    loops: dict[int, int | None] = {0: None}  # for the first instruction of each block
+    loops: dict[int, int | None] = {0: None}  # the enclosing loop, by the address of each target
     block_of: list[int] = []
     for address, instruction in enumerate(function.code):
-        if address in loops or _ends_block(function.code[address - 1]):
+        falls_through = address > 0 and not _ends_block(function.code[address - 1])
+        if address in loops or not falls_through:
             block = graph.add_block(loops.get(address))
-            if address and not _ends_block(function.code[address - 1]):
+            if falls_through:
                 graph.blocks[block - 1].append(Instruction("branch", targets=(address,)))
         block_of.append(block)
         graph.blocks[block].append(instruction)

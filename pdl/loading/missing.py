@@ -1,7 +1,7 @@
 """Finding the natives that rules call and nobody supplies.
 
-One that has a C++ body of its own is missing even if a built-in one has its name: that one runs in
-its place, and may mean something else.
+A native with a C++ body counts as missing even if a built-in native has its name, since the
+built-in one would run in its place and may mean something else.
 """
 
 from __future__ import annotations

@@ -27,7 +27,8 @@ def is_spelled_otherwise(read: RuleFile | Program, dialects: Dialects) -> bool:
     """Whether a literal, such as the flags of an enum, has another spelling by these tables."""
     constants: list[object]
     if isinstance(read, Program):
-        constants = [one.data for f in (read.matcher, *read.rewriters) for one in f.code]
+        functions = (read.matcher, *read.rewriters)
+        constants = [instruction.data for function in functions for instruction in function.code]
     else:
         nodes = [node for rule in read.rules for node in (*rule.match, *rule.rewrite)]
         constants = [getattr(node, "constant", None) for node in nodes]
@@ -47,6 +48,7 @@ def respelled(program: Program, tables: Sequence[Table]) -> Program:
                 f"{shorten(old.text)}, which are equal by the op tables of this run; "
                 "compile the rules again with those tables"
             )
+    # Loading parses every literal again, by the tables that the file holds.
     saved = pdlc.dumps(program._replace(tables=dialects.tables))
     return pdlc.loads(saved, "rules")._replace(files=program.files)
 

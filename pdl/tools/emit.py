@@ -12,8 +12,8 @@ from pdl.compiler.pipeline import compile_rules, plan
 from pdl.compiler.views.dot import digraph
 from pdl.compiler.views.listing import listing
 from pdl.compiler.views.outline import outline, predicate_table
-from pdl.frontends.mlir.export import write_functions
 from pdl.frontends.mlir.patterns import write_patterns
+from pdl.frontends.mlir.write_interp import write_functions
 from pdl.rules.model import RuleFile
 from pdl.rules.verify import verify
 

@@ -1,7 +1,7 @@
 """MLIR's `pdl` and `pdl_interp` dialects, in and out.
 
 `ops` defines each op once; `parse` and `spell` follow those definitions. `patterns` converts
-between `pdl` ops and rules. `functions` reads `pdl_interp`, and `export` writes it.
+between `pdl` ops and rules, and `read_interp` and `write_interp` between `pdl_interp` and blocks.
 """
 
 from __future__ import annotations
@@ -16,10 +16,10 @@ from interp.support.limits import headroom
 from interp.tables.table import SINGLE, Table
 from pdl.compiler.assemble import assemble
 from pdl.compiler.rewriters import replaced_ops
-from pdl.frontends.mlir.functions import read_functions, symbols
+from pdl.frontends.mlir.codecs import STRING
 from pdl.frontends.mlir.parse import InvalidOpError, read_ops
 from pdl.frontends.mlir.patterns import read_pattern
-from pdl.frontends.mlir.values import STRING
+from pdl.frontends.mlir.read_interp import read_functions, symbols
 from pdl.rules.model import OperationNode, Rule, RuleFile
 from pdl.rules.verify import verify
 
@@ -48,7 +48,7 @@ def _diagnostic(problem: InvalidOpError, module: Module) -> Diagnostic:
 
 
 def _read_patterns(module: Module, tables: tuple[Table, ...]) -> RuleFile:
-    symbols(module.root)
+    symbols(module.root)  # refuses a name that is defined twice
     ops = [op for block in module.root.regions[0].blocks for op in block]
     others = [inner for op in ops if op.name != "pdl.pattern" for inner in op.walk()]
     for op in others:
@@ -58,8 +58,10 @@ def _read_patterns(module: Module, tables: tuple[Table, ...]) -> RuleFile:
             )
     rules, problems = [], []
     for op in ops:
+        if op.name != "pdl.pattern":
+            continue
         try:
-            rules += [read_pattern(op, module.source)] if op.name == "pdl.pattern" else []
+            rules.append(read_pattern(op, module.source))
         except InvalidOpError as problem:
             problems.append(_diagnostic(problem, module))
     if problems:
@@ -78,7 +80,7 @@ def _read_patterns(module: Module, tables: tuple[Table, ...]) -> RuleFile:
 
 
 def _check_result_types(rule: Rule, loaded: set[str], dialects: Registry) -> None:
-    """MLIR checks a new op's types only if its dialect is loaded, as an op in the file makes it."""
+    """MLIR checks a new op's types only if the file has an op of its dialect, which loads it."""
     replaced = replaced_ops(rule)
     for node in rule.rewrite:
         if not isinstance(node, OperationNode) or node.types or node in replaced:

@@ -20,7 +20,7 @@ from attrs import Factory, frozen
 
 from interp.bytecode.program import TYPE, TYPES, VALUE, VALUES
 from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, Table
-from pdl.frontends.mlir.values import (
+from pdl.frontends.mlir.codecs import (
     A_TYPE,
     ANY,
     ANY_ARRAY,

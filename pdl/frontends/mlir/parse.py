@@ -18,6 +18,7 @@ from interp.tables.table import OPERAND_SEGMENTS, VARIADIC, Table
 from interp.text.forms import Form, UnprintableError
 from interp.text.parser import OpState, Parser, Use
 from interp.text.reader import read_module
+from pdl.frontends.mlir.codecs import RANGE_OF, STRING_ARRAY, TYPE_OF, FieldValue, kind_of
 from pdl.frontends.mlir.ops import (
     DEFINITIONS,
     NEGATED,
@@ -28,7 +29,6 @@ from pdl.frontends.mlir.ops import (
     op_table,
     parse_syntax,
 )
-from pdl.frontends.mlir.values import RANGE_OF, STRING_ARRAY, TYPE_OF, FieldValue, kind_of
 
 Fields = dict[str, FieldValue]
 """An op's operands, as a tuple under `%` and each group's name, and its decoded attributes."""

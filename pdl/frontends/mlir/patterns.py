@@ -10,10 +10,10 @@ from interp.bytecode.program import VALUES
 from interp.ir.core import Op, Region, Value
 from interp.support.diagnostics import Place, Source, Span, error, shorten
 from pdl.compiler.blocks import Names
+from pdl.frontends.mlir.codecs import MAX_BENEFIT
 from pdl.frontends.mlir.ops import NEGATED
 from pdl.frontends.mlir.parse import Fields, InvalidOpError, kind, unpack
 from pdl.frontends.mlir.spell import Name, Statement, spell, spell_module
-from pdl.frontends.mlir.values import MAX_BENEFIT
 from pdl.rules.model import (
     AttributeNode,
     CallNode,
@@ -38,12 +38,14 @@ _LABEL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 def read_pattern(pattern: Op, source: Source) -> Rule:
     """The rule of a `pdl.pattern`, not yet verified."""
     fields = unpack(pattern)
-    *match_ops, last = _ops(pattern, pattern.regions[0]) or [pattern]
-    if last.name != "pdl.rewrite":
+    ops = _ops(pattern, pattern.regions[0])
+    if not ops or ops[-1].name != "pdl.rewrite":
         raise InvalidOpError(pattern, "a pattern must end with 'pdl.rewrite'")
+    *match_ops, last = ops
     reader = _PatternReader(source)
     match = reader.nodes(match_ops, "match")
-    rewrite, external = reader.fields(last), None
+    rewrite = reader.fields(last)
+    external = None
     if bool(last.regions[0].blocks) == (rewrite["name"] is not None):
         raise InvalidOpError(last, "a rewrite must have either a body or the name of a native one")
     if rewrite["name"] is not None:
@@ -97,7 +99,8 @@ class _PatternReader:
                     raise InvalidOpError(
                         op, f"'{op.name}' can be used only in the {_CALLS[op.name]}"
                     )
-                kinds, negated = tuple(map(kind, op.results)), bool(fields.get(NEGATED))
+                kinds = tuple(map(kind, op.results))
+                negated = bool(fields.get(NEGATED))
                 call = CallNode(fields["name"], fields["%args"], kinds, negated, span=span)
                 nodes.append(call)
                 made: list[Node] = [
@@ -201,7 +204,7 @@ class _PatternWriter:
             if isinstance(node, CallResultNode):
                 continue
             name, fields = self.statement(node, call)
-            results = self.values(*([node] if node.kind else self.returned.get(node, ())))
+            results = self.values(node) if node.kind else self.values(*self.returned.get(node, ()))
             if results and takes_operand and not self.generic:
                 lines[-1] += " {}"  # or MLIR would read the next name as the replacing op
             takes_operand = isinstance(node, ReplaceNode) and node.with_op is None

@@ -9,8 +9,8 @@ from interp.ir.attributes import DenseArrayAttr, DictAttr
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I32
 from interp.tables.table import OPERAND_SEGMENTS
+from pdl.frontends.mlir.codecs import TYPE_OF, FieldValue
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED, Syntax, parse_syntax
-from pdl.frontends.mlir.values import TYPE_OF, FieldValue
 
 _REGION = "{"  # stands for the region among an op's words
 

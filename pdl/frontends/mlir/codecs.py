@@ -73,7 +73,7 @@ def _array(noun: str, item: Codec) -> Codec:
 
 
 def _natural(type_: IntegerType) -> Codec:
-    highest = (1 << type_.width - 1) - 1
+    highest = 2 ** (type_.width - 1) - 1
 
     def decode(found: Attribute) -> int | None:
         if isinstance(found, IntegerAttr) and found.type is type_ and found.value >= 0:
@@ -88,6 +88,12 @@ def _natural(type_: IntegerType) -> Codec:
 
     noun = f"an {type_} from 0 to {highest}"
     return Codec(noun, decode, lambda n: IntegerAttr(n, type_), read, str, tuple("-0123456789"))
+
+
+def _decode_boolean(found: Attribute) -> bool | None:
+    if found not in (TRUE, FALSE, UNIT):
+        return None
+    return found is not FALSE
 
 
 def _decode_counts(found: Attribute) -> tuple[int, ...] | None:
@@ -116,11 +122,15 @@ INDEX = _natural(I32)
 BENEFIT = _natural(IntegerType(16))
 BOOLEAN = Codec(
     "true or false",
-    lambda found: found is not FALSE if found in (TRUE, FALSE, UNIT) else None,
+    _decode_boolean,
     lambda truth: TRUE if truth else FALSE,
 )
 FLAG = Codec(
-    "unit", lambda found: found is UNIT or None, lambda _: UNIT, lambda _: UNIT, lambda _: ""
+    "unit",
+    decode=lambda found: True if found is UNIT else None,
+    encode=lambda _: UNIT,
+    read=lambda _: UNIT,
+    spell=lambda _: "",
 )
 ANY_ARRAY = _array("attributes", ANY)
 STRING_ARRAY = _array("strings", STRING)

@@ -8,12 +8,12 @@ from interp.bytecode.program import OPCODES, Instruction
 from interp.ir.types import FunctionType
 from interp.support.diagnostics import Diagnostic, Place, warning
 from pdl.compiler.blocks import Graph, Lowered, Names
-from pdl.frontends.mlir.functions import FUNCTION, MATCHER, REWRITERS
+from pdl.frontends.mlir.codecs import TYPE_OF
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED
 from pdl.frontends.mlir.parse import Fields
 from pdl.frontends.mlir.patterns import check_benefit
+from pdl.frontends.mlir.read_interp import FUNCTION, MATCHER, REWRITERS
 from pdl.frontends.mlir.spell import Label, Name, Statement, spell, spell_module
-from pdl.frontends.mlir.values import TYPE_OF
 
 
 def write_functions(lowered: Lowered, generic: bool = False) -> tuple[str, list[Diagnostic]]:

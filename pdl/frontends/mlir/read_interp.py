@@ -25,9 +25,9 @@ from interp.support.diagnostics import Span, counted, shorten
 from pdl.compiler.assemble import layout
 from pdl.compiler.blocks import Graph, Lowered, Origins
 from pdl.compiler.rewriters import can_infer
+from pdl.frontends.mlir.codecs import RANGE_OF, STRING, TYPE_OF, kind_of
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED
 from pdl.frontends.mlir.parse import Fields, InvalidOpError, kind, unpack
-from pdl.frontends.mlir.values import RANGE_OF, STRING, TYPE_OF, kind_of
 
 MATCHER, REWRITERS = "matcher", "rewriters"
 FUNCTION = "pdl_interp.func"
