@@ -7,8 +7,9 @@ position. A rule matches when each of its predicates has the answer that the rul
 Positions and questions compare by identity. A `Uniquer` makes each once, so that rules which ask
 the same thing share it.
 
-To add a position or a question, give it a class, a kind after MLIR's, and a place in the union
-`Position` or `Question`. mypy then lists the code that must handle it.
+To add a position or a question, give it a class (`@frozen(eq=False)` if it adds fields), a kind
+after MLIR's, and a place in the union `Position` or `Question`. mypy then lists the code that must
+handle it.
 """
 
 from __future__ import annotations
@@ -42,7 +43,6 @@ class PositionKind(IntEnum):
     FOR_EACH = auto()
 
 
-@frozen(eq=False)
 class _Start:
     """A position where a path starts."""
 
@@ -69,7 +69,6 @@ class _Step:
         return self.parent.in_loop or isinstance(self, ForEachPosition)
 
 
-@frozen(eq=False)
 class RootPosition(_Start):
     """The op being matched."""
 
@@ -77,7 +76,6 @@ class RootPosition(_Start):
     holds = OP
 
 
-@frozen(eq=False)
 class OperationPosition(_Step):
     """The op that defines a value, or the op that a loop is at."""
 
@@ -120,7 +118,6 @@ class AttributePosition(_Step):
     name: str
 
 
-@frozen(eq=False)
 class TypePosition(_Step):
     """The type of a value or an attribute, or the types of a range."""
 
@@ -131,7 +128,6 @@ class TypePosition(_Step):
         return TYPES if self.parent.holds == VALUES else TYPE
 
 
-@frozen(eq=False)
 class UsersPosition(_Step):
     """The users of a value, or of the first value of a range."""
 
@@ -213,13 +209,11 @@ class QuestionKind(IntEnum):
     CONSTRAINT = auto()
 
 
-@frozen(eq=False)
 class IsNotNullQuestion:
     kind = QuestionKind.IS_NOT_NULL
     args = ()
 
 
-@frozen(eq=False)
 class OperationNameQuestion:
     """The answer is the name."""
 

@@ -163,11 +163,7 @@ class Node(pp.ParseElementEnhance):
         self.parts = _in_order(expr)
 
     def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
-        after = loc
-        results: list[object] = []
-        for part in self.parts:
-            after, more = part.parseImpl(instring, after, do_actions)
-            results.extend(more)
+        after, results = _parse_in_order(self.parts, instring, loc)
         return after, [self.build(Span(instring.source, loc, instring.end), *results)]
 
 
@@ -176,6 +172,14 @@ def _in_order(expr: pp.ParserElement) -> list[pp.ParserElement]:
     if type(expr) is not pp.And:
         return [expr]
     return [part for each in expr.exprs for part in _in_order(each)]
+
+
+def _parse_in_order(parts: list[pp.ParserElement], text: Text, loc: int) -> Parsed:
+    results: list[object] = []
+    for part in parts:
+        loc, more = part.parseImpl(text, loc)
+        results.extend(more)
+    return loc, results
 
 
 class Ahead(pp.MatchFirst):
@@ -203,10 +207,11 @@ class IfNext(pp.ParseElementEnhance):
     def __init__(self, leads: str | tuple[str, ...], expr: pp.ParserElement) -> None:
         super().__init__(expr)
         self.leads = leads
+        self.parts = _in_order(expr)
 
     def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
         if instring.startswith(self.leads, loc):
-            return self.expr.parseImpl(instring, loc, do_actions)
+            return _parse_in_order(self.parts, instring, loc)
         return loc, [None]
 
 
