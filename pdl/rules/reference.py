@@ -50,8 +50,10 @@ from pdl.rules.model import (
 )
 from pdl.rules.roots import Step, traversal
 
-Natives = Mapping[str, Callable[..., tuple[Entity, ...] | None]]
+Constraint = Callable[..., tuple[Entity, ...] | None]
 """A constraint takes its arguments, and gives its results, or None if it does not hold."""
+
+Natives = Mapping[str, Constraint]
 
 
 class Match(NamedTuple):

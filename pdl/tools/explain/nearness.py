@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -22,7 +22,7 @@ from pdl.rules.misses import (
     WrongName,
 )
 from pdl.rules.model import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
-from pdl.rules.reference import Match, attempts
+from pdl.rules.reference import Constraint, Match, attempts
 from pdl.rules.roots import traversal
 
 _SWAP_COST = 0.5
@@ -46,20 +46,20 @@ class Trials:
 
     def __init__(self, natives: Natives | None) -> None:
         self.work = 0
-        self.failed: set[tuple[str, tuple[Any, ...]]] = set()
+        self.failed: set[tuple[str, tuple[Entity, ...]]] = set()
         self._natives = natives
-        self._prepared: dict[Rule, tuple[OperationNode, dict[str, Callable[..., Any]]]] = {}
+        self._prepared: dict[Rule, tuple[OperationNode, dict[str, Constraint]]] = {}
 
-    def _prepare(self, rule: Rule) -> tuple[OperationNode, dict[str, Callable[..., Any]]]:
+    def _prepare(self, rule: Rule) -> tuple[OperationNode, dict[str, Constraint]]:
         if rule not in self._prepared:
             calls = [node for node in rule.match if isinstance(node, CallNode)]
             self._prepared[rule] = traversal(rule).root, {c.name: self._bound(c) for c in calls}
         return self._prepared[rule]
 
-    def _bound(self, call: CallNode) -> Callable[..., Any]:
+    def _bound(self, call: CallNode) -> Constraint:
         kinds = tuple([str(arg.kind) for arg in call.args])
 
-        def constraint(*args: Any) -> Any:
+        def constraint(*args: Entity) -> tuple[Entity, ...] | None:
             assert self._natives is not None
             try:
                 return self._natives.bind(call.name, False, kinds, call.result_kinds)(*args)

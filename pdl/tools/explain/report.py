@@ -84,8 +84,7 @@ class Explanation:
     notes: tuple[Diagnostic, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = as_json(self)
-        return data
+        return as_json(self)
 
     def __str__(self) -> str:
         blocks = [*map(_op_text, self.ops), *_rule_blocks(self.rules), *map(str, self.notes)]

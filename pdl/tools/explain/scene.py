@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import cast
 
+from interp.bytecode.program import Constant
 from interp.driver.trace import OutlinePrinter
 from interp.ir.core import Module, Op, Value
 from interp.support.diagnostics import Diagnostic, Place, note, printable, shorten
+from pdl.rules.misses import Entity
 from pdl.tools.quoting import listing, spell
 
 
@@ -29,7 +31,7 @@ class Scene:
     def note(self, message: str, op: Op) -> Diagnostic:
         return note(message, self.place(op))
 
-    def spell(self, entity: Any) -> str:
+    def spell(self, entity: Entity) -> str:
         """What a variable of a rule stands for."""
         if entity is None:
             return "nothing"
@@ -40,4 +42,4 @@ class Scene:
             return f"{name} {self.spell(entity.results[0])}" if entity.results else name
         if isinstance(entity, tuple) and entity and isinstance(entity[0], Value):
             return f"({listing(map(self.spell, entity))})"
-        return spell(entity)
+        return spell(cast("Constant", entity))
