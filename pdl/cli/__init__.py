@@ -49,11 +49,11 @@ def run() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
-    is_brief = arguments[:1] in (["rewrite"], ["compile"])
-    if is_brief:
+    is_short_lived = arguments[:1] in (["rewrite"], ["compile"])
+    if is_short_lived:
         gc.disable()  # these keep nearly all that they allocate to the end
     status = main(arguments)
-    if is_brief and "--natives" not in " ".join(arguments) and status != _PIPE_CLOSED:
+    if is_short_lived and "--natives" not in " ".join(arguments) and status != _PIPE_CLOSED:
         sys.stderr.flush()
         os._exit(status)  # freeing a large module would take a tenth of the whole run
     sys.exit(status)

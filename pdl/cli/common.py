@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from interp.support.diagnostics import Source
     from interp.text.document import Binary
     from pdl.loading.ruleset import RuleSet
+    from pdl.running.job import Options
 
 RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath"
 
@@ -71,6 +72,17 @@ def add_natives_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_table_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--table",
+        dest="tables",
+        metavar="TABLE",
+        action="append",
+        default=[],
+        help="know the ops of a table saved by 'pdl dialect'",
+    )
+
+
 def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
     """-r and the flags that go with it; `rule_set` reads them."""
     parser.add_argument(
@@ -84,14 +96,7 @@ def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) 
     )
     add_include_argument(parser)
     add_natives_argument(parser)
-    parser.add_argument(
-        "--table",
-        dest="tables",
-        metavar="TABLE",
-        action="append",
-        default=[],
-        help="know the ops of a table saved by 'pdl dialect'",
-    )
+    add_table_argument(parser)
     parser.add_argument("--no-cache", action="store_true", help="compile the rules afresh")
 
 
@@ -108,6 +113,20 @@ def rule_set(args: argparse.Namespace) -> RuleSet:
     for warning in rules.warnings:
         report(warning)
     return rules
+
+
+def job_options(args: argparse.Namespace) -> Options:
+    """The options of a run that `rewrite` and `explain` both take."""
+    return {
+        "dce": args.dce,
+        "dce_collectives": args.dce_collectives,
+        "cse": args.cse,
+        "dedup": args.dedup,
+        "ties": args.ties,
+        "max_rewrites": args.max_rewrites,
+        "opt_tool": args.opt_tool,
+        "opt_timeout": args.opt_timeout,
+    }
 
 
 def read_ir(path: str) -> Source | Binary:

@@ -13,11 +13,9 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from typing import cast
 
 from interp.support.diagnostics import PdlError
 from pdl.cli import common
-from pdl.running.job import Options
 from pdl.tools.explain import explain_input
 
 
@@ -37,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    given = {key: value for key, value in vars(args).items() if key in Options.__optional_keys__}
-    options = cast("Options", given)
+    options = common.job_options(args)
     rules = common.rule_set(args)
     explanation = explain_input(common.read_ir(args.file), rules, args.rule, args.line, options)
     if args.json:

@@ -10,18 +10,24 @@ examples:
 from __future__ import annotations
 
 import argparse
-import os
 import shlex
 import sys
-from hashlib import sha256
 
-from interp.support.diagnostics import Source, counted, file_error, read_bytes
-from interp.support.files import write_file
+from interp.support.diagnostics import Source, read_bytes
 from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.loading.ruleset import contents_of
 from pdl.tools.fuzz import default_examples, fuzz
-from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, FuzzFinding, FuzzReport
+from pdl.tools.fuzz.findings import (
+    INVALID,
+    KINDS,
+    LOOP,
+    FuzzFinding,
+    FuzzReport,
+    Saved,
+    save,
+    summary,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,8 +76,9 @@ def run(args: argparse.Namespace) -> int:
     for finding in report.findings:
         common.show(f"{finding}\n", sys.stdout)
         if finding.input is not None and args.replay is None:
-            common.show(f"replay: {shlex.join(_save(finding, args))}\n\n", sys.stdout)
-    common.report(_summary(report))
+            command = _replay_command(finding, save(finding, args.folder), args)
+            common.show(f"replay: {shlex.join(command)}\n\n", sys.stdout)
+    common.report(summary(report))
     return 0 if report.ok else 1
 
 
@@ -103,23 +110,10 @@ def _replay_property(args: argparse.Namespace) -> FuzzReport:
     return FuzzReport((finding,) if finding else (), 1, {})
 
 
-def _save(finding: FuzzFinding, args: argparse.Namespace) -> list[str]:
-    """Write its files, and give the command that shows it again.
-
-    Files are named after their contents, so none of an earlier run is lost.
-    """
-    text, (name, rules) = finding.input or "", finding.rule_file or ("", b"")
-    digest = sha256(text.encode(errors="surrogateescape") + rules).hexdigest()[:6]
-    stem = os.path.join(args.folder, f"{finding.kind}-{digest}")
-    try:
-        os.makedirs(args.folder, exist_ok=True)
-    except OSError as problem:
-        raise file_error(args.folder, f"cannot make the folder: {problem.strerror}") from None
-    path = f"{stem}.mlir"
-    write_file(path, text)
-    if name:
-        write_file(f"{stem}-{name}", rules)
-        return ["pdl", "fuzz", "-r", f"{stem}-{name}", "--property", finding.kind, "--replay", path]
+def _replay_command(finding: FuzzFinding, saved: Saved, args: argparse.Namespace) -> list[str]:
+    """The command that shows a finding again."""
+    if saved.rules is not None:
+        return ["pdl", "fuzz", "-r", saved.rules, "--property", finding.kind, "--replay", saved.ir]
     flags = {
         "-r": args.rules,
         "-I": args.include_dirs,
@@ -128,15 +122,6 @@ def _save(finding: FuzzFinding, args: argparse.Namespace) -> list[str]:
     }
     words = [word for flag, values in flags.items() for value in values for word in (flag, value)]
     if finding.kind in (LOOP, INVALID):
-        return ["pdl", "rewrite", *words, path]
+        return ["pdl", "rewrite", *words, saved.ir]
     words += [word for kind in args.skip for word in ("--skip", kind)]
-    return ["pdl", "fuzz", *words, "--replay", path]
-
-
-def _summary(report: FuzzReport) -> str:
-    errors = sum(finding.severity == "error" for finding in report.findings)
-    parts = [counted(errors, "finding"), counted(len(report.findings) - errors, "warning")]
-    if report.fired:
-        fired = sum(map(bool, report.fired.values()))
-        parts.append(f"{fired} of {counted(len(report.fired), 'rule')} fired")
-    return f"{counted(report.examples, 'example')}: {', '.join(parts)}"
+    return ["pdl", "fuzz", *words, "--replay", saved.ir]

@@ -24,14 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("rules", metavar="RULES", nargs="+", help="a .pdll or .mlir file, or a library's name")
     common.add_include_argument(parser)
-    add(
-        "--table",
-        dest="tables",
-        metavar="TABLE",
-        action="append",
-        default=[],
-        help="know the ops of a table saved by 'pdl dialect'",
-    )
+    common.add_table_argument(parser)
     add("--mlir", action="store_true", help="the rules must also run in MLIR 22: be stricter")
     add("--json", action="store_true", help="print the findings as JSON")
 

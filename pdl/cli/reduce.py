@@ -13,21 +13,18 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from itertools import count
 
-from interp.support.diagnostics import Source, counted, file_error
+from interp.support.diagnostics import counted, file_error
 from interp.support.files import write_file
-from interp.text.document import Binary
 from pdl.cli import common
 from pdl.cli.common import UsageError
-from pdl.frontends import format_of
 from pdl.tools.reduce import NOT_INTERESTING, Reduction, open_subject, shrink
 from pdl.tools.reduce.command import Command
+from pdl.tools.reduce.paths import candidate_name, folder_of_includes, unused_result_name
 from pdl.tools.reduce.spans import RuleText
 
 _DEFAULT_SECONDS = 60.0
@@ -53,11 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     given = common.read_ir(args.file)
-    name = _candidate_name(args.file, given)
+    name = candidate_name(args.file, given)
     best_path = _best_path(args, name)
     subject = open_subject(given, common.rule_set(args), args.include_dirs, args.opt_tool)
     noun = "rule" if isinstance(subject, RuleText) else "op"
-    command = Command(args.test, args.timeout, name, _folder_of_includes(given))
+    command = Command(args.test, args.timeout, name, folder_of_includes(given))
 
     def is_interesting(status: int | None) -> bool:
         return status is not None and (status != 0) == args.invert
@@ -75,12 +72,6 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _candidate_name(path: str, given: Source | Binary) -> str:
-    """Tests may go by a file's suffix. Candidates are always text."""
-    name = "stdin.mlir" if path == "-" else os.path.basename(path)
-    return f"{os.path.splitext(name)[0]}.mlir" if isinstance(given, Binary) else name
-
-
 def _best_path(args: argparse.Namespace, name: str) -> str:
     """Where the best result so far is kept: OUT if that can be written again and again."""
     output: str | None = args.output
@@ -93,18 +84,7 @@ def _best_path(args: argparse.Namespace, name: str) -> str:
             raise UsageError("-o names a folder")
         if os.path.isfile(output):
             return output
-    stem, suffix = os.path.splitext(name)
-    paths = (f"{stem}.reduced{number if number > 1 else ''}{suffix}" for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
-
-
-def _folder_of_includes(given: Source | Binary) -> str | None:
-    """A rule file that includes its neighbours can only be tested among them."""
-    if isinstance(given, Binary) or format_of(given.name) != "pdll":
-        return None
-    folder = os.path.dirname(os.path.abspath(given.name))
-    included = re.findall(r'#include\s*"([^"]*)"', given.text)
-    return folder if any(os.path.exists(os.path.join(folder, one)) for one in included) else None
+    return unused_result_name(name)
 
 
 def _reason(status: int | None, args: argparse.Namespace) -> str:

@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _paths(args: argparse.Namespace) -> list[str]:
     paths: list[str] = args.files or ["-"]
-    if (args.output is not None) + args.in_place + args.diff > 1:
+    if [args.output is not None, args.in_place, args.diff].count(True) > 1:
         raise UsageError("choose one of -o, --in-place and --diff")
     if args.output is not None and len(paths) > 1:
         raise UsageError("-o takes one input file; for several, use --in-place or --diff")
@@ -110,18 +110,10 @@ def _read_all(paths: list[str]) -> list[Source | Binary]:
 
 
 def _options(args: argparse.Namespace) -> Options:
-    return Options(
-        dce=args.dce,
-        dce_collectives=args.dce_collectives,
-        cse=args.cse,
-        dedup=args.dedup,
-        style=args.print,
-        ties=args.ties,
-        max_rewrites=args.max_rewrites,
-        opt_tool=args.opt_tool,
-        opt_timeout=args.opt_timeout,
-        trace=common.report if args.trace else None,
-    )
+    options = common.job_options(args)
+    options["style"] = args.print
+    options["trace"] = common.report if args.trace else None
+    return options
 
 
 def _write(

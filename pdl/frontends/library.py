@@ -17,8 +17,8 @@ def folder() -> str:
 
 
 def names() -> list[str]:
-    files = sorted(os.listdir(folder()))
-    return [file[:-5] for file in files if file.endswith(".pdll") and file != "std.pdll"]
+    files = map(os.path.splitext, sorted(os.listdir(folder())))
+    return [stem for stem, suffix in files if suffix == ".pdll" and stem != "std"]
 
 
 def path(name: str) -> str | None:

@@ -100,9 +100,11 @@ def _read_all(
     if faults:
         raise PdlError(*faults)
     merged: list[RuleFile | Program] = []
-    for is_program, group in groupby(read, lambda one: isinstance(one, Program)):
-        run = list(group)
-        merged += run if is_program else [_merge([f for f in run if not isinstance(f, Program)])]
+    for is_program, neighbours in groupby(read, lambda one: isinstance(one, Program)):
+        if is_program:
+            merged += neighbours
+        else:
+            merged.append(_merge([one for one in neighbours if not isinstance(one, Program)]))
     return merged
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from interp.bytecode import pdlc
 from interp.bytecode.program import Program
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from interp.natives.collect import NativeSource
 
 Path = str | os.PathLike[str]
+_Item = TypeVar("_Item")
 
 ONE_MATCHER = (
     "one output holds one matcher: either rules from source, or one .pdlc or pdl_interp file; "
@@ -91,10 +92,17 @@ def parse_rules(
     return _build([Source(name, text)], include_dirs, natives, tables, None, False)
 
 
-def listed(items: Any) -> list[Any]:
-    """One item where several are expected is a list of one, and never a list of characters."""
-    is_one = isinstance(items, str | os.PathLike | ModuleType) or callable(items)
-    return [items] if is_one else list(items)
+def listed(items: Iterable[_Item]) -> list[_Item]:
+    """Accept one item where several are expected. A string is one item, not its characters."""
+    if isinstance(items, str | os.PathLike | ModuleType) or callable(items):
+        return [cast("_Item", items)]
+    return list(items)
+
+
+def listed_paths(paths: Path | Iterable[Path]) -> list[str]:
+    """One path or several, as strings."""
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [os.fspath(path) for path in several]
 
 
 def _build(
@@ -105,9 +113,9 @@ def _build(
     profile: Path | None,
     cache: bool,
 ) -> RuleSet:
-    folders = list(map(os.fspath, listed(include_dirs)))
+    folders = listed_paths(include_dirs)
     sources = [one for one in inputs if isinstance(one, Source)]
-    loaded = [Table.load(os.fspath(path)) for path in listed(tables)]
+    loaded = [Table.load(path) for path in listed_paths(tables)]
     guide = None
     if profile is not None:
         from pdl.compiler.profiles.model import Profile

@@ -7,19 +7,19 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from interp.bytecode import program as bytecode
+from interp.bytecode import program
 from interp.support.diagnostics import printable
 from pdl.rules.model import NativeDeclaration
 
 _ANNOTATIONS = {
-    bytecode.OP: "Op",
-    bytecode.VALUE: "Value",
-    bytecode.ATTRIBUTE: "Attribute",
-    bytecode.TYPE: "Type",
-    bytecode.OPS: "Sequence[Op]",
-    bytecode.VALUES: "Sequence[Value]",
-    bytecode.ATTRIBUTES: "Sequence[Attribute]",
-    bytecode.TYPES: "Sequence[Type]",
+    program.OP: "Op",
+    program.VALUE: "Value",
+    program.ATTRIBUTE: "Attribute",
+    program.TYPE: "Type",
+    program.OPS: "Sequence[Op]",
+    program.VALUES: "Sequence[Value]",
+    program.ATTRIBUTES: "Sequence[Attribute]",
+    program.TYPES: "Sequence[Type]",
 }
 _IMPORTED = ("Attribute", "Op", "Rewriter", "Type", "Value", "constraint", "rewrite")
 _RESERVED = frozenset({*_IMPORTED, "Sequence", "NotImplementedError", "bool", "tuple", "__debug__"})

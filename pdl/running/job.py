@@ -22,7 +22,7 @@ from interp.support.spliced import Spliced
 from interp.text.document import Binary, Document
 from interp.text.printer import STYLES
 from interp.vm.machine import Machine
-from pdl.loading.ruleset import Path, RuleSet, contents_of, listed, load_rules
+from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths, load_rules
 from pdl.running.stats import Stats, add_to
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Result(NamedTuple):
 
 
 def as_rule_set(rules: Rules) -> RuleSet:
-    return rules if isinstance(rules, RuleSet) else load_rules(*listed(rules))
+    return rules if isinstance(rules, RuleSet) else load_rules(*listed_paths(rules))
 
 
 class Job:

@@ -48,9 +48,12 @@ def test_files(rules, tmp_path):
     source, output = tmp_path / "in.mlir", tmp_path / "out.mlir"
     source.write_text(TEXT)
     assert pdl.rewrite_file(source, rules, output=output).text == output.read_text() == EXPECTED
-    source.write_text("?")
-    with pytest.raises(pdl.PdlError):
+    source.write_text(TEXT + "  ?")
+    with pytest.raises(pdl.PdlError) as raised:
         pdl.rewrite_file(source, rules, output=output)
+    (diagnostic,) = raised.value.diagnostics
+    assert diagnostic.message == "expected an op, found '?'"
+    assert diagnostic.place[:3] == (str(source), 3, 3)
     assert output.read_text() == EXPECTED
 
 

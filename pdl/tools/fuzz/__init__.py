@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from pdl.loading.ruleset import RuleSet, listed
+from pdl.loading.ruleset import RuleSet, listed, listed_paths
 from pdl.running.job import Rules, as_rule_set
 from pdl.tools.fuzz.findings import KINDS, FuzzFinding, FuzzReport
 
@@ -35,7 +35,7 @@ def fuzz(
     if examples is not None and examples < 1:
         raise ValueError("examples must be at least 1")
     advance = progress or (lambda: None)
-    if not (isinstance(rules, RuleSet) or listed(rules)):
+    if not (isinstance(rules, RuleSet) or listed_paths(rules)):
         from pdl.tools.fuzz.selftest import fuzz_compiler
 
         return fuzz_compiler(seed, examples or default_examples(None), advance)

@@ -24,20 +24,20 @@ from pdl.tools.reduce import reduce
 
 _MOST_OF_A_KIND = 10
 
-_SCAFFOLDING = ("func.func", "func.return", "stablehlo.return")
-_SECOND_CHANCES = 40
+_WRAPPER_OPS = ("func.func", "func.return", "stablehlo.return")
+_TRIES_TO_SUCCEED = 40  # inputs on which a rule must fail before the rule is blamed
 _EXTRA_TRIES = 12  # for a rule that has not fired; such tries are the slowest
 # Breaking these is wrong whatever the ops may be.
 _STRUCTURAL = re.compile("cannot erase|not yet defined|erased")
 # What a native raises when an op is not as it expects.
-_SURPRISES = (TypeError, AttributeError, LookupError, ValueError, AssertionError)
+_UNEXPECTED_OP_ERRORS = (TypeError, AttributeError, LookupError, ValueError, AssertionError)
 
 
 def fuzz_rules(
     rules: RuleSet, seed: int, examples: int, skip: Collection[str], advance: Callable[[], object]
 ) -> FuzzReport:
     with Processes() as processes:
-        campaign = _Campaign(Examiner(_told_apart(rules), processes), seed, skip)
+        campaign = _Campaign(Examiner(_with_unique_names(rules), processes), seed, skip)
         for number in range(examples):
             campaign.try_example(number)
             advance()
@@ -46,14 +46,14 @@ def fuzz_rules(
 
 def replay(rules: RuleSet, document: Document, skip: Collection[str]) -> FuzzReport:
     """Examine one input as it is."""
-    rules, text = _told_apart(rules), document.module.source.text
+    rules, text = _with_unique_names(rules), document.module.source.text
     with Processes() as processes:
         run, fault = Examiner(rules, processes).examine(text, skip, small_budget=False)
     fired = {name: int(name in run.names) for name in rules.names}
     return FuzzReport((fault.finding,) if fault else (), 1, fired)
 
 
-def _told_apart(rules: RuleSet) -> RuleSet:
+def _with_unique_names(rules: RuleSet) -> RuleSet:
     """Fuzzing knows a rule by its name, so rules that share one get their places added to it."""
     contents = contents_of(rules)
     titles = [
@@ -98,7 +98,7 @@ class _Campaign:
         for name in self._fired.keys() & {*run.names, *[step.rule for step in run.steps]}:
             self._fired[name] += 1
         if fault is not None and self._is_new(fault):
-            self._pursue(fault)
+            self._confirm_and_keep(fault)
 
     def _example(self, number: int) -> str:
         """First each rule alone. Then larger examples, and more tries for rules yet to fire."""
@@ -110,34 +110,37 @@ class _Campaign:
             if not self._fired[pattern.name] and self._extra_tries[pattern.name] < _EXTRA_TRIES
         ]
         if number >= len(patterns) and idle and dice.chance(min(10 * len(idle), 40)):
-            first, moves = dice.pick(idle), 1 + dice.below(3)
+            first = dice.pick(idle)
+            moves = 1 + dice.below(3)
             self._extra_tries[patterns[first].name] += 1
         return self._generator.generate(first, [dice.below(SEEDS) for _ in range(moves)])
 
     def _is_new(self, fault: Fault) -> bool:
-        judged = fault._replace(finding=self._judged(fault))
+        judged = fault._replace(finding=self._with_severity(fault))
         return not any(_covers(known.finding, judged) for known in self._faults)
 
-    def _pursue(self, fault: Fault) -> None:
-        confirmed = self._again(fault, fault.finding.input or "", small_budget=False)
+    def _confirm_and_keep(self, fault: Fault) -> None:
+        confirmed = self._reproduced(fault, fault.finding.input or "", small_budget=False)
         if fault.finding.kind == VARIES:
             confirmed = fault  # seen once is enough, and it may not show again
         if confirmed is None:
             return
         fault = self._minimised(confirmed)
         if self._is_new(fault):
-            finding = self._judged(fault)
+            finding = self._with_severity(fault)
             self._faults = [known for known in self._faults if not _covers(finding, known)]
             self._faults.append(fault._replace(finding=finding))
             if sum(known.finding.kind == finding.kind for known in self._faults) == _MOST_OF_A_KIND:
                 self._skip.add(finding.kind)
                 self._stopped.append(finding.kind)
 
-    def _again(self, fault: Fault, text: str, small_budget: bool) -> Fault | None:
+    def _reproduced(self, fault: Fault, text: str, small_budget: bool) -> Fault | None:
         """The same fault on another input, if it is there."""
         wanted = fault.finding
         found = self._examiner.examine(text, set(KINDS) - {wanted.kind}, small_budget)[1]
-        return found if found is not None and _gist(found.finding) == _gist(wanted) else None
+        return (
+            found if found is not None and _identity(found.finding) == _identity(wanted) else None
+        )
 
     def _minimised(self, fault: Fault) -> Fault:
         text = fault.finding.input or ""
@@ -145,17 +148,17 @@ class _Campaign:
 
         def shows(candidate: str) -> bool:
             if candidate not in seen and (
-                found := self._again(fault, candidate, small_budget=True)
+                found := self._reproduced(fault, candidate, small_budget=True)
             ):
                 seen[candidate] = found
             return candidate in seen
 
         least = reduce(text, shows, _tables_only(self._rules)).text
         tidy = _renumbered(print_module(read(self._rules, least), "custom"))
-        patient = self._again(fault, tidy, small_budget=False)
-        return patient or (fault if fault.finding.kind == LOOP else seen[least])
+        with_full_budget = self._reproduced(fault, tidy, small_budget=False)
+        return with_full_budget or (fault if fault.finding.kind == LOOP else seen[least])
 
-    def _judged(self, fault: Fault) -> FuzzFinding:
+    def _with_severity(self, fault: Fault) -> FuzzFinding:
         """A failure is only a warning if it may come from a wrong guess about an op."""
         finding = fault.finding
         if fault.error is None or is_loop(fault.error):
@@ -164,7 +167,7 @@ class _Campaign:
         guessed = [
             op.name
             for op in ops
-            if op.name not in _SCAFFOLDING and not is_reliable(op.signature.info)
+            if op.name not in _WRAPPER_OPS and not is_reliable(op.signature.info)
         ]
         if not (guessed and self._may_be_guesswork(fault.error)):
             return finding
@@ -175,7 +178,7 @@ class _Campaign:
     def _may_be_guesswork(self, error: PdlError) -> bool:
         message, rule = error.diagnostics[0].message, error.diagnostics[0].rule
         if error.__cause__ is not None:
-            return isinstance(error.__cause__, _SURPRISES)
+            return isinstance(error.__cause__, _UNEXPECTED_OP_ERRORS)
         if erased := re.match(r"cannot erase '(.*?)':", message):
             return self._generator.vocabulary.may_lack_results(erased[1])
         return not _STRUCTURAL.search(message) and (rule is None or self._succeeds(rule))
@@ -186,7 +189,7 @@ class _Campaign:
             patterns = self._generator.patterns
             own = [at for at, pattern in enumerate(patterns) if pattern.name == name]
             texts = (
-                self._generator.generate(at, [n]) for n in range(_SECOND_CHANCES) for at in own
+                self._generator.generate(at, [n]) for n in range(_TRIES_TO_SUCCEED) for at in own
             )
             tried = (Run(self._rules, text, small_budget=True) for text in texts)
             self._can_succeed[name] = any(not run.error and name in run.names for run in tried)
@@ -252,7 +255,7 @@ def _renumbered(text: str) -> str:
     return re.sub(r"(?<=[ (\[])%(arg|v)?\d+\b", rename, text)
 
 
-def _gist(finding: FuzzFinding) -> tuple[object, ...]:
+def _identity(finding: FuzzFinding) -> tuple[object, ...]:
     """What must stay of a finding as its input shrinks."""
     if finding.kind != INVALID:
         # Or else two good results could turn into an error that only the shrinking has caused.

@@ -44,16 +44,25 @@ class Examiner:
     def examine(
         self, text: str, skip: Collection[str], small_budget: bool
     ) -> tuple[Run, Fault | None]:
-        """The usual run, and the first fault. Each kind of fault would confuse the checks after."""
+        """The usual run, and the first fault."""
         run = Run(self.rules, text, small_budget)
-        fault = self._variation(text, small_budget, run, 1) if VARIES not in skip else None
-        if fault is None and run.error:
-            fault = self._failure(text, run, run.error)
-        elif fault is None and (
-            fault := next(self._differences(text, skip, small_budget, run), None)
-        ):
-            fault = self._variation(text, small_budget, run, _REPEATS) or fault
-        return run, None if fault is None or fault.finding.kind in skip else fault
+        fault = self._first_fault(text, skip, small_budget, run)
+        if fault is None or fault.finding.kind in skip:
+            return run, None
+        return run, fault
+
+    def _first_fault(
+        self, text: str, skip: Collection[str], small_budget: bool, run: Run
+    ) -> Fault | None:
+        """The order matters: each kind of fault would confuse the checks after it."""
+        if VARIES not in skip and (variation := self._variation(text, small_budget, run, 1)):
+            return variation
+        if run.error:
+            return self._failure(text, run, run.error)
+        difference = next(self._differences(text, skip, small_budget, run), None)
+        if difference is None:
+            return None
+        return self._variation(text, small_budget, run, _REPEATS) or difference
 
     def _fault(
         self, kind: str, message: str, names: Collection[str], text: str, *outputs: str
@@ -82,10 +91,11 @@ class Examiner:
     def _failure(self, text: str, run: Run, error: PdlError) -> Fault:
         if run.has_looped:
             names = self._in_order(run.names)
-            message = f"no fixed point: {_listed(names)} never stop{'s' * (len(names) == 1)} firing"
+            verb = "stops" if len(names) == 1 else "stop"
+            message = f"no fixed point: {_listed(names)} never {verb} firing"
             return self._fault(LOOP, message, names, text)._replace(error=error)
         first = error.diagnostics[0]
-        message = first.message + f" (in rule {first.rule})" * bool(first.rule)
+        message = f"{first.message} (in rule {first.rule})" if first.rule else first.message
         names = [first.rule] if first.rule else []
         return self._fault(INVALID, message, names, text)._replace(error=error)
 
@@ -103,14 +113,16 @@ class Examiner:
             if output != outcomes[0][0]:
                 names = _first_to_differ(outcomes[0][1], steps)
                 message = "the same input gives different results from run to run"
-                message += f"; look at the natives of {_listed(names)}" * bool(names)
+                if names:
+                    message += f"; look at the natives of {_listed(names)}"
                 return self._fault(VARIES, message, names, text, outcomes[0][0], output)
         return None
 
     def _differences(
         self, text: str, skip: Collection[str], small_budget: bool, run: Run
     ) -> Iterator[Fault]:
-        for loser, winner in run.ties.items() if TIE not in skip else ():
+        ties = {} if TIE in skip else run.ties
+        for loser, winner in ties.items():
             other = Run(self.rules, text, small_budget, favoured=loser)
             if differ(self.rules, run, other):
                 message = (
@@ -118,7 +130,9 @@ class Examiner:
                     "because it comes first, so give one of them a higher benefit"
                 )
                 yield self._difference(TIE, message, (winner, loser), text, run, other)
-        for order in range(1, runs.ORDERS) if run.steps and ORDER not in skip else ():
+        if ORDER in skip or not run.steps:
+            return
+        for order in range(1, runs.ORDERS):
             other = Run(self.rules, text, small_budget, order)
             if differ(self.rules, run, other):
                 names = self._in_order({*run.names, *other.names})
@@ -136,4 +150,6 @@ def _first_to_differ(first: list[Step], second: list[Step]) -> list[str]:
 def _listed(names: list[str]) -> str:
     if len(names) > _MOST_NAMES:
         return listing(names, _MOST_NAMES)
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,10 +1,13 @@
-"""What fuzzing reports."""
+"""What fuzzing reports, and saving a finding's input."""
 
 from __future__ import annotations
 
+import os
+from hashlib import sha256
 from typing import NamedTuple
 
-from interp.support.diagnostics import Diagnostic, Place, printable, shorten
+from interp.support.diagnostics import Diagnostic, Place, counted, file_error, printable, shorten
+from interp.support.files import write_file
 
 LOOP, INVALID, VARIES, ORDER, TIE, UNFIRED = KINDS = (
     "loop", "invalid", "varies", "order", "tie", "unfired",
@@ -39,7 +42,9 @@ class FuzzFinding(NamedTuple):
 
 def _excerpt(text: str, most: int = 30) -> str:
     lines = [printable(shorten(line, 200)) for line in text.splitlines()]
-    return "\n".join([f"  {line}" for line in lines[:most] + ["..."] * (len(lines) > most)])
+    if len(lines) > most:
+        lines[most:] = ["..."]
+    return "\n".join([f"  {line}" for line in lines])
 
 
 class FuzzReport(NamedTuple):
@@ -53,3 +58,37 @@ class FuzzReport(NamedTuple):
     def ok(self) -> bool:
         """Whether there is nothing worse than a warning."""
         return all(finding.severity == "warning" for finding in self.findings)
+
+
+def summary(report: FuzzReport) -> str:
+    """The last line that `pdl fuzz` prints."""
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    parts = [counted(errors, "finding"), counted(len(report.findings) - errors, "warning")]
+    if report.fired:
+        fired = sum(map(bool, report.fired.values()))
+        parts.append(f"{fired} of {counted(len(report.fired), 'rule')} fired")
+    return f"{counted(report.examples, 'example')}: {', '.join(parts)}"
+
+
+class Saved(NamedTuple):
+    """The paths of a finding's input, and of its rule file if it has one."""
+
+    ir: str
+    rules: str | None = None
+
+
+def save(finding: FuzzFinding, folder: str) -> Saved:
+    """Write a finding's files. They are named after their contents, so no earlier one is lost."""
+    text = finding.input or ""
+    name, rules = finding.rule_file or ("", b"")
+    digest = sha256(text.encode(errors="surrogateescape") + rules).hexdigest()[:6]
+    stem = os.path.join(folder, f"{finding.kind}-{digest}")
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as problem:
+        raise file_error(folder, f"cannot make the folder: {problem.strerror}") from None
+    saved = Saved(f"{stem}.mlir", f"{stem}-{name}" if name else None)
+    write_file(saved.ir, text)
+    if saved.rules is not None:
+        write_file(saved.rules, rules)
+    return saved

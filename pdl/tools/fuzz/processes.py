@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 T = TypeVar("T")
 
@@ -82,7 +82,7 @@ def serve() -> None:
     for stream in (0, 1):  # a native may print, or read
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     while requests.peek(1):
-        reply: tuple[bool, Any]
+        reply: tuple[bool, object]
         try:
             function, args = pickle.loads(pickle.load(requests))  # noqa: S301
             reply = False, function(*args)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -84,7 +84,7 @@ def _numbered(matches: Iterable[tuple[int, Iterable[Op]]], ops: list[Op]) -> _Ma
 
 def _reference_matches(rule_file: RuleFile, ops: list[Op]) -> list[_Matches]:
     natives, rules = Natives(), rule_file.rules
-    calls: dict[str, Callable[..., Any]] = {}
+    calls = {}
     for node in [node for rule in rules for node in rule.match if isinstance(node, CallNode)]:
         kinds = tuple([arg.kind or "" for arg in node.args])
         calls[node.name] = natives.bind(node.name, False, kinds, node.result_kinds)
@@ -210,7 +210,7 @@ def cleanups_are_idempotent(case: Case, _: Processes) -> None:
 
 
 def survives(case: Case, _: Processes) -> None:
-    """Any input gives a located error, or a result that can be read again."""
+    """Every input gives a located error, or a result that can be read again."""
     try:
         options = Options(opt_tool="none", max_rewrites=500, dce=True, cse=True, dedup=True)
         job = Job(Source("input.mlir", case.ir), case.rule_set(), options)

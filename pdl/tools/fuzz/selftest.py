@@ -50,8 +50,8 @@ def fuzz_compiler(seed: int, examples: int, advance: Callable[[], object]) -> Fu
             name = names[number % len(names)]
             case = PROPERTIES[name].case(Dice.seeded(seed, number))
             finding = check(name, case, processes)
-            if finding is not None and (name, _gist(finding)) not in findings:
-                findings[name, _gist(finding)] = _minimised(finding, case, processes)
+            if finding is not None and (name, _headline(finding)) not in findings:
+                findings[name, _headline(finding)] = _minimised(finding, case, processes)
             advance()
     return FuzzReport(tuple(findings.values()), examples, {})
 
@@ -91,7 +91,7 @@ def _watchdog() -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, previous)
 
 
-def _gist(finding: FuzzFinding) -> str:
+def _headline(finding: FuzzFinding) -> str:
     return finding.message.partition(":")[0]
 
 
@@ -103,7 +103,7 @@ def _minimised(finding: FuzzFinding, case: Case, processes: Processes) -> FuzzFi
     def fails(candidate: Case) -> bool:
         nonlocal best
         found = check(finding.kind, candidate, processes)
-        if found is None or _gist(found) != _gist(finding):
+        if found is None or _headline(found) != _headline(finding):
             return False
         if len(candidate.ir) + len(candidate.rules) <= len(best[1].ir) + len(best[1].rules):
             best = found, candidate

@@ -14,7 +14,6 @@ A finding that says "never" or "always" is proved; natives are opaque, so the ot
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 
 from interp.bytecode.program import Program
@@ -23,7 +22,7 @@ from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.loading.read import compile_read, open_rules, read_rules
-from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
+from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths
 from pdl.rules.model import RuleFile
 from pdl.tools.lint import departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
@@ -44,8 +43,8 @@ def lint(
     `mlir` adds the findings that matter only if the rules must also run in MLIR. Raises `PdlError`
     for rules that do not compile, and for `.pdlc` and `pdl_interp` files, which hold no rules.
     """
-    folders = list(map(os.fspath, listed(include_dirs)))
-    known = [Table.load(os.fspath(path)) for path in listed(tables)]
+    folders = listed_paths(include_dirs)
+    known = [Table.load(path) for path in listed_paths(tables)]
     inputs: list[Source | Program] = []
     for given in rules:
         if isinstance(given, RuleSet):
@@ -54,7 +53,7 @@ def lint(
             folders += contents.include_dirs
             known += contents.tables
         else:
-            inputs += open_rules(listed(given))
+            inputs += open_rules(listed_paths(given))
     read = read_rules(inputs, folders)
     sets = [given for given in rules if isinstance(given, RuleSet)]
     files = [one for one in read if isinstance(one, RuleFile)]

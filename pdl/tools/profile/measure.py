@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -12,7 +11,7 @@ from interp.text.document import Binary, read_input
 from interp.vm.logging import LoggingMachine
 from pdl.compiler.profiles import keys
 from pdl.compiler.profiles.model import LayoutUse, PredicateUse, Profile
-from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.loading.ruleset import Path, RuleSet, listed_paths
 from pdl.running.job import Job, Options, Rules, as_rule_set
 
 _LayoutKey = tuple[str | None, tuple[str, ...]]
@@ -20,7 +19,7 @@ _LayoutKey = tuple[str | None, tuple[str, ...]]
 
 def profile_rules(rules: Rules, files: Iterable[Path]) -> Profile:
     """Run rules over sample files, which are left as they are, and count what the matcher does."""
-    inputs = (read_input(os.fspath(file)) for file in listed(files))
+    inputs = (read_input(file) for file in listed_paths(files))
     return measure_files(as_rule_set(rules), inputs, {})
 
 

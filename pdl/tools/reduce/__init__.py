@@ -6,13 +6,12 @@ dropped, through `steps`, `facts` and `surgery`. `command` runs a test that is a
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 
 from interp.support.diagnostics import Source, file_error
 from interp.text.document import Binary
 from pdl.frontends import format_of
-from pdl.loading.ruleset import Path, RuleSet, listed
+from pdl.loading.ruleset import Path, RuleSet, listed_paths
 from pdl.running.job import Rules, as_rule_set
 from pdl.tools.reduce.ir import IrText
 from pdl.tools.reduce.search import Reduction, Search, runner
@@ -42,7 +41,7 @@ def reduce(
     """
     if jobs < 1:
         raise ValueError("jobs must be at least 1")
-    folders = list(map(os.fspath, listed(include_dirs)))
+    folders = listed_paths(include_dirs)
     subject = open_subject(Source(name, text), as_rule_set(rules), folders, opt_tool)
     if not test(subject.start.shown):
         raise file_error(name, NOT_INTERESTING)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from interp.ir.core import Module
 from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.syntax.scanner import ALIAS
 from pdl.frontends import format_of
+from pdl.loading.read import read_rules
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.tree import reduce_list
 
@@ -62,6 +64,11 @@ def unused_sections(module: Module) -> list[Extent]:
     ]
 
 
+class _Declarations(NamedTuple):
+    rules: list[Extent]
+    others: list[Extent]  # helpers and includes
+
+
 class RuleText:
     """A file of PDLL, or of `pdl.pattern` ops."""
 
@@ -72,10 +79,12 @@ class RuleText:
         self.start = self._sized(source)
 
     def steps(self, search: Search) -> None:
-        for kind in range(2):
-            extents = self._declarations(Source(self._name, search.best.text))[kind]
-            reduce_extents(search, extents, self._measure)
+        reduce_extents(search, self._best_declarations(search).rules, self._measure)
+        reduce_extents(search, self._best_declarations(search).others, self._measure)
         reduce_extents(search, comments(search.best.text), self._measure)
+
+    def _best_declarations(self, search: Search) -> _Declarations:
+        return self._declarations(Source(self._name, search.best.text))
 
     def _measure(self, text: str) -> Candidate | None:
         """A file that was refused to begin with may be reduced for that very error."""
@@ -83,23 +92,20 @@ class RuleText:
         return None if self._was_valid and not self._is_valid(source) else self._sized(source)
 
     def _sized(self, source: Source) -> Candidate:
-        size = len(self._declarations(source)[0]), len(source.text)
+        size = len(self._declarations(source).rules), len(source.text)
         return Candidate(size, source.text, source.text)
 
     def _is_valid(self, source: Source) -> bool:
-        from pdl.loading.read import read_rules
-
         try:
             read_rules([source], self._include_dirs)
         except PdlError:
             return False
         return True
 
-    def _declarations(self, source: Source) -> tuple[list[Extent], list[Extent]]:
-        """The rules, and the helpers and includes."""
+    def _declarations(self, source: Source) -> _Declarations:
         with headroom:
             if format_of(source.name) != "pdll":
-                return pattern_ops(source), []
+                return _Declarations(pattern_ops(source), [])
             from pdl.frontends.pdll import grammar, syntax
 
             rules: list[Extent] = []
@@ -110,8 +116,9 @@ class RuleText:
                 start, end = declaration.span.start, declaration.span.end
                 if isinstance(declaration, syntax.Include):
                     start = source.text.rindex("#include", 0, start)
-                (rules if isinstance(declaration, syntax.Pattern) else others).append((start, end))
-            return rules, others
+                group = rules if isinstance(declaration, syntax.Pattern) else others
+                group.append((start, end))
+            return _Declarations(rules, others)
 
 
 def pattern_ops(source: Source) -> list[Extent]:
