@@ -5,13 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby, islice, takewhile
+from typing import assert_never
 
 from attrs import fields
 
 from interp.bytecode.precedence import why_first
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
-from pdl.rules.model import CallNode, EraseNode, Node, OperationNode, ReplaceNode, Rule
+from pdl.rules.model import (
+    AttributeNode,
+    CallNode,
+    CallResultNode,
+    EraseNode,
+    Node,
+    OperandNode,
+    OperationNode,
+    RangeNode,
+    ReplaceNode,
+    ResultNode,
+    ResultsNode,
+    Rule,
+    TypeNode,
+    TypesNode,
+)
 from pdl.rules.roots import traversal
 from pdl.tools.cells import (
     Conflict,
@@ -71,7 +87,15 @@ def _normal_form(rule: Rule, with_rewrite: bool) -> object:
 
 def _is_declaration(node: Node) -> bool:
     """Whether the node has no effect unless another node uses it."""
-    return not node.inputs and not isinstance(node, (OperationNode, CallNode))
+    match node:
+        case TypeNode() | TypesNode() | AttributeNode() | OperandNode() | RangeNode():
+            return not node.inputs
+        case OperationNode() | ResultNode() | ResultsNode() | CallNode() | CallResultNode():
+            return False
+        case EraseNode() | ReplaceNode():
+            return False
+        case _:
+            assert_never(node)
 
 
 def _drop_duplicates(variants: dict[Written, list[Variant]], findings: Findings) -> None:

@@ -1,4 +1,8 @@
-"""Seeded random rules over a few names, so that they share and tie, and IR that nearly fits."""
+"""Seeded random rules over a few names, so that they share and tie, and IR that nearly fits.
+
+These are built as nodes, so they have forms that PDLL cannot spell, and they need not end. For
+rules that always end, use `pdl.strategies.rules`; for PDLL's syntax, `frontends/pdll/programs.py`.
+"""
 
 from interp.bytecode.program import ATTRIBUTE, TYPE, TYPES, VALUE, VALUES
 from interp.ir.attributes import IntegerAttr
@@ -40,6 +44,11 @@ NATIVES = {
 def random_rules(rng, count, departures=False):
     """With `departures`, they also do what our matcher deliberately treats unlike MLIR's."""
     return RuleFile(tuple(_Maker(rng, departures).rule(f"R{index}") for index in range(count)))
+
+
+def small_rules(rng, count):
+    """Of one or two levels of ops with one result, so that they often hide and feed each other."""
+    return RuleFile(tuple(_Maker(rng, False).small_rule(f"R{index}") for index in range(count)))
 
 
 class _Maker:
@@ -176,6 +185,31 @@ class _Maker:
         match, rewrite = self.rewrite(root, [op for op in others if op is not root])
         forced = root if self.chance(0.6) else None
         return Rule(name, rng.randrange(2), match, forced, rewrite, SPAN)
+
+    def small_op(self, leaf, type_, depth):
+        """`leaf()` gives an operand that no op of the rule defines."""
+        rng = self.rng
+        operands = []
+        for _ in range(rng.choice([1, 1, 2])):
+            if depth and self.chance(0.3):
+                operands.append(self.result(self.small_op(leaf, type_, depth - 1), False))
+            else:
+                operands.append(leaf())
+        attributes = ()
+        if self.chance(0.4):
+            attributes = (("k", self.add(AttributeNode, IntegerAttr(rng.randrange(2), I32))),)
+        return self.add(OperationNode, rng.choice(NAMES), tuple(operands), attributes, (type_,))
+
+    def small_rule(self, name):
+        type_ = self.add(TypeNode)
+        root = self.small_op(
+            lambda: self.reuse(VALUE, OperandNode) or self.add(OperandNode), type_, 1
+        )
+        match = tuple(self.nodes)
+        built = self.small_op(lambda: self.rng.choice(self.earlier(OperandNode)), type_, 1)
+        self.add(ReplaceNode, root, built)
+        rewrite = tuple(self.nodes[len(match) :])
+        return Rule(name, self.rng.randrange(2), match, root, rewrite, SPAN)
 
 
 def random_ir(rng, rules):

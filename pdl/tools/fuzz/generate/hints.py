@@ -105,7 +105,7 @@ def _native_arguments(planter: Planter, cells: list[Cell]) -> list[object]:
     """What the cells stand for in real IR."""
     bound = planter.bound
     if all(cell in bound.constants for cell in cells):
-        return [bound.constants[cell] for cell in cells]  # which spares parsed the function
+        return [bound.constants[cell] for cell in cells]  # the function need not be parsed
     parsed = planter.function.read(planter.maker.dialects)
     args: list[object] = []
     for cell in cells:

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import assert_never, cast
 
-from interp.bytecode.program import TYPE, VALUE, Group
+from interp.bytecode.program import TYPE, VALUE, Group, Opcode
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from pdl.tools.cells import (
@@ -64,25 +65,43 @@ class Vocabulary:
             each = [1 if kinds[r] in (VALUE, TYPE) else sizes.get(r) for r in registers]
             return None if None in each else sum(filter(None, each))
 
-        # Only these few instructions say anything of an op's form.
         for instruction in pattern.rewriter.code:
-            opcode, args = instruction.opcode, instruction.args
+            opcode = cast("Opcode", instruction.opcode)
+            args = instruction.args
             count = None
-            if opcode == "create_operation":
-                build = instruction.as_build
-                self.building[build.name].append(pattern)
-                types = args[build.operand_count + len(build.attribute_names) :]
-                count = size(types) if types else None
-            elif opcode == "create_range":
-                count = size(args)
-            elif opcode == "get_results" and instruction.as_group == Group(None):
-                count = sizes.get(args[0])
-            elif opcode == "erase" and (name := names.get(args[0])):
-                self.erased.add(name)
-            elif opcode == "replace" and (name := names.get(args[0])):
-                self._with_results.add(name)
-                if (replacements := size(args[1:])) is not None:
-                    self.counts[name, RESULT].append(replacements)
+            match opcode:
+                case "create_operation":
+                    build = instruction.as_build
+                    self.building[build.name].append(pattern)
+                    types = args[build.operand_count + len(build.attribute_names) :]
+                    count = size(types) if types else None
+                case "create_range":
+                    count = size(args)
+                case "get_results":
+                    if instruction.as_group == Group(None):
+                        count = sizes.get(args[0])
+                case "erase":
+                    if name := names.get(args[0]):
+                        self.erased.add(name)
+                case "replace":
+                    if name := names.get(args[0]):
+                        self._with_results.add(name)
+                        if (replacements := size(args[1:])) is not None:
+                            self.counts[name, RESULT].append(replacements)
+                case (
+                    "get_operand" | "get_operands" | "get_result" | "get_attribute" | "get_users"
+                    | "get_attribute_type" | "get_value_type" | "get_defining_op" | "extract"
+                    | "create_attribute" | "create_type" | "create_types" | "is_not_null"
+                    | "are_equal" | "check_attribute" | "check_type" | "check_types"
+                    | "check_operation_name" | "check_operand_count" | "check_result_count"
+                    | "switch_attribute" | "switch_type" | "switch_types" | "switch_operation_name"
+                    | "switch_operand_count" | "switch_result_count" | "apply_constraint"
+                    | "apply_rewrite" | "foreach" | "continue" | "branch" | "finalize"
+                    | "record_match"
+                ):  # fmt: skip
+                    pass  # they say nothing of an op's form
+                case _:
+                    assert_never(opcode)
             if count is not None:
                 sizes[instruction.results[0]] = count
 

@@ -4,17 +4,16 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import pdl
 from interp.support.diagnostics import Source
 from interp.tables.registry import Dialects
 from interp.text.reader import read_module
-from pdl.loading.read import read_rules
+from pdl.rules.model import RuleFile
 from pdl.rules.reference import matches
-from pdl.tools.lint import lint, lint_file
-from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules
+from pdl.tools.emit import emit
+from pdl.tools.lint import lint_file
+from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules, small_rules
 
 
 def confirm(rule_file, rng):
@@ -50,40 +49,28 @@ def test_rules_with_ranges_natives_and_several_roots():
     assert tested["never-matches"] > 30
 
 
-def op_text(operands):
-    return st.builds(
-        lambda name, values, attribute: f"op<toy.{name}>({', '.join(values)}){attribute}",
-        st.sampled_from("ab"),
-        st.lists(operands, min_size=1, max_size=2),
-        st.sampled_from(["", "", ' {k = attr<"0 : i32">}', ' {k = attr<"1 : i32">}']),
-    )
-
-
-@st.composite
-def small_rule(draw):
-    """Over so few names that rules often hide and feed each other."""
-    leaves = st.sampled_from("xy")
-    match = draw(op_text(leaves | op_text(leaves).map("{} -> (t).0".format)))
-    bound = [name for name in "xy" if f"({name}" in match or f" {name})" in match]
-    known = st.sampled_from(bound)
-    built = draw(op_text(known | op_text(known).map("{} -> (t).0".format)))
-    declarations = "".join(f"let {name}: Value; " for name in bound)
-    body = f"let t: Type; {declarations}replace {match} -> (t) with {built};"
-    return f"with benefit({draw(st.integers(0, 1))}) {{ {body} }}"
-
-
-@given(st.lists(small_rule(), min_size=2, max_size=8), st.integers(0, 1000))
-def test_small_rules(bodies, seed):
-    texts = {f"R{index}": f"Pattern R{index} {body}\n" for index, body in enumerate(bodies)}
-    text, rng = "".join(texts.values()), random.Random(seed)
-    (rule_file,) = read_rules([Source("rules.pdll", text)])
-    confirm(rule_file, rng)
-    for finding in lint(pdl.parse_rules(text)):
+def confirm_loops(rule_file):
+    """Counts, by code, the certain loops that were run."""
+    tested = Counter()
+    by_name = {rule.name: rule for rule in rule_file.rules}
+    for finding in lint_file(rule_file):
         if finding.certain and finding.code in ("self-loop", "cycle"):
-            first = next(rule for rule in rule_file.rules if rule.name == finding.rules[0])
-            looping = pdl.parse_rules("".join(texts[n] for n in texts if n in finding.rules))
+            involved = tuple(rule for rule in rule_file.rules if rule.name in finding.rules)
+            looping = pdl.parse_rules(emit("pdl", RuleFile(involved))[0], name="rules.mlir")
             with pytest.raises(pdl.PdlError, match="no fixed point"):
-                pdl.rewrite(least_ir(first), looping, max_rewrites=50)
+                pdl.rewrite(least_ir(by_name[finding.rules[0]]), looping, max_rewrites=50)
+            tested[finding.code] += 1
+    return tested
+
+
+def test_small_rules():
+    tested = Counter()
+    for seed in range(60):
+        rng = random.Random(seed)
+        rule_file = small_rules(rng, 8)
+        tested += confirm(rule_file, rng) + confirm_loops(rule_file)
+    least = {"shadowed": 10**9, "duplicate": 1, "self-loop": 1, "cycle": 1}
+    assert all(tested[code] >= count for code, count in least.items()), tested
 
 
 def least_ir(rule):
