@@ -14,6 +14,7 @@ from interp.bytecode.program import TYPES, VALUES, Constant, Group
 from interp.ir.attributes import Attribute
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
+from interp.tables.relations import same_type_groups
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
 from pdl.rules.model import (
     AttributeNode,
@@ -47,8 +48,6 @@ from pdl.tools.cells import (
     attribute_edge,
     whole_list,
 )
-
-_ONE_TYPE = ("SameOperandsAndResultType", "CompatibleOperandsAndResultType")
 
 
 class RuleConflict(Conflict):
@@ -142,7 +141,7 @@ class RuleGraph:
                 raise RuleConflict(f"'{shorten(node.name)}' cannot both hold and not hold", node)
 
     def share_types(self, dialects: Dialects) -> None:
-        """Merge the types that the ops' tables hold alike. In typical IR they are equal."""
+        """Merge the types that the ops' tables call equal or compatible, as typically they are."""
         for node, cell in self.cells.items():
             if isinstance(node, OperationNode):
                 _share_types(cell, dialects)
@@ -239,15 +238,10 @@ def _share_types(op: Cell, dialects: Dialects) -> None:
     info = dialects.op(op.name or "")
     if info is None or not info.has_fixed_groups:
         return
-    operands: dict[str, Edge] = {g.name: Edge(OPERAND, i) for i, g in enumerate(info.operands)}
-    values = operands | {g.name: Edge(RESULT, i) for i, g in enumerate(info.results)}
-    edges = values | {entry.name: attribute_edge(entry.name) for entry in info.attributes}
-    alike = [names for relation, *names in info.relations if relation == "same"]
-    if "SameTypeOperands" in info.traits:
-        alike.append(list(operands))
-    if any(trait in info.traits for trait in _ONE_TYPE):
-        alike.append(list(values))
-    for names in alike:
+    edges = {key: Edge(OPERAND, index) for index, key in enumerate(info.operand_keys)}
+    edges |= {key: Edge(RESULT, index) for index, key in enumerate(info.result_keys)}
+    edges |= {entry.name: attribute_edge(entry.name) for entry in info.attributes}
+    for names in same_type_groups(info, compatible=True):
         types = [op.part(edges[name]).part(TYPE_EDGE) for name in names if name in edges]
         for type_ in types[1:]:
             types[0].merge(type_)

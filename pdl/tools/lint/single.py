@@ -116,7 +116,9 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
             must = f"; it must be {entry.constraint}" if entry.constraint else ""
             yield f"{what} of '{info.name}' cannot be {spell(constant)}{must}"
     alike = [names for relation, *names in info.relations if relation == "same"]
-    for names in alike + [list(types)] * ("SameOperandsAndResultType" in info.traits):
+    if "SameOperandsAndResultType" in info.traits:
+        alike.append(list(types))
+    for names in alike:
         # Shapes need only be compatible.
         given = list({element_type(types[name]): None for name in names if types.get(name)})
         if len(given) > 1:

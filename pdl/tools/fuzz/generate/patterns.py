@@ -150,7 +150,7 @@ class _PathReader:
             return self._cell(instruction.args[0])
 
         opcode = instruction.opcode
-        match opcode:
+        match instruction.opcode:
             case "get_operand":
                 return subject().part(Edge(OPERAND, instruction.as_index), kind)
             case "get_operands":
@@ -200,9 +200,9 @@ class _PathReader:
             case "continue" | "branch" | "finalize" | "record_match":
                 pass  # they demand nothing
             case "create_operation" | "apply_rewrite" | "replace" | "erase":
-                raise AssertionError(f"{opcode} is not for a matcher")
+                raise AssertionError(f"{instruction.opcode} is not for a matcher")
             case _:
-                assert_never(opcode)
+                assert_never(instruction.opcode)
         return None
 
     def _add_constraint(self, instruction: Instruction) -> None:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import assert_never, cast
+from typing import assert_never
 
-from interp.bytecode.program import TYPE, VALUE, Group, Opcode
+from interp.bytecode.program import TYPE, VALUE, Group
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from pdl.tools.cells import (
@@ -66,10 +66,9 @@ class Vocabulary:
             return None if None in each else sum(filter(None, each))
 
         for instruction in pattern.rewriter.code:
-            opcode = cast("Opcode", instruction.opcode)
             args = instruction.args
             count = None
-            match opcode:
+            match instruction.opcode:
                 case "create_operation":
                     build = instruction.as_build
                     self.building[build.name].append(pattern)
@@ -101,7 +100,7 @@ class Vocabulary:
                 ):  # fmt: skip
                     pass  # they say nothing of an op's form
                 case _:
-                    assert_never(opcode)
+                    assert_never(instruction.opcode)
             if count is not None:
                 sizes[instruction.results[0]] = count
 

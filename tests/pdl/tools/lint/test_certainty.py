@@ -69,7 +69,7 @@ def test_small_rules():
         rng = random.Random(seed)
         rule_file = small_rules(rng, 8)
         tested += confirm(rule_file, rng) + confirm_loops(rule_file)
-    least = {"shadowed": 10**9, "duplicate": 1, "self-loop": 1, "cycle": 1}
+    least = {"shadowed": 400, "duplicate": 20, "self-loop": 15, "cycle": 3}
     assert all(tested[code] >= count for code, count in least.items()), tested
 
 
