@@ -149,7 +149,6 @@ class _PathReader:
         def subject() -> Cell:
             return self._cell(instruction.args[0])
 
-        opcode = instruction.opcode
         match instruction.opcode:
             case "get_operand":
                 return subject().part(Edge(OPERAND, instruction.as_index), kind)
