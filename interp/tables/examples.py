@@ -7,9 +7,7 @@ table alone, and words its findings as doubts.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
+from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
 from interp.ir.attributes import Attribute
@@ -26,7 +24,7 @@ from interp.ir.types import (
     ShapedType,
     Type,
 )
-from interp.tables.registry import bundled_names
+from interp.tables.packages import import_part
 from interp.tables.table import OpInfo
 
 T = TypeVar("T")
@@ -92,19 +90,12 @@ class Examples(NamedTuple):
     """Whether every generated op of this name is valid in MLIR."""
 
 
-@cache
-def _bundled_examples(dialect: str) -> Examples:
-    module = f"interp.dialects.{dialect}.examples"
-    examples: Examples = import_module(module).EXAMPLES if find_spec(module) else Examples()
-    return examples
-
-
+@lru_cache(maxsize=4096)
 def examples_for(op_name: str) -> Examples:
     """Those of the op's dialect."""
-    dialect = op_name.partition(".")[0]
-    if dialect in bundled_names():
-        return _bundled_examples(dialect)
-    return Examples(on_tensors=dialect == "mhlo")  # StableHLO's forerunner, which has no table
+    module = import_part(op_name.partition(".")[0], "examples")
+    examples: Examples = module.EXAMPLES if module else Examples()
+    return examples
 
 
 def width_of(element: Type) -> int:

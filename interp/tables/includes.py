@@ -9,16 +9,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from interp.support.diagnostics import Span, error
-from interp.tables.packages import dialect_info
+from interp.tables.packages import dialect_info, dialects_with
 from interp.tables.registry import bundled
 from interp.tables.table import Table
 
-# No package ships these files; their tables are written from the specification.
-_STABLEHLO = {
-    "stablehlo/dialect/StablehloOps.td": ["stablehlo"],
-    "stablehlo/dialect/ChloOps.td": ["chlo"],
-}
-_STABLEHLO_BASE = "mlir/Interfaces/InferTypeOpInterface.td"
+# What the `.td` files that we know only by a `table.toml` are taken to include.
+_TOML_BASE = "mlir/Interfaces/InferTypeOpInterface.td"
 
 
 class Included(NamedTuple):
@@ -62,13 +58,13 @@ def load_include(
 
 
 def is_bundled(spelled: str) -> bool:
-    return spelled in _STABLEHLO or spelled in _index()["files"]
+    return spelled in _index()["files"] or spelled in _toml_includes()
 
 
 def bundled_constraints() -> dict[str, dict[str, Any]]:
     """Every constraint that a bundled include can give, by name."""
     constraints = dict(_index()["constraints"])
-    for (dialect,) in _STABLEHLO.values():
+    for dialect in _toml_includes().values():
         table = bundled(dialect)
         constraints = (table.constraints if table else {}) | constraints
     return constraints
@@ -79,6 +75,12 @@ def _index() -> dict[str, Any]:
     with open(os.path.join(os.path.dirname(__file__), "includes.json"), "rb") as file:
         index: dict[str, Any] = json.load(file)
     return index
+
+
+def _toml_includes() -> dict[str, str]:
+    """The dialect of each `.td` file that no package ships, so that its table is our own."""
+    dialects = dialects_with("table.toml")
+    return {path: dialect for dialect in dialects for path in dialect_info(dialect).td_files}
 
 
 def _is_fixed(name: str) -> bool:
@@ -93,10 +95,11 @@ def _kinds(tables: Iterable[Table]) -> dict[str, str]:
 
 def _bundled_include(path: str) -> Included:
     files, constraints = _index()["files"], _index()["constraints"]
-    dialects = _STABLEHLO.get(path) or files[path]["dialects"]
+    is_indexed = path in files
+    dialects = files[path]["dialects"] if is_indexed else [_toml_includes()[path]]
     tables = tuple(filter(None, map(bundled, dialects)))
-    kinds = _kinds(tables) if path in _STABLEHLO else {}
-    path = _STABLEHLO_BASE if path in _STABLEHLO else path
+    kinds = {} if is_indexed else _kinds(tables)
+    path = path if is_indexed else _TOML_BASE
     while path:
         kinds |= {name: constraints[name]["on"] for name in files[path]["names"]}
         path = files[path]["extends"]

@@ -8,33 +8,16 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections.abc import Sequence
 from typing import Any
 
 from interp.support.diagnostics import error
+from interp.tables.packages import dialect_info, dialects_with, has_part
 from interp.tables.table import dump_by_lines
 from interp.tables.tblgen.records import table_data
 from interp.tables.tblgen.run import dump_records, find_tblgen, include_folder
 
 LICENCE = "Apache-2.0 WITH LLVM-exception"
-SOURCES = {
-    "builtin": ["mlir/IR/BuiltinOps.td"],
-    "func": ["mlir/Dialect/Func/IR/FuncOps.td"],
-    "arith": ["mlir/Dialect/Arith/IR/ArithOps.td"],
-    "math": ["mlir/Dialect/Math/IR/MathOps.td"],
-    "index": ["mlir/Dialect/Index/IR/IndexOps.td"],
-    "cf": ["mlir/Dialect/ControlFlow/IR/ControlFlowOps.td"],
-    "scf": ["mlir/Dialect/SCF/IR/SCFOps.td"],
-    "ub": ["mlir/Dialect/UB/IR/UBOps.td"],
-    "tensor": ["mlir/Dialect/Tensor/IR/TensorOps.td"],
-    "memref": ["mlir/Dialect/MemRef/IR/MemRefOps.td"],
-    "vector": ["mlir/Dialect/Vector/IR/VectorOps.td"],
-    "linalg": [
-        "mlir/Dialect/Linalg/IR/LinalgOps.td",
-        "mlir/Dialect/Linalg/IR/LinalgStructuredOps.td",
-        "mlir/Dialect/Linalg/IR/LinalgRelayoutOps.td",
-    ],
-    "tosa": ["mlir/Dialect/Tosa/IR/TosaOps.td"],
-}
 # Files of constraints and interfaces only.
 BASES = [
     "mlir/IR/CommonTypeConstraints.td",
@@ -69,7 +52,7 @@ def bundled_files() -> dict[str, str]:
     if folder is None:
         raise error(f"MLIR's .td files are not installed beside {tool}")
 
-    def read(paths: list[str]) -> dict[str, Any]:
+    def read(paths: Sequence[str]) -> dict[str, Any]:
         with tempfile.NamedTemporaryFile("w", suffix=".td") as file:
             file.writelines(f'include "{path}"\n' for path in paths)
             file.flush()
@@ -79,7 +62,10 @@ def bundled_files() -> dict[str, str]:
     files, includes = {}, _Includes()
     for path in BASES:
         includes.add(path, read([path]), [])
-    for dialect, paths in SOURCES.items():
+    for dialect in dialects_with("__init__"):
+        paths = dialect_info(dialect).td_files
+        if not paths or has_part(dialect, "table.toml"):
+            continue
         data = read(paths)
         for path in paths:
             includes.add(path, data if len(paths) == 1 else read([path]), [dialect])
