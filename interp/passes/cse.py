@@ -65,7 +65,7 @@ class _Merger:
         self._replacements: dict[Value, Value] = {}
         self._outlines: dict[Op, Hashable] = {}
         self._kept = 0  # how many of the ops visited so far stay
-        self._unsettled = False
+        self._needs_round = False
 
     def _is_mergeable(self, op: Op) -> bool:
         if op in self._effects or not op.results or op.successors:
@@ -75,15 +75,15 @@ class _Merger:
     # Under dominance
 
     def merge(self) -> None:
-        self._unsettled = True
-        while self._unsettled:
-            self._unsettled = False
+        self._needs_round = True
+        while self._needs_round:
+            self._needs_round = False
             self._outlines.clear()
             self._visit_region(self._root.regions[0], {}, {})
 
     def _visit_region(self, region: Region, values: _Table, constants: _Table) -> None:
         """The tables hold the ops that dominate the place being visited."""
-        twins: list[Op] = []
+        duplicates: list[Op] = []
         added: list[tuple[_Table, Hashable]] = []
         # A block to enter, or the length that `added` had before the block that is being left.
         stack: list[Block | int] = [*region.blocks[:1]]
@@ -97,10 +97,10 @@ class _Merger:
             stack.append(len(added))
             for op in _definitions_first(item) if is_graph(region) else item:
                 if self._visit(op, values, constants, added):
-                    twins.append(op)
+                    duplicates.append(op)
             if len(region.blocks) > 1:
                 stack += reversed(self._rewriter.dominance.children(item))
-        self._erase(twins)
+        self._erase(duplicates)
 
     def _visit(
         self, op: Op, values: _Table, constants: _Table, added: list[tuple[_Table, Hashable]]
@@ -123,13 +123,13 @@ class _Merger:
         operands = frozenset(op.operands) if _commutes(op) else op.operands
         key: Hashable = self._keys.signature(op.signature), operands, len(op.regions)
         if op.regions:
-            # Outlining every op would take time for each level of nesting, so it waits for
-            # another of the same size.
+            # An outline costs time for each op inside, at every level of nesting. So ops are
+            # first keyed by how many they hold, and outlined only when two such keys are equal.
             key = key, self._kept - before
-            if (rival := table.get(key)) is not None:
-                if rival not in self._outlines:
-                    self._outlines[rival] = self._outline(rival)
-                if (own := self._outline(op)) != self._outlines[rival]:
+            if (earlier := table.get(key)) is not None:
+                if earlier not in self._outlines:
+                    self._outlines[earlier] = self._outline(earlier)
+                if (own := self._outline(op)) != self._outlines[earlier]:
                     key = own
         first = table.setdefault(key, op)
         if first is op:
@@ -148,10 +148,10 @@ class _Merger:
         if not replacements.keys().isdisjoint(op.operands):
             self._rewriter.set_operands(op, [replacements.get(v, v) for v in op.operands])
 
-    def _erase(self, twins: list[Op]) -> None:
-        """Users that were not visited after their twin, as in a cycle, call for another round."""
-        self._unsettled |= self._retire(twins)
-        self.merged += len(twins)
+    def _erase(self, duplicates: list[Op]) -> None:
+        """A user that was visited before the duplicate, as in a cycle, calls for another round."""
+        self._needs_round |= self._retire(duplicates)
+        self.merged += len(duplicates)
 
     def _retire(self, ops: list[Op]) -> bool:
         """Erase ops whose results have replacements. Returns whether any was still used."""

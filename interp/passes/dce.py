@@ -107,17 +107,24 @@ class _Liveness:
         return ends_block or self._effects.get(op, Effect.NONE) >= Effect.WRITES
 
     def dead_arguments(self) -> dict[Value, None]:
-        """Dropping arguments reprints a region, so that is done only where dead code feeds one."""
+        """The unneeded block arguments that are worth dropping.
+
+        Dropping one reprints its region. So a region keeps them all, unless one of them is passed
+        a value that is about to be erased.
+        """
 
         def region_of(argument: Value) -> Region | None:
             return argument.block.region if argument.block else None
 
-        fed = {
+        def is_dead(value: Value) -> bool:
+            return value.op not in self._live if value.op else value in self._unneeded
+
+        regions = {
             region_of(argument)
             for argument, values in self._unneeded.items()
-            if any(v.op not in self._live if v.op else v in self._unneeded for v in values)
+            if any(map(is_dead, values))
         }
-        return dict.fromkeys(a for a in self._unneeded if region_of(a) in fed)
+        return dict.fromkeys(a for a in self._unneeded if region_of(a) in regions)
 
 
 def _removable_arguments(region: Region) -> dict[Value, list[Value]]:
@@ -127,7 +134,8 @@ def _removable_arguments(region: Region) -> dict[Value, list[Value]]:
     fixed = {region.blocks[0]}
     for branch in branches:
         passed = passed_values(branch)
-        fixed.update(branch.successors if passed is None else ())
+        if passed is None:
+            fixed.update(branch.successors)
         for argument, value in passed or ():
             incoming.setdefault(argument, []).append(value)
     return {

@@ -3,7 +3,7 @@
 Each candidate gets an outline in which references to other candidates are left blank. Candidates
 are bucketed by a hash of it, and compared only within a bucket. The classes of equal outlines are
 then split until equal candidates refer to equal candidates. So callers merge with their callees
-in one round, however long the chain, and recursive twins merge too.
+in one round, however long the chain, and equal recursive functions merge too.
 """
 
 from __future__ import annotations
@@ -69,15 +69,21 @@ class _Round:
         if not self._candidates:
             return False
         self._survey()
-        twins: dict[Op, Op] = {}
+        merged_into: dict[Op, Op] = {}
         for numbers in self._classes(bucket_of):
             first, *others = [self._candidates[number] for number in numbers]
-            twins |= {other: first for other in others if other not in self._pinned}
-        outermost = [op for op in twins if not any(up in twins for up in _ancestors(op))]
+            merged_into |= {other: first for other in others if other not in self._pinned}
+        outermost = [
+            op for op in merged_into if not any(up in merged_into for up in _ancestors(op))
+        ]
         again = any(up in self._numbers for op in outermost for up in _ancestors(op))
-        for op, first in list(twins.items()):
-            twins.update(zip(self._inner[op], self._inner[first], strict=True))
-        changes = [(user, self._redirected(user, twins)) for user in self._users] if twins else []
+        for op, first in list(merged_into.items()):
+            merged_into.update(zip(self._inner[op], self._inner[first], strict=True))
+        changes = (
+            [(user, self._redirected(user, merged_into)) for user in self._users]
+            if merged_into
+            else []
+        )
         self._rewriter.erase_all(outermost)
         for user, (signature, count) in changes:
             if count and (user.block or user is self._rewriter.module.root):
@@ -91,7 +97,7 @@ class _Round:
 
     def _survey(self) -> None:
         """Find the ops with references, and the symbols that must keep their names."""
-        doubtful = {}
+        uncertain = {}
         for op in self._symbols.ops:
             parsed, textual = self._symbols.references(op)
             if parsed:
@@ -101,8 +107,8 @@ class _Round:
             for index, reference in enumerate(parsed + textual):
                 meaning = self._symbols.meaning(op, reference)
                 if index >= len(parsed) or not meaning.path:
-                    doubtful[id(meaning)] = meaning
-        self._pinned = {symbol for meaning in doubtful.values() for symbol in meaning.symbols}
+                    uncertain[id(meaning)] = meaning
+        self._pinned = {symbol for meaning in uncertain.values() for symbol in meaning.symbols}
 
     # Comparing
 
@@ -173,17 +179,19 @@ class _Round:
 
     # Merging
 
-    def _redirected(self, user: Op, twins: dict[Op, Op]) -> tuple[Signature, int]:
+    def _redirected(self, user: Op, merged_into: dict[Op, Op]) -> tuple[Signature, int]:
         """The signature that refers to the survivors, and how many of its references are new."""
         count = 0
 
         def redirect(reference: SymbolRefAttr) -> SymbolRefAttr:
             nonlocal count
             path = self._symbols.meaning(user, reference).path
-            if twins.keys().isdisjoint(path):
+            if merged_into.keys().isdisjoint(path):
                 return reference
             count += 1
-            return SymbolRefAttr([symbol_name(_survivor(symbol, twins)) or "" for symbol in path])
+            return SymbolRefAttr(
+                [symbol_name(_survivor(symbol, merged_into)) or "" for symbol in path]
+            )
 
         old = user.signature
         properties = map_references(old.properties, redirect)
@@ -214,8 +222,8 @@ def _ancestors(op: Op) -> list[Op]:
     return found
 
 
-def _survivor(symbol: Op, twins: dict[Op, Op]) -> Op:
+def _survivor(symbol: Op, merged_into: dict[Op, Op]) -> Op:
     """What takes a symbol's place always stands before it, so this ends."""
-    while symbol in twins:
-        symbol = twins[symbol]
+    while symbol in merged_into:
+        symbol = merged_into[symbol]
     return symbol

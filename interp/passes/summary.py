@@ -1,7 +1,8 @@
 """The whole effect of each op: its own, its regions', and those of the functions that it calls.
 
-Effects spread outwards from the ops that have them, so recursion adds none, and each op is raised
-at most once for each kind of effect. As in XLA and MLIR, running for ever is not an effect.
+A worklist carries each effect from the op that has it to the ops around it and to their callers.
+So recursion adds no effect, and an op is visited at most once for each kind. As in XLA and MLIR,
+running for ever is not an effect.
 """
 
 from __future__ import annotations
@@ -13,9 +14,9 @@ from interp.tables.hooks import hooks_of
 
 
 def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, Effect]:
-    """The kind of effect of everything that has one.
+    """The effect of each op and region that has one.
 
-    With `collectives`, one across partitions counts as only reading.
+    With `collectives`, a collective across partitions counts as only reading.
     """
     kinds: dict[Op | Region, Effect] = {}
     callers: dict[Op | None, list[Op]] = {}

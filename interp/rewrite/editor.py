@@ -62,7 +62,8 @@ class Editor(Rewriter):
         """Put an op where new ops go. Its results lose their names, which may be taken there."""
         assert self._block is not None
         self._unlink(op)
-        op.origin, op.start, op.end = CREATED, self._start, self._start
+        op.origin = CREATED
+        op.start = op.end = self._start
         self._link(op, self._block)
         self.forget_text(op)
         for result in op.results:
@@ -81,6 +82,7 @@ class Editor(Rewriter):
         for op in self.module.root.walk():
             arguments = [a for r in op.regions for block in r.blocks for a in block.arguments]
             located: list[Op | Argument] = [op, *arguments]
-            for one in filter(lambda one: one.location, located):
-                one.location = ()
-                self.forget_text(op)
+            for one in located:
+                if one.location:
+                    one.location = ()
+                    self.forget_text(op)

@@ -40,9 +40,10 @@ class Rewriter:
         self.module = module
         self.dominance = Dominance()
         self.location: tuple[str, ...] = ()  # of the ops that are created
-        self.touched: list[Op] = []  # created or changed, until whoever listens clears it
-        self.altered: list[Op] = []  # likewise; those of them that an op's table may now refuse
-        self.erased: list[Op] = []  # likewise; each keeps its last operands
+        # The driver reads these three after each rewrite, and clears them.
+        self.touched: list[Op] = []  # created or changed
+        self.altered: list[Op] = []  # the touched ops that must be verified again
+        self.erased: list[Op] = []  # each keeps its last operands
         self._block: Block | None = None
         self._before: Op | None = None
         self._start = 0
@@ -52,7 +53,9 @@ class Rewriter:
 
     def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""
-        self._block, self._before, self._start = op.block, op, op.start
+        self._block = op.block
+        self._before = op
+        self._start = op.start
         self._at_implied = op.origin == IMPLIED
         self.location = ()
         for source in located_at:
@@ -86,7 +89,7 @@ class Rewriter:
         operand_sizes: Sequence[int],
         result_sizes: Sequence[int],
     ) -> Signature:
-        """That of a new op, given the sizes of the entries in which its lists were written."""
+        """A new op's signature. The sizes say how many values each entry of its lists gave."""
         # Lists that double at each rewrite would use up memory long before the budget.
         longest = max(len(operands), len(types or ()))
         if longest > _SPARE_ENTRIES + len(self.module.source.text):
@@ -222,7 +225,8 @@ class Rewriter:
         if old is new:
             return
         source, former = new.op, old.op
-        reads_same, safe_after = False, None
+        reads_same = False
+        safe_after = None
         if source is not None and former is not None and source.block is former.block:
             # The users' text stands if the new value has the old one's name and type. And a value
             # defined ahead of the old one dominates all that follows that.
@@ -443,7 +447,9 @@ def _spread_ranks(op: Op) -> None:
     order, so that an insertion renumbers a logarithmic number of ops on average.
     """
     assert op.next is not None
-    high, crowded, gap = op.next.rank, [op], _RANK_GAP
+    high = op.next.rank
+    crowded = [op]
+    gap = _RANK_GAP
     while (before := crowded[-1].prev) is not None and before.start == op.start:
         room = (high - before.rank) // (len(crowded) + 1)
         if room > len(crowded) << 20:

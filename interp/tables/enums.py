@@ -9,9 +9,10 @@ from interp.ir.attributes import Attribute, DialectAttr, IntegerAttr
 from interp.ir.types import NONE, IntegerType
 from interp.tables.table import EnumInfo
 
-_HELD = re.compile(
-    r"#([\w$]+)(?:\.([\w$.]+)<([^<>]*)>|<\s*([\w$.]+)\s*(?:<([^<>]*)>\s*|([^<>]*))>)"
-)
+# `#arith.overflow<nsw>` or `#arith<overflow<nsw>>`, and `#arith<overflow nsw>`.
+_DOTTED = re.compile(r"#([\w$]+)\.([\w$.]+)<([^<>]*)>")
+_NESTED = re.compile(r"#([\w$]+)<\s*([\w$.]+)\s*<([^<>]*)>\s*>")
+_SPACED = re.compile(r"#([\w$]+)<\s*([\w$.]+)\s*([^<>]*)>")
 
 
 def number_of(enum: EnumInfo, keywords: Iterable[str]) -> int | None:
@@ -56,12 +57,16 @@ def to_attribute(enum: EnumInfo, number: int) -> Attribute | None:
 
 def from_text(enum: EnumInfo, text: str) -> int | None:
     """The value of a dialect attribute of this enum, however it is spelled."""
-    found = _HELD.fullmatch(text)
-    if found is None or f"{found[1]}.{found[2] or found[4]}" != enum.mnemonic:
+    if enum.brackets:
+        found = _DOTTED.fullmatch(text) or _NESTED.fullmatch(text)
+    else:
+        found = _SPACED.fullmatch(text)
+    if found is None:
         return None
-    if enum.brackets != (found[6] is None):
+    dialect, name, body = found.groups()
+    if f"{dialect}.{name}" != enum.mnemonic:
         return None
-    words = (found[3] or found[5] or found[6] or "").split((enum.separator or ",").strip())
+    words = body.split((enum.separator or ",").strip())
     return number_of(enum, [re.sub(r'^"(.*)"$', r"\1", word.strip()) for word in words])
 
 

@@ -46,8 +46,9 @@ def normalise(
             if old in entries and new in own:
                 entries.setdefault(new, entries.pop(old))
     for key in attributes:
-        if (key := _OLD_NAMES.get(key, key)) in own and key in others:
-            held.setdefault(key, others.pop(key))
+        name = _OLD_NAMES.get(key, key)
+        if name in own and name in others:
+            held.setdefault(name, others.pop(name))
     for entry in info.attributes:
         if entry.default is not None and entry.name not in held:
             held[entry.name] = table_attribute(entry.default)

@@ -168,9 +168,8 @@ def _check_relations(info: OpInfo, types: dict[str, Types]) -> str | None:
             if rule not in COUNTING_RULES and wanted:
                 wanted *= len(actual)
             if wanted is not None and wanted != actual and not _is_opaque(found[0]):
-                return (
-                    f"needs ({list_types(wanted)}) for {names[1]}, but has ({list_types(actual)})"
-                )
+                has = list_types(actual)
+                return f"needs ({list_types(wanted)}) for {names[1]}, but has ({has})"
     return None
 
 
@@ -202,9 +201,8 @@ def check_given(terminator: Op, wanted: Types, who_wants: str) -> str | None:
     given = types_of(terminator.operands)
     if given == wanted:
         return None
-    return (
-        f"'{terminator.name}' gives ({list_types(given)}), but {who_wants} ({list_types(wanted)})"
-    )
+    gives = list_types(given)
+    return f"'{terminator.name}' gives ({gives}), but {who_wants} ({list_types(wanted)})"
 
 
 def types_of(values: Iterable[Value]) -> Types:

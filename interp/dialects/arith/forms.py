@@ -24,8 +24,8 @@ def _read_select(parser: Parser, state: OpState) -> None:
 def _write_select(printer: Printer, op: Op) -> str:
     if len(op.operands) != 3:
         raise UnprintableError
-    condition = op.operands[0].type
-    types = printer.types([condition] * (condition is not I1) + [op.operands[1].type])
+    condition, result = op.operands[0].type, op.operands[1].type
+    types = printer.types([result] if condition is I1 else [condition, result])
     return f" {printer.values(op.operands)}{printer.attribute_dictionary(op)} : {types}"
 
 

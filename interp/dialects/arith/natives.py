@@ -64,7 +64,7 @@ def opposite_float_predicate(predicate: IntegerAttr) -> Attribute | None:
 @constraint(name="ArithUnsignedPredicate")
 def unsigned_predicate(predicate: IntegerAttr) -> Attribute:
     is_signed_order = _FIRST_UNSIGNED - len(_ORDERS) <= predicate.value < _FIRST_UNSIGNED
-    return IntegerAttr(predicate.value + len(_ORDERS) * is_signed_order)
+    return IntegerAttr(predicate.value + len(_ORDERS) if is_signed_order else predicate.value)
 
 
 @constraint(name="ArithHoldsAll")

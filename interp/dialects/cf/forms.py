@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from interp.ir.attributes import Attribute
 from interp.ir.core import Block, Op, Value
 from interp.ir.dense import DenseAttr
 from interp.ir.types import IntegerType, Type, VectorType
-from interp.text.forms import Form, UnprintableError
+from interp.text.forms import UnprintableError
 from interp.text.forms.directives import Directive
 from interp.text.parser import Parser, Use
 from interp.text.printer import Printer
 
 
-def _read_target(parser: Parser) -> tuple[Block, list[Use], list[Type]]:
+class _Target(NamedTuple):
+    block: Block
+    uses: list[Use]
+    types: list[Type]
+
+
+def _read_target(parser: Parser) -> _Target:
     """`: ^bb1(%a, %b : i32, i32)`."""
     parser.expect(":")
     block = parser.successor()
     if not parser.accept("("):
-        return block, [], []
+        return _Target(block, [], [])
     uses = parser.uses()
     parser.expect(":")
     types = parser.separated(parser.type)
     parser.expect(")")
-    return block, uses, types
+    return _Target(block, uses, types)
 
 
-def _read_cases(parser: Parser, flag_types: Sequence[Type]) -> Sequence[Any]:
+def _read_cases(parser: Parser, flag_types: Sequence[Type]) -> Sequence[object]:
     (flag,) = flag_types
     if not isinstance(flag, IntegerType):
         raise parser.error("the flag of 'cf.switch' must be an integer")
     parser.expect_word("default")
-    default, default_uses, default_types = _read_target(parser)
+    default = _read_target(parser)
     numbers, targets = [], []
     while parser.accept(","):
         start, number = parser.pos, parser.integer()
@@ -42,8 +48,10 @@ def _read_cases(parser: Parser, flag_types: Sequence[Type]) -> Sequence[Any]:
         numbers.append(IntegerType(64).wrap(number))
         targets.append(_read_target(parser))
     values = DenseAttr.of(VectorType([len(numbers)], flag), numbers) if numbers else None
-    blocks, uses, types = ([target[part] for target in targets] for part in range(3))
-    return [default], default_uses, default_types, values, blocks, uses, types
+    blocks = [target.block for target in targets]
+    uses = [target.uses for target in targets]
+    types = [target.types for target in targets]
+    return [default.block], default.uses, default.types, values, blocks, uses, types
 
 
 def _write_cases(
@@ -73,5 +81,4 @@ def _write_cases(
 
 _KINDS = "ref(type) successor operand type attribute successor [operand] [type]"
 
-FORMS: Mapping[str, Form] = {}
 DIRECTIVES = {"SwitchOpCases": Directive(_read_cases, _write_cases, kinds=_KINDS)}

@@ -45,16 +45,17 @@ def _read(parser: Parser, state: OpState) -> None:
         if any(dictionary is not EMPTY for _, dictionary in entries):
             state.attributes[key] = ArrayAttr([dictionary for _, dictionary in entries])
     parser.attribute_dictionary(state, keyword=True)
-    has_body, start = parser.at("{") and not parser.at("{-#"), parser.pos
+    start = parser.pos
+    has_body = parser.at("{") and not parser.at("{-#")
     state.regions.append(parser.region(parameters) if has_body else Region(parser.last))
     if has_body and not state.regions[0].blocks:
         raise parser.error("a function's body cannot be empty", start)
 
 
 def _write(printer: Printer, op: Op) -> str:
-    name, type_, visibility = map(
-        op.attributes.get, ("sym_name", "function_type", "sym_visibility")
-    )
+    name = op.attributes.get("sym_name")
+    type_ = op.attributes.get("function_type")
+    visibility = op.attributes.get("sym_visibility")
     if not (isinstance(name, StringAttr) and isinstance(type_, TypeAttr) and len(op.regions) == 1):
         raise UnprintableError
     function, body = type_.value, op.regions[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from interp.dialects.scf.forms import read_results, write_results
 from interp.ir.attributes import FALSE, TRUE, UNIT, Attribute, IntegerAttr, TextAttr, TypeAttr
@@ -17,7 +16,6 @@ from interp.text.parser import OpState, Parser, Use
 from interp.text.printer import Printer
 
 _SCOPE_RETURN = "memref.alloca_scope.return"
-_ACCESSES, _CACHES = ("read", "write"), ("instr", "data")  # by the value of their flag
 
 
 def _read_indexed(parser: Parser) -> list[Use]:
@@ -61,7 +59,8 @@ def _read_dma_start(parser: Parser, state: OpState) -> None:
     count = parser.use()
     parser.expect(",")
     tag = _read_indexed(parser)
-    start, strides = parser.pos, parser.uses() if parser.accept(",") else []
+    start = parser.pos
+    strides = parser.uses() if parser.accept(",") else []
     if len(strides) not in (0, 2):
         raise parser.error("expected a stride and the number of elements for each stride", start)
     parser.expect(":")
@@ -75,7 +74,8 @@ def _read_dma_start(parser: Parser, state: OpState) -> None:
 
 
 def _write_dma_start(printer: Printer, op: Op) -> str:
-    rest, parts, types = op.operands, [], []
+    rest = op.operands
+    parts, types = [], []
     for role in ("source", "target", "count", "tag"):
         type_ = rest[0].type if rest else None
         if role == "count":
@@ -105,29 +105,31 @@ def _write_generic_atomic_rmw(printer: Printer, op: Op) -> str:
 
 
 def _read_prefetch(parser: Parser, state: OpState) -> None:
-    def flag(words: tuple[str, str]) -> Attribute:
+    def flag(false: str, true: str) -> Attribute:
         parser.expect(",")
-        if parser.peek_word() not in words:
-            raise parser.expected(f"'{words[0]}' or '{words[1]}'")
-        return TRUE if parser.word() == words[1] else FALSE
+        if parser.peek_word() not in (false, true):
+            raise parser.expected(f"'{false}' or '{true}'")
+        return TRUE if parser.word() == true else FALSE
 
     uses = _read_indexed(parser)
-    state.attributes["isWrite"] = flag(_ACCESSES)
+    state.attributes["isWrite"] = flag("read", "write")
     parser.expect(",")
     parser.expect_word("locality")
     parser.expect("<")
     state.attributes["localityHint"] = parser.attribute(I32)
     parser.expect(">")
-    state.attributes["isDataCache"] = flag(_CACHES)
+    state.attributes["isDataCache"] = flag("instr", "data")
     parser.expect(":")
     state.operands = _resolve_indexed(parser, uses, _read_memref_type(parser))
 
 
 def _write_prefetch(printer: Printer, op: Op) -> str:
-    is_write, hint, is_data = map(op.attributes.get, ("isWrite", "localityHint", "isDataCache"))
+    hint = op.attributes.get("localityHint")
     if not isinstance(hint, IntegerAttr):
         raise UnprintableError
-    hints = f"{_ACCESSES[is_write is TRUE]}, locality<{hint.value}>, {_CACHES[is_data is TRUE]}"
+    access = "write" if op.attributes.get("isWrite") is TRUE else "read"
+    cache = "data" if op.attributes.get("isDataCache") is TRUE else "instr"
+    hints = f"{access}, locality<{hint.value}>, {cache}"
     return f" {_write_indexed(printer, op.operands)}, {hints} : {printer.type(op.operands[0].type)}"
 
 
@@ -167,7 +169,7 @@ def _write_transpose(printer: Printer, op: Op) -> str:
     return f" {printer.values(op.operands)} {permutation.body}{dictionary} : {types}"
 
 
-def _read_global(parser: Parser) -> Sequence[Any]:
+def _read_global(parser: Parser) -> Sequence[object]:
     start, type_ = parser.pos, _read_memref_type(parser)
     if type_.count is None:
         raise parser.error("a global's shape must be static", start)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from interp.ir.attributes import EMPTY, UNIT, Attribute, DenseArrayAttr
 from interp.ir.core import IMPLIED, Argument, Op, Region, Value
@@ -89,7 +88,7 @@ def _write_execute_region(printer: Printer, op: Op) -> str:
     if _arguments(op):
         raise UnprintableError
     results = f" -> {printer.result_types(op.signature.result_types)}" if op.results else ""
-    flag = " no_inline" * ("no_inline" in op.attributes)
+    flag = " no_inline" if "no_inline" in op.attributes else ""
     body = printer.region(op.regions[0])
     return f"{results}{flag} {body}{printer.attribute_dictionary(op, ['no_inline'])}"
 
@@ -122,7 +121,7 @@ def _write_for(printer: Printer, op: Op) -> str:
     if len(op.operands) < 3 or len(arguments) != len(op.operands) - 2:
         raise UnprintableError
     lower, upper, step = map(printer.value, op.operands[:3])
-    text = " unsigned" * ("unsignedCmp" in op.attributes)
+    text = " unsigned" if "unsignedCmp" in op.attributes else ""
     text += f" {printer.value(arguments[0])} = {lower} to {upper} step {step}"
     if op.operands[3:]:
         text += f" iter_args{_write_assignments(printer, arguments[1:], op.operands[3:])}"
@@ -163,7 +162,8 @@ def _read_while(parser: Parser, state: OpState) -> None:
 
 def _write_while(printer: Printer, op: Op) -> str:
     assignments = _write_assignments(printer, _arguments(op, regions=2), op.operands)
-    head = f"{f' {assignments}' * bool(op.operands)} : {printer.functional_type(op)}"
+    head = f" {assignments}" if op.operands else ""
+    head += f" : {printer.functional_type(op)}"
     before, after = printer.region(op.regions[0], False), printer.region(op.regions[1])
     return f"{head} {before} do {after}{printer.attribute_dictionary(op, keyword=True)}"
 
@@ -172,7 +172,8 @@ def _read_parallel(parser: Parser, state: OpState) -> None:
     counters = parser.delimited("()", parser.definition)
     bounds = []
     for word in ("=", "to", "step"):
-        parser.expect(word) if word == "=" else parser.expect_word(word)
+        expect = parser.expect if word == "=" else parser.expect_word
+        expect(word)
         start = parser.pos
         bounds.append(parser.delimited("()", parser.use))
         if len(bounds[-1]) != len(counters):
@@ -198,7 +199,8 @@ def _read_forall(parser: Parser, state: OpState) -> None:
     rank = len(counters)
 
     def bound() -> tuple[list[Use], DenseArrayAttr]:
-        start, (uses, entries) = parser.pos, read_index_list(parser, "()")
+        start = parser.pos
+        uses, entries = read_index_list(parser, "()")
         if len(entries.values) != rank:
             raise parser.error("expected one entry for each induction variable", start)
         return uses, entries
@@ -271,7 +273,7 @@ def _write_in_parallel(printer: Printer, op: Op) -> str:
     return f" {printer.region(op.regions[0], False)}{printer.attribute_dictionary(op)}"
 
 
-def _read_switch_cases(parser: Parser) -> Sequence[Any]:
+def _read_switch_cases(parser: Parser) -> Sequence[object]:
     numbers, regions = [], []
     while parser.accept_word("case"):
         start = parser.pos

@@ -7,10 +7,11 @@ make("stablehlo.dot", **numbers)        # #stablehlo.dot<lhs_contracting_dimensi
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from interp.ir.attributes import Attribute, DialectAttr, FloatAttr
 from interp.ir.types import F64, NONE
@@ -18,7 +19,10 @@ from interp.support.diagnostics import PdlError, Source, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.tables.registry import Dialects
 
-Fields = dict[str, Any]
+Field = Any
+"""A number, a list of numbers, a flag, a type or a keyword: `_STRUCTS` says which, by its name."""
+Fields = dict[str, Field]
+_T = TypeVar("_T")
 
 _HEAD = re.compile(r"#(stablehlo|chlo)(?:\.(\w+)|<\s*(\w+)\s*(?=<))")
 _ENUM = re.compile(r"#(?:stablehlo|chlo)<\w+ (\w+)>")
@@ -28,8 +32,8 @@ _ACCURACY_MODES = ("DEFAULT", "HIGHEST", "TOLERANCE")
 class _Kind(NamedTuple):
     """How one field is spelled. It is left out if it has the `default`; None if it never is."""
 
-    read: Callable[[LiteralParser], Any]
-    write: Callable[[Any], str] = str
+    read: Callable[[LiteralParser], Field]
+    write: Callable[[Field], str] = str
     default: str | None = None
 
 
@@ -59,7 +63,7 @@ def read_flag(parser: LiteralParser) -> bool:
 
 def _read_tolerance(parser: LiteralParser) -> float:
     start, value = parser.pos, parser.attribute(F64)
-    if not isinstance(value, FloatAttr) or value.value != value.value:
+    if not isinstance(value, FloatAttr) or math.isnan(value.value):
         raise parser.error("expected a tolerance", start)
     return value.value
 
@@ -85,7 +89,7 @@ _LIST_OR_EMPTY = _Kind(read_numbers, write_numbers, "[]")
 _TOLERANCE = _Kind(
     _read_tolerance, lambda x: F64.format.spell(F64.format.encode(x)), "0.000000e+00"
 )
-_DEFAULTS: dict[str | None, Callable[[], Any]] = {"0": int, "[]": list, _TOLERANCE.default: float}
+_DEFAULTS: dict[str | None, Callable[[], Field]] = {"0": int, "[]": list, _TOLERANCE.default: float}
 
 
 def _fields(kind: _Kind, names: str) -> dict[str, _Kind]:
@@ -159,7 +163,7 @@ def fields_of(attribute: Attribute | None, mnemonic: str) -> Fields | None:
     }
 
 
-def make(mnemonic: str, **fields: Any) -> DialectAttr:
+def make(mnemonic: str, **fields: Field) -> DialectAttr:
     """The attribute with these fields. Those that MLIR leaves out when empty or zero may be."""
     kinds = _STRUCTS[mnemonic]
     fields = _with_defaults(kinds, fields)
@@ -169,7 +173,8 @@ def make(mnemonic: str, **fields: Any) -> DialectAttr:
         return DialectAttr(f"#{mnemonic}<{layouts}>")
     spelled = [(name, kind.write(fields[name]), kind.default) for name, kind in kinds.items()]
     body = ", ".join([f"{name} = {text}" for name, text, default in spelled if text != default])
-    return DialectAttr(f"#{mnemonic}<{'raw ' * (mnemonic == _CONV)}{body}>")
+    keyword = "raw " if mnemonic == _CONV else ""
+    return DialectAttr(f"#{mnemonic}<{keyword}{body}>")
 
 
 def enum_attribute(name: str, case: str) -> DialectAttr:
@@ -224,7 +229,8 @@ def read_conv_layouts(parser: LiteralParser) -> Fields:
 
     fields: Fields = {}
     for before, tensor in zip(("", "x", "->"), _CONV_TENSORS, strict=True):
-        parser.expect(before) if before else None
+        if before:
+            parser.expect(before)
         first_letter, first, second_letter, second, spatial = tensor
         start, labels = parser.pos, parser.delimited("[]", label)
         places = {text: place for place, text in enumerate(labels)}
@@ -262,7 +268,9 @@ def _read_bounds(parser: LiteralParser, mnemonic: str) -> str:
     return ", ".join(sizes)
 
 
-def _read_whole(text: str, read: Callable[[LiteralParser, str], Any]) -> tuple[str, Any] | None:
+def _read_whole(
+    text: str, read: Callable[[LiteralParser, str], _T | None]
+) -> tuple[str, _T] | None:
     """The mnemonic of `#dialect.name<...>` or `#dialect<name<...>>`, and what `read` finds next."""
     head = _HEAD.match(text)
     if head is None:
@@ -272,7 +280,8 @@ def _read_whole(text: str, read: Callable[[LiteralParser, str], Any]) -> tuple[s
     parser.advance(head.end())
     try:
         body = read(parser, mnemonic)
-        parser.expect(">") if head[3] else None
+        if head[3]:
+            parser.expect(">")
     except PdlError:
         return None
     return (mnemonic, body) if body is not None and parser.at_end() else None

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from interp.dialects.stablehlo import attributes as structs
-from interp.dialects.stablehlo.attributes import read_number, read_numbers, write_numbers
+from interp.dialects.stablehlo.attributes import (
+    Fields,
+    fields_of,
+    make,
+    read_conv_layouts,
+    read_fields,
+    read_flag,
+    read_number,
+    read_numbers,
+    write_conv_layouts,
+    write_numbers,
+)
 from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, IntegerAttr, StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr
@@ -23,7 +32,6 @@ from interp.text.parser import Parser, Use
 from interp.text.printer import Printer
 
 Types = Sequence[Type]
-Given = Attribute | None
 
 _EXPONENT_MANTISSA = re.compile(r"e([0-9]{1,9})m([0-9]{1,9})")
 _WINDOW = ("stride", "pad", "lhs_dilate", "rhs_dilate", "reverse")
@@ -32,7 +40,7 @@ _WINDOW = ("stride", "pad", "lhs_dilate", "rhs_dilate", "reverse")
 # Types. Each of these has a short spelling, and falls back on `(operands) -> result`.
 
 
-def _spread(parser: Parser, type_: FunctionType, count: int, start: int) -> list[Types]:
+def _split_signature(parser: Parser, type_: FunctionType, count: int, start: int) -> list[Types]:
     """One list for each of `count` operands, and one for the result."""
     if len(type_.inputs) != count or len(type_.results) != 1:
         raise parser.error(f"expected the types of {counted(count, 'operand')} and a result", start)
@@ -42,7 +50,7 @@ def _spread(parser: Parser, type_: FunctionType, count: int, start: int) -> list
 def _read_same(parser: Parser, operands: str) -> list[Types]:
     start, type_ = parser.pos, parser.type()
     if isinstance(type_, FunctionType):
-        return _spread(parser, type_, int(operands), start)
+        return _split_signature(parser, type_, int(operands), start)
     return [[type_]] * (int(operands) + 1)
 
 
@@ -66,7 +74,7 @@ def _part_of(type_: Type) -> Type | None:
 def _read_complex(parser: Parser) -> list[Types]:
     start, type_ = parser.pos, parser.type()
     if isinstance(type_, FunctionType):
-        return _spread(parser, type_, 2, start)
+        return _split_signature(parser, type_, 2, start)
     part = _part_of(type_)
     if part is None:
         raise parser.error("expected a tensor of complex numbers", start)
@@ -81,7 +89,7 @@ def _write_complex(printer: Printer, op: Op, lhs: Types, rhs: Types, result: Typ
 def _read_select(parser: Parser) -> list[Types]:
     start, first = parser.pos, parser.type()
     if isinstance(first, FunctionType):
-        return _spread(parser, first, 3, start)
+        return _split_signature(parser, first, 3, start)
     parser.expect(",")
     return [[first], *[[parser.type()]] * 3]
 
@@ -117,10 +125,10 @@ def _read_leading_operands(parser: Parser) -> list[list[Use]]:
 
 
 def _write_leading_operands(printer: Printer, _: Op, values: Sequence[Value]) -> str:
-    return printer.values(values) + "," * bool(values)
+    return f"{printer.values(values)}," if values else ""
 
 
-def _write_target(_: Printer, __: Op, name: Given) -> str:
+def _write_target(_: Printer, __: Op, name: Attribute | None) -> str:
     if not isinstance(name, StringAttr):
         raise UnprintableError
     return f"@{bare_or_quoted(name.value)}"
@@ -134,7 +142,9 @@ def _read_exponent_mantissa(parser: Parser) -> list[Attribute]:
     return [IntegerAttr(int(digits), I32) for digits in found.groups()]
 
 
-def _write_exponent_mantissa(_: Printer, __: Op, exponent: Given, mantissa: Given) -> str:
+def _write_exponent_mantissa(
+    _: Printer, __: Op, exponent: Attribute | None, mantissa: Attribute | None
+) -> str:
     if not (isinstance(exponent, IntegerAttr) and isinstance(mantissa, IntegerAttr)):
         raise UnprintableError
     return f"e{exponent.value}m{mantissa.value}"
@@ -146,29 +156,31 @@ def _read_ranges(parser: Parser) -> list[Attribute]:
     def one() -> tuple[int, int, int]:
         start = read_number(parser)
         parser.expect(":")
-        return start, read_number(parser), read_number(parser) if parser.accept(":") else 1
+        limit = read_number(parser)
+        stride = read_number(parser) if parser.accept(":") else 1
+        return start, limit, stride
 
     ranges = parser.delimited("[]", one)
     return [DenseArrayAttr([bounds[part] for bounds in ranges]) for part in range(3)]
 
 
-def _write_ranges(_: Printer, __: Op, *parts: Given) -> str:
+def _write_ranges(_: Printer, __: Op, *parts: Attribute | None) -> str:
     columns = [_array(part).values for part in parts]
     ranges = [
-        f"{start}:{limit}" + f":{stride}" * (stride != 1)
+        f"{start}:{limit}" if stride == 1 else f"{start}:{limit}:{stride}"
         for start, limit, stride in zip(*columns, strict=False)
     ]
     return f"[{', '.join(ranges)}]"
 
 
-def _array(attribute: Given) -> DenseArrayAttr:
+def _array(attribute: Attribute | None) -> DenseArrayAttr:
     if not isinstance(attribute, DenseArrayAttr):
         raise UnprintableError
     return attribute
 
 
-def _fields(attribute: Given, mnemonic: str) -> structs.Fields:
-    fields = structs.fields_of(attribute, mnemonic)
+def _fields(attribute: Attribute | None, mnemonic: str) -> Fields:
+    fields = fields_of(attribute, mnemonic)
     if fields is None:
         raise UnprintableError
     return fields
@@ -179,7 +191,7 @@ def _fields(attribute: Given, mnemonic: str) -> structs.Fields:
 
 def _read_dot_dimensions(parser: Parser) -> list[Attribute]:
     """`batching_dims = [0] x [0], contracting_dims = [2] x [1]`."""
-    fields: dict[str, Any] = {}
+    fields: Fields = {}
 
     def pair(role: str) -> None:
         parser.expect_word(f"{role}_dims")
@@ -192,11 +204,12 @@ def _read_dot_dimensions(parser: Parser) -> list[Attribute]:
         pair("batching")
         parser.expect(",")
     pair("contracting")
-    return [structs.make("stablehlo.dot", **fields)]
+    return [make("stablehlo.dot", **fields)]
 
 
-def _write_dot_dimensions(_: Printer, __: Op, numbers: Given) -> str:
-    fields, pairs = _fields(numbers, "stablehlo.dot"), []
+def _write_dot_dimensions(_: Printer, __: Op, numbers: Attribute | None) -> str:
+    fields = _fields(numbers, "stablehlo.dot")
+    pairs = []
     for role in ("batching", "contracting"):
         lhs, rhs = fields[f"lhs_{role}_dimensions"], fields[f"rhs_{role}_dimensions"]
         if lhs or rhs or role == "contracting":
@@ -220,30 +233,31 @@ def _accept_clause(parser: Parser, keyword: str) -> bool:
     return False
 
 
-def _read_precision(parser: Parser) -> list[Given]:
+def _read_precision(parser: Parser) -> list[Attribute | None]:
     if not _accept_clause(parser, "precision"):
         return [None]
     return [ArrayAttr(parser.delimited("[]", lambda: read_enum(parser, _precision())))]
 
 
-def _write_precision(_: Printer, __: Op, config: Given) -> str:
+def _write_precision(_: Printer, __: Op, config: Attribute | None) -> str:
     if config is None:
         return ""
     cases = [write_enum(_precision(), entry) for entry in config.children()]
     return f", precision = [{', '.join(cases)}]"
 
 
-def _read_precision_and_algorithm(parser: Parser) -> list[Given]:
-    config, mnemonic = _read_precision(parser), "stablehlo.dot_algorithm"
+def _read_precision_and_algorithm(parser: Parser) -> list[Attribute | None]:
+    mnemonic = "stablehlo.dot_algorithm"
+    config = _read_precision(parser)
     if not _accept_clause(parser, "algorithm"):
         return [*config, None]
     if parser.at("#"):
         return [*config, parser.attribute()]
-    return [*config, structs.make(mnemonic, **structs.read_fields(parser, mnemonic))]
+    return [*config, make(mnemonic, **read_fields(parser, mnemonic))]
 
 
 def _write_precision_and_algorithm(
-    printer: Printer, op: Op, config: Given, algorithm: Given
+    printer: Printer, op: Op, config: Attribute | None, algorithm: Attribute | None
 ) -> str:
     text = _write_precision(printer, op, config)
     if algorithm is None:
@@ -255,17 +269,17 @@ def _write_precision_and_algorithm(
 
 
 def _read_layouts(parser: Parser) -> list[Attribute]:
-    return [structs.make("stablehlo.conv", **structs.read_conv_layouts(parser))]
+    return [make("stablehlo.conv", **read_conv_layouts(parser))]
 
 
-def _write_layouts(_: Printer, __: Op, numbers: Given) -> str:
-    layouts = structs.write_conv_layouts(_fields(numbers, "stablehlo.conv"))
+def _write_layouts(_: Printer, __: Op, numbers: Attribute | None) -> str:
+    layouts = write_conv_layouts(_fields(numbers, "stablehlo.conv"))
     if layouts is None:
         raise UnprintableError
     return layouts
 
 
-def _read_window(parser: Parser) -> list[Given]:
+def _read_window(parser: Parser) -> list[Attribute | None]:
     """`stride = [2], pad = [[0, 1]], lhs_dilate = [1], rhs_dilate = [1], reverse = [false]`."""
     found: dict[str, Attribute] = {}
     while not parser.at("}"):
@@ -277,7 +291,7 @@ def _read_window(parser: Parser) -> list[Given]:
         if key == "pad":
             found[key] = _read_padding(parser)
         elif key == "reverse":
-            flags = parser.delimited("[]", lambda: structs.read_flag(parser))
+            flags = parser.delimited("[]", lambda: read_flag(parser))
             found[key] = DenseArrayAttr(flags, I1)
         else:
             found[key] = DenseArrayAttr(read_numbers(parser))
@@ -286,7 +300,7 @@ def _read_window(parser: Parser) -> list[Given]:
     return list(map(found.get, _WINDOW))
 
 
-def _write_window(_: Printer, __: Op, *parts: Given) -> str:
+def _write_window(_: Printer, __: Op, *parts: Attribute | None) -> str:
     entries = [
         f"{key} = {_write_padding(part) if key == 'pad' else write_dense_array(_array(part))}"
         for key, part in zip(_WINDOW, parts, strict=True)

@@ -37,7 +37,8 @@ def _read_constant(parser: Parser, state: OpState) -> None:
 
 
 def _write_constant(printer: Printer, op: Op) -> str:
-    value, others = op.attributes.get("value"), printer.attribute_dictionary(op, ("value",))
+    value = op.attributes.get("value")
+    others = printer.attribute_dictionary(op, ("value",))
     if value is None:
         raise UnprintableError
     if op.signature.result_types == (value.type,):
@@ -110,14 +111,16 @@ def _imply_reducer(parser: Parser, name: str, scalar: Type) -> Region:
     region = Region(mark)
     block = region.add_block((scalar, scalar))
     inner = parser.imply(block, name, block.arguments, (scalar,))
-    inner.location = parser.imply(block, _RETURN, inner.results).location = location
+    last = parser.imply(block, _RETURN, inner.results)
+    inner.location = last.location = location
     return region
 
 
 def _applied_by(op: Op) -> str | None:
     """The op to name after `applies`, if that says all there is to say of the reducer."""
     block = op.regions[0].blocks[0]
-    inner, last, scalar = block.first, block.last, _scalar_of(op.operands[0].type)
+    inner, last = block.first, block.last
+    scalar = _scalar_of(op.operands[0].type)
     if len(op.operands) != 2 or inner is None or last is None or inner.next is not last:
         return None
     is_plain = (
@@ -133,7 +136,8 @@ def _applied_by(op: Op) -> str | None:
 
 
 def _write_reduce(printer: Printer, op: Op) -> str:
-    count, dimensions = len(op.operands) // 2, op.attributes.get("dimensions")
+    count = len(op.operands) // 2
+    dimensions = op.attributes.get("dimensions")
     if not (count and isinstance(dimensions, DenseArrayAttr) and _has_blocks(op, 1, 2 * count)):
         raise UnprintableError
     names = list(map(printer.value, op.operands))

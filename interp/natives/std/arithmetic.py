@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from interp.ir.attributes import Attribute
 from interp.ir.dense import ScalarType
@@ -28,15 +27,20 @@ def _binary(name: str, on_integers: _OnIntegers, on_floats: _OnFloats | None = N
         both = numbers.read_pair(lhs, rhs, modular=name in _MODULAR)
         if both is None:
             return None
-        pairs, scalar = numbers.paired(*both), both[0].scalar
+        left, right = both
+        pairs = numbers.paired(left, right)
+        scalar = left.scalar
         if not isinstance(scalar, FloatType):
-            return _rounded(both[0].type, scalar, [on_integers(a, b, scalar) for a, b in pairs])
-        return on_floats and _rounded(both[0].type, scalar, [on_floats(a, b) for a, b in pairs])
+            integers = [on_integers(int(a), int(b), scalar) for a, b in pairs]
+            return _rounded(left.type, scalar, integers)
+        if on_floats is None:
+            return None
+        return _rounded(left.type, scalar, [on_floats(a, b) for a, b in pairs])
 
     return compute
 
 
-def _rounded(type_: Type, scalar: ScalarType, results: list[Number | None]) -> Attribute | None:
+def _rounded(type_: Type, scalar: ScalarType, results: Sequence[Number | None]) -> Attribute | None:
     return numbers.write(type_, [numbers.rounded(result, scalar) for result in results])
 
 
@@ -83,12 +87,12 @@ shift_left = _binary("ShiftLeft", lambda a, b, of: a << b if 0 <= b < of.width e
 shift_right = _binary("ShiftRight", lambda a, b, of: a >> b if 0 <= b < of.width else None)
 
 
-def _each(held: Numbers, compute: Callable[[Any], Number | None]) -> Attribute | None:
+def _each(held: Numbers, compute: Callable[[Number], Number | None]) -> Attribute | None:
     return _rounded(held.type, held.scalar, [compute(value) for value in held.values])
 
 
 def _with_sign(
-    constant: Attribute, on_numbers: Callable[[Any], Number], on_bits: Callable[[int, int], int]
+    constant: Attribute, on_numbers: Callable[[Number], Number], on_bits: Callable[[int, int], int]
 ) -> Attribute | None:
     """A change of sign keeps the rest of a NaN, so it is made on the bits."""
     held = numbers.read(constant)
@@ -152,7 +156,7 @@ def convert(constant: Attribute, type_: Type) -> Attribute | None:
     held, scalar = numbers.read(constant), numbers.computable(type_)
     if held is None or scalar is None:
         return None
-    return _rounded(numbers.with_element(held.type, scalar), scalar, list(held.values))
+    return _rounded(numbers.with_element(held.type, scalar), scalar, held.values)
 
 
 def _reinterpreted(held: Numbers, scalar: ScalarType) -> Attribute | None:

@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
 from interp.ir.dense import DeferredDense, DenseAttr, ScalarType, element_size
@@ -215,7 +215,7 @@ def read_pair(lhs: Attribute, rhs: Attribute, modular: bool) -> tuple[Numbers, N
     return None
 
 
-def paired(left: Numbers, right: Numbers) -> list[tuple[Any, Any]]:
+def paired(left: Numbers, right: Numbers) -> list[tuple[Number, Number]]:
     """The elements side by side; a splat's is repeated. Each has one, or both as many."""
     lefts, rights = list(left.values), list(right.values)
     count = max(len(lefts), len(rights))

@@ -53,7 +53,7 @@ class IrText:
             self._take(search, steps.whole(partial(_on_module, cleanup)))
         self._reduce_regions(search)
         if self._has_rules:
-            self._take(search, Step(self._roots, self._rewrite))
+            self._take(search, steps.dropping(self._roots, self._rewrite))
         for step in steps.WITHIN_OPS:
             self._take(search, step)
         self._take(search, steps.whole(Surgery.forget_locations))
@@ -75,16 +75,15 @@ class IrText:
         def build(positions: list[int]) -> Candidate | None:
             with headroom:
                 edit = Surgery(self._read(text))
-                things = step.things(edit)
                 try:
-                    step.drop(edit, [things[position] for position in positions])
+                    step.drop(edit, positions)
                 except (RewriteError, PdlError, RecursionError):
                     return None  # a long chain of calls can exhaust the stack
                 edited = print_module(edit.module)
             return None if edited == text else self._measure(edited)
 
         with headroom:
-            count = len(step.things(Surgery(self._read(text))))
+            count = step.size(Surgery(self._read(text)))
         reduce_list(search, count, build)
 
     def _read(self, text: str) -> Module:

@@ -7,7 +7,7 @@ same list, so a position in it names the same thing in each fresh copy of the mo
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from interp.ir.core import Block, Module, Op, Region
 from interp.ir.dense import DenseAttr, element_size
@@ -22,8 +22,18 @@ _SHORT_CONSTANT = 8  # these may be shapes, which verifiers read
 
 
 class Step(NamedTuple):
-    things: Callable[[Surgery], Sequence[Any]]
-    drop: Callable[[Surgery, list[Any]], object]
+    size: Callable[[Surgery], int]  # how many things it could drop
+    drop: Callable[[Surgery, list[int]], object]  # those at these positions
+
+
+def dropping(
+    things: Callable[[Surgery], Sequence[_T]], drop: Callable[[Surgery, list[_T]], object]
+) -> Step:
+    def drop_at(edit: Surgery, positions: list[int]) -> None:
+        listed = things(edit)
+        drop(edit, [listed[position] for position in positions])
+
+    return Step(lambda edit: len(things(edit)), drop_at)
 
 
 def editable_regions(module: Module) -> list[Region]:
@@ -37,12 +47,12 @@ def _removable(region: Region) -> list[Op]:
 
 
 def ops_of_region(number: int) -> Step:
-    return Step(lambda edit: _removable(editable_regions(edit.module)[number]), Surgery.remove)
+    return dropping(lambda edit: _removable(editable_regions(edit.module)[number]), Surgery.remove)
 
 
 def whole(change: Callable[[Surgery], object]) -> Step:
     """A change that is made either everywhere or not at all."""
-    return Step(lambda _: [None], lambda edit, _: change(edit))
+    return Step(lambda _: 1, lambda edit, _: change(edit))
 
 
 def _parts(
@@ -62,7 +72,7 @@ def _parts(
             if op.block is not None or op is edit.module.root:
                 drop(edit, op, parts)
 
-    return Step(things, drop_all)
+    return dropping(things, drop_all)
 
 
 def _parameters(edit: Surgery, op: Op) -> Iterable[int]:
