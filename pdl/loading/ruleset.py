@@ -61,7 +61,7 @@ class RuleSet:
 
 def contents_of(rules: RuleSet) -> Contents:
     """The inside of a rule set, for our own tools. It is no part of the public API."""
-    return rules._contents
+    return rules._contents  # noqa: SLF001
 
 
 def load_rules(

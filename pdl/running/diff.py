@@ -24,13 +24,17 @@ def unified_diff(name: str, old: str, new: str) -> str:
             lines += ["+" + x for x in after[new_start:new_end] if tag != "equal"]
     if not lines:
         return ""
-    name += "\t" * (" " in name)  # or patch would take the name's first word
+    if " " in name:
+        name += "\t"  # or patch would take only the name's first word
     ended = [x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines]
     return "".join([f"--- {name}\n+++ {name}\n", *ended])
 
 
 def _span(start: int, end: int) -> str:
-    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """Lines count from 1, and an empty span is named by the line before it."""
+    length = end - start
+    first = start + 1 if length else start
+    return str(first) if length == 1 else f"{first},{length}"
 
 
 class _Matcher(SequenceMatcher[str]):

@@ -127,7 +127,7 @@ class Cell:
         cell = self.final
         if edge not in cell.parts:
             cell.parts[edge] = type(self)(kind)
-            cell._check_counts([edge])
+            cell.check_counts([edge])
         return cell.parts[edge].final
 
     def result(self, number: int, kind: str = "") -> Cell:
@@ -146,7 +146,7 @@ class Cell:
         if known != value:
             self._conflict(_why_not_both(fact, known, value))
         if fact in SIDES:
-            cell._check_counts(cell.parts)
+            cell.check_counts(cell.parts)
 
     def merge(self, other: Cell) -> None:
         """Make the two one cell, and so their parts at the same edges too."""
@@ -161,9 +161,9 @@ class Cell:
             for edge, part in gone.parts.items():
                 # A part that `kept` lacks is moved, not copied: the graph has cycles.
                 pending.append((kept.parts.setdefault(edge, part), part))
-            kept._check_counts(gone.parts)
+            kept.check_counts(gone.parts)
 
-    def _check_counts(self, edges: Iterable[Edge]) -> None:
+    def check_counts(self, edges: Iterable[Edge]) -> None:
         for edge in edges:
             if edge.number is not None and edge.role in ("operand", "result"):
                 count = self.count(edge.role)

@@ -3,12 +3,13 @@
 The real driver runs, and is watched. What matched, won or was lost comes from the VM; only the
 reason for a miss comes from the reference matcher, which walks a rule as it is written.
 
-    run       watches the driver, and tells an observer what it does
-    by_rule   the observer that asks of each rule: how near did it come?
-    by_line   the observer that asks of one op: what was tried here?
-    nearness  tries a rule at an op, and ranks the misses
-    wording   words a miss, and `slips` recognises the usual ones
-    report    the results, and their text
+    watcher      listens to the driver, and tells an observer what became of each match
+    by_rule      the observer that asks of each rule: how near did it come?
+    by_line      the observer that asks of one op: what was tried here?
+    near_misses  tries a rule at an op, and ranks the misses
+    miss_text    puts a miss into words, with a hint from `mistakes` if it is a usual one
+    current_ir   shows ops and values as they are in the middle of the run
+    report       the results, and their text
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from pdl.running.job import Job, Options, Rules, as_rule_set
 from pdl.tools.explain.by_line import LineObserver
 from pdl.tools.explain.by_rule import RuleObserver
 from pdl.tools.explain.report import Explanation, OpReport, RuleReport, Verdict
-from pdl.tools.explain.run import Run
+from pdl.tools.explain.watcher import Watcher
 
 __all__ = ["Explanation", "OpReport", "RuleReport", "Verdict", "explain", "explain_input"]
 
@@ -65,18 +66,18 @@ def explain_input(
         raise error(f"there is no rule named '{shorten(rule)}'{suggestion(rule, rules.names)}")
     job = Job(given, rules, options)
     with headroom:
-        run = Run(job)
-        asked = [entry for entry in run.entries if rule in (None, entry.name)]
+        watcher = Watcher(job)
+        asked = [entry for entry in watcher.entries if rule in (None, entry.name)]
         observer = (
-            RuleObserver(run, asked, rule is not None)
+            RuleObserver(watcher, asked, rule is not None)
             if line is None
-            else LineObserver(run, asked, rule is not None, line)
+            else LineObserver(watcher, asked, rule is not None, line)
         )
-        run.follow(observer)
+        watcher.follow(observer)
         explanation = observer.explanation()
     notes = [*job.document.notes()]
     if line is not None and job.document.tool is not None:
         notes.append(note(_OTHER_LINES))
     if any(entry.written is None for entry in asked):
         notes.append(note(_NO_SOURCE))
-    return evolve(explanation, errors=run.errors, notes=(*explanation.notes, *notes))
+    return evolve(explanation, errors=watcher.errors, notes=(*explanation.notes, *notes))

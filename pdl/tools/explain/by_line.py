@@ -10,10 +10,10 @@ from interp.ir.core import IMPLIED, Module, Op
 from interp.support.diagnostics import Place, counted, error, note, shorten
 from pdl.rules.model import OperationNode
 from pdl.rules.roots import traversal
-from pdl.tools.explain.nearness import Trials
+from pdl.tools.explain.miss_text import describe_miss
+from pdl.tools.explain.near_misses import MissFinder
 from pdl.tools.explain.report import Explanation, OpReport, Verdict
-from pdl.tools.explain.run import Entry, Matches, Run
-from pdl.tools.explain.wording import word_miss
+from pdl.tools.explain.watcher import Matches, WatchedRule, Watcher
 from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing
 
@@ -22,8 +22,8 @@ _ORDER = ("fired", "failed", "unchanged", "beaten", "taken", "unreached")
 
 
 @define
-class _Look:
-    """The driver at one op. Without `tried`, it never came."""
+class _Visit:
+    """One visit of the driver to an op. `tried` counts the rules, and is None if it never came."""
 
     op: Op
     place: Place
@@ -33,21 +33,25 @@ class _Look:
 
 
 class LineObserver:
-    def __init__(self, run: Run, entries: Sequence[Entry], is_chosen: bool, line: int) -> None:
+    def __init__(
+        self, watcher: Watcher, entries: Sequence[WatchedRule], is_chosen: bool, line: int
+    ) -> None:
         """A rule that `is_chosen` by name is tried whatever its root."""
-        self._run, self._entries, self._is_chosen = run, dict.fromkeys(entries), is_chosen
-        self._trials = Trials(run.natives)
-        ops = _ops_on(run.scene.module, line)
+        self._watcher = watcher
+        self._entries = dict.fromkeys(entries)
+        self._is_chosen = is_chosen
+        self._finder = MissFinder(watcher.natives)
+        ops = _ops_on(watcher.ir.module, line)
         self._starts = {op.start for op in ops}
-        self._looks = [_Look(op, run.scene.place(op)) for op in ops[:_MOST_LOOKS]]
+        self._looks = [_Visit(op, watcher.ir.place(op)) for op in ops[:_MOST_LOOKS]]
         self._is_cut = len(ops) > _MOST_LOOKS
         self._current = {look.op: look for look in self._looks}
 
-    def wants(self, op: Op, entry: Entry) -> bool:
+    def wants(self, op: Op, entry: WatchedRule) -> bool:
         return op in self._current and entry in self._entries
 
-    def look(self, op: Op, matches: Matches) -> None:
-        """The driver's own looks say it all."""
+    def inspect(self, op: Op, matches: Matches) -> None:
+        """Nothing to do: only the driver's own visits are reported."""
 
     def visit(self, op: Op, matches: Matches) -> None:
         if op.start not in self._starts or (self._is_cut and op not in self._current):
@@ -57,12 +61,12 @@ class LineObserver:
             for entry in self._entries
             if entry in matches or (entry.written and self._is_candidate(entry, op))
         ]
-        look = _Look(op, self._run.scene.place(op), len(tried))
+        look = _Visit(op, self._watcher.ir.place(op), len(tried))
         look.misses = self._misses([entry for entry in tried if entry not in matches], op)
         last = self._current.get(op)
         if last is not None and last.tried is None:
             last.place, last.tried, last.misses = look.place, look.tried, look.misses
-        elif last is None or _gist(last.misses) != _gist(look.misses):
+        elif last is None or _outcomes(last.misses) != _outcomes(look.misses):
             if len(self._looks) < _MOST_LOOKS:
                 self._looks.append(look)
                 self._current[op] = look
@@ -70,18 +74,18 @@ class LineObserver:
                 self._is_cut = True
                 self._current.pop(op, None)
 
-    def _is_candidate(self, entry: Entry, op: Op) -> bool:
+    def _is_candidate(self, entry: WatchedRule, op: Op) -> bool:
         if self._is_chosen or entry.root in (None, op.name):
             return True
-        scene, root = self._run.scene, str(entry.root)
-        is_unheard_of = root not in scene.names and scene.module.dialects.op(root) is None
+        ir, root = self._watcher.ir, str(entry.root)
+        is_unheard_of = root not in ir.names and ir.module.dialects.op(root) is None
         return is_unheard_of and closest(root, [op.name]) is not None
 
-    def _misses(self, entries: Sequence[Entry], op: Op) -> list[Verdict]:
-        tries = [self._trials.nearest(e.written.variants, op) for e in entries if e.written]
+    def _misses(self, entries: Sequence[WatchedRule], op: Op) -> list[Verdict]:
+        tries = [self._finder.nearest(e.written.variants, op) for e in entries if e.written]
         verdicts = []
         for near in sorted(filter(None, tries), key=lambda near: near.distance):
-            verdict = word_miss(near, self._run.scene, self._trials)
+            verdict = describe_miss(near, self._watcher.ir, self._finder)
             names = [node.name for node in near.rule.match if isinstance(node, OperationNode)]
             if traversal(near.rule).root.name not in (None, op.name) and op.name in names:
                 hint = f"a rule is tried at its root: ask about the line of the {verdict.expected}"
@@ -89,22 +93,24 @@ class LineObserver:
             verdicts.append(verdict)
         return verdicts
 
-    def decide(self, op: Op, entry: Entry, verdict: Verdict) -> None:
+    def decide(self, op: Op, entry: WatchedRule, verdict: Verdict) -> None:
         look = self._current.get(op)
-        if look is not None and _gist([verdict])[0] not in _gist(look.decided):
+        if look is not None and _outcomes([verdict])[0] not in _outcomes(look.decided):
             look.decided.append(verdict)
 
     def explanation(self) -> Explanation:
-        notes = [note(f"only the first {_MOST_LOOKS} looks at this line are shown")] * self._is_cut
+        notes = []
+        if self._is_cut:
+            notes.append(note(f"only the first {_MOST_LOOKS} looks at this line are shown"))
         return Explanation(ops=tuple(map(self._report, self._looks)), notes=tuple(notes))
 
-    def _report(self, look: _Look) -> OpReport:
+    def _report(self, look: _Visit) -> OpReport:
         decided = sorted(look.decided, key=lambda verdict: _ORDER.index(verdict.outcome))
         verdicts = (*decided, *look.misses)
         return OpReport(look.op.name, look.place, self._summary(look, decided), verdicts)
 
-    def _summary(self, look: _Look, decided: Sequence[Verdict]) -> str:
-        eraser = self._run.erasers.get(look.op)
+    def _summary(self, look: _Visit, decided: Sequence[Verdict]) -> str:
+        eraser = self._watcher.erasers.get(look.op)
         if look.tried is None:
             if eraser is not None:
                 return f"{shorten(eraser.name)} took this op before the driver came to it"
@@ -125,7 +131,7 @@ class LineObserver:
         return summary
 
 
-def _gist(verdicts: Sequence[Verdict]) -> list[object]:
+def _outcomes(verdicts: Sequence[Verdict]) -> list[object]:
     return [(verdict.rule, verdict.outcome, verdict.condition) for verdict in verdicts]
 
 

@@ -95,12 +95,15 @@ def _op_text(report: OpReport) -> str:
     """The op is shown once, so each verdict starts at its rule."""
     lines = [str(Diagnostic(report.summary, report.place, severity=shorten(report.op)))]
     for number, verdict in enumerate(report.verdicts[:_MOST_VERDICTS]):
-        place, is_detailed = verdict.condition, number < _MOST_IN_DETAIL
+        place = verdict.condition
+        is_detailed = number < _MOST_IN_DETAIL
         if place is not None and not (is_detailed and verdict.outcome == "missed"):
             place = place._replace(excerpt="")
-        title, notes = f"{shorten(verdict.rule)} {verdict.outcome}", verdict.notes * is_detailed
+        title = f"{shorten(verdict.rule)} {verdict.outcome}"
+        notes = verdict.notes if is_detailed else ()
         lines.append(str(Diagnostic(verdict.message, place, None, notes, title)))
-        lines += [f"hint: {verdict.hint}"] * bool(verdict.hint)
+        if verdict.hint:
+            lines.append(f"hint: {verdict.hint}")
     if rest := report.verdicts[_MOST_VERDICTS:]:
         lines.append(_names("Also tried (see --rule)", [shorten(one.rule) for one in rest]))
     return "\n".join(lines)
@@ -111,9 +114,12 @@ def _rule_blocks(reports: Sequence[RuleReport]) -> Iterator[str]:
         yield _rule_text(reports[0])
         return
     silent = [report for report in reports if not report.fired]
-    shown = silent if len(silent) <= _FEW_RULES else [r for r in silent if r.verdicts][:_MOST_RULES]
-    for report in shown:
-        yield _rule_text(report, None if len(silent) <= _FEW_RULES else 1)
+    if len(silent) <= _FEW_RULES:
+        shown = silent
+        yield from map(_rule_text, shown)
+    else:
+        shown = [report for report in silent if report.verdicts][:_MOST_RULES]
+        yield from (_rule_text(report, most=1) for report in shown)
     rest = silent[len(shown) :]
     lists = {
         "Further from firing (see --rule)": [shorten(r.name) for r in rest if r.verdicts],

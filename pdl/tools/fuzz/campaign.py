@@ -103,7 +103,8 @@ class _Campaign:
     def _example(self, number: int) -> str:
         """First each rule alone. Then larger examples, and more tries for rules yet to fire."""
         dice, patterns = Dice.seeded(self._seed, number), self._generator.patterns
-        first, moves = number, 1 if number < len(patterns) else 2 + dice.below(MOST_MOVES - 1)
+        first = number
+        moves = 1 if number < len(patterns) else 2 + dice.below(MOST_MOVES - 1)
         idle = [
             at
             for at, pattern in enumerate(patterns)

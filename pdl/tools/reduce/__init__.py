@@ -1,7 +1,10 @@
 """Shrinking IR, or a file of rules, while a test still finds it interesting.
 
-`search` owns the best case and `tree` proposes what to drop next. `ir` and `spans` say what can be
-dropped, through `steps`, `facts` and `surgery`. `command` runs a test that is a program.
+search          owns the best case, and runs the test
+reduction_tree  proposes what to drop next
+ir_text         says what can be dropped from IR, through `steps`, `facts` and `surgery`
+spans           says what can be cut as text: comments, aliases, rules
+command         runs a test that is a program, on a file that `paths` names
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from interp.text.document import Binary
 from pdl.frontends import format_of
 from pdl.loading.ruleset import Path, RuleSet, listed_paths
 from pdl.running.job import Rules, as_rule_set
-from pdl.tools.reduce.ir import IrText
+from pdl.tools.reduce.ir_text import IrText
 from pdl.tools.reduce.search import Reduction, Search, runner
 from pdl.tools.reduce.spans import RuleText, pattern_ops
 

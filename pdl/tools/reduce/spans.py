@@ -12,8 +12,8 @@ from interp.support.limits import headroom
 from interp.syntax.scanner import ALIAS
 from pdl.frontends import format_of
 from pdl.loading.read import read_rules
+from pdl.tools.reduce.reduction_tree import reduce_list
 from pdl.tools.reduce.search import Candidate, Search
-from pdl.tools.reduce.tree import reduce_list
 
 Extent = tuple[int, int]
 Measure = Callable[[str], Candidate | None]

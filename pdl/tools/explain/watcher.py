@@ -17,13 +17,13 @@ from pdl.loading.contents import Contents
 from pdl.loading.read import read_rules
 from pdl.rules.roots import traversal
 from pdl.running.job import Job
+from pdl.tools.explain.current_ir import CurrentIr
 from pdl.tools.explain.report import Outcome, Verdict
-from pdl.tools.explain.scene import Scene
 from pdl.tools.written import Written, as_written
 
 
 @define(eq=False)
-class Entry:
+class WatchedRule:
     """One rule of the run. Without `written` it came compiled, and its `root` is not known."""
 
     name: str
@@ -36,21 +36,21 @@ class Entry:
     fired: int = 0
 
 
-Matches = dict[Entry, Sequence[Op]]
+Matches = dict[WatchedRule, Sequence[Op]]
 """The rules that match at one op, each with the ops of its match."""
 
 
 class Observer(Protocol):
-    def look(self, op: Op, matches: Matches) -> None:
+    def inspect(self, op: Op, matches: Matches) -> None:
         """Before the run: this is an op of the input."""
 
     def visit(self, op: Op, matches: Matches) -> None:
         """The driver tries the rules at this op."""
 
-    def decide(self, op: Op, entry: Entry, verdict: Verdict) -> None:
+    def decide(self, op: Op, entry: WatchedRule, verdict: Verdict) -> None:
         """What became of a match."""
 
-    def wants(self, op: Op, entry: Entry) -> bool:
+    def wants(self, op: Op, entry: WatchedRule) -> bool:
         """Whether to hear what becomes of this match."""
 
 
@@ -58,7 +58,7 @@ class Observer(Protocol):
 class _PendingMatch:
     """A match in the input, whose root the driver has yet to visit."""
 
-    entry: Entry
+    entry: WatchedRule
     root: Op
     ops: list[Op]
     is_undecided: bool = True
@@ -68,23 +68,23 @@ class _PendingMatch:
 class _Attempt:
     """A rewrite that has begun. `verdicts` are for when it has changed the IR."""
 
-    entry: Entry
+    entry: WatchedRule
     root: Op
     place: Place | None
-    verdicts: list[tuple[Entry, Verdict]] = field(factory=list)
+    verdicts: list[tuple[WatchedRule, Verdict]] = field(factory=list)
 
 
-class Run(Listener):
+class Watcher(Listener):
     """Listens to the driver, and tells an observer what became of each match."""
 
     wants_visits = True
 
     def __init__(self, job: Job) -> None:
-        self.scene = Scene(job.document.module)
+        self.ir = CurrentIr(job.document.module)
         self.natives = job.natives
         self.errors: tuple[Diagnostic, ...] = ()
         self.rewrites = 0
-        self.erasers: dict[Op, Entry] = {}
+        self.erasers: dict[Op, WatchedRule] = {}
         self._job = job
         self._driver = job.driver(listener=self)
         entries = _entries(job.rules, job.options.get("ties") == "mlir")
@@ -96,9 +96,9 @@ class Run(Listener):
 
     def follow(self, observer: Observer) -> None:
         self._observer = observer
-        for op in self.scene.module.ops():
+        for op in self.ir.module.ops():
             matches = self._probe(op)
-            observer.look(op, matches)
+            observer.inspect(op, matches)
             for entry, ops in matches.items():
                 if observer.wants(op, entry):
                     pending = _PendingMatch(entry, op, list(dict.fromkeys([op, *ops])))
@@ -113,7 +113,7 @@ class Run(Listener):
         for pending in self._pending_at(self._pending):
             self._report_lost(pending, "unreached", "the run stopped before the driver came to it")
 
-    def _entry(self, match: Match) -> Entry:
+    def _entry(self, match: Match) -> WatchedRule:
         return self._entries[match.machine][match.found.rule]
 
     def _probe(self, op: Op) -> Matches:
@@ -140,12 +140,12 @@ class Run(Listener):
             if pending.root is root:
                 pending.is_undecided = False
         wanted = [entry for entry in self._matches if self._observer.wants(root, entry)]
-        place = self.scene.place(root) if wanted else None
+        place = self.ir.place(root) if wanted else None
         self._attempt = _Attempt(winner, root, place)
         if place is not None:
             self._attempt.verdicts = [(e, self._contest(winner, e, root, place)) for e in wanted]
 
-    def _contest(self, winner: Entry, entry: Entry, root: Op, place: Place) -> Verdict:
+    def _contest(self, winner: WatchedRule, entry: WatchedRule, root: Op, place: Place) -> Verdict:
         if entry is winner:
             others = len(self._matches) > 1
             message = "it goes before the other matches" if others else "no other rule matched"
@@ -166,8 +166,8 @@ class Run(Listener):
         self.erasers |= dict.fromkeys(erased, winner)
         for op in touched:
             if op.origin == CREATED:
-                self.scene.builders.setdefault(op, winner.name)
-                self.scene.names.add(op.name)
+                self.ir.builders.setdefault(op, winner.name)
+                self.ir.names.add(op.name)
         for entry, verdict in attempt.verdicts:
             self._observer.decide(root, entry, verdict)
         for pending in self._pending_at([*erased, *touched]):
@@ -197,12 +197,12 @@ class Run(Listener):
     def _pending_at(self, ops: Iterable[Op]) -> Sequence[_PendingMatch]:
         return list({p: None for op in ops for p in self._pending.get(op, ()) if p.is_undecided})
 
-    def _blame(self, pending: _PendingMatch, culprit: Entry, touched: Sequence[Op]) -> None:
+    def _blame(self, pending: _PendingMatch, culprit: WatchedRule, touched: Sequence[Op]) -> None:
         gone = [op for op in pending.ops if op.block is None]
         lost = (gone or [op for op in pending.ops if op in touched])[0]
         what = "this op" if lost is pending.root else f"its '{shorten(lost.name)}'"
         reason = f"{shorten(culprit.name)} {'took' if gone else 'changed'} {what} first"
-        notes = [] if lost is pending.root else [self.scene.note("that is this op", lost)]
+        notes = [] if lost is pending.root else [self.ir.note("that is this op", lost)]
         self._report_lost(pending, "taken", reason, culprit.name, notes)
 
     def _report_lost(
@@ -215,14 +215,14 @@ class Run(Listener):
     ) -> None:
         pending.is_undecided = False
         entry, root = pending.entry, pending.root
-        place, message = self.scene.module.place(root), f"the rule matches the input, but {reason}"
+        place, message = self.ir.module.place(root), f"the rule matches the input, but {reason}"
         verdict = Verdict(
             entry.name, outcome, root.name, place, message, entry.place, by=by, notes=tuple(notes)
         )
         self._observer.decide(root, entry, verdict)
 
 
-def _entries(contents: Contents, mlir_ties: bool) -> list[list[Entry]]:
+def _entries(contents: Contents, mlir_ties: bool) -> list[list[WatchedRule]]:
     """For each program, the entry of each of its rules. Variants share one."""
     read = read_rules(contents.sources.values(), contents.include_dirs, contents.tables)
     sources = {
@@ -233,8 +233,8 @@ def _entries(contents: Contents, mlir_ties: bool) -> list[list[Entry]]:
     }
     programs = []
     for program in contents.programs:
-        entries: dict[object, Entry] = {}
-        programs.append(list[Entry]())
+        entries: dict[object, WatchedRule] = {}
+        programs.append(list[WatchedRule]())
         for name, benefit, size, _, origin in program.rules:
             place = place_of(program, origin)
             if (key := (name, place[:3])) not in entries:
@@ -242,6 +242,6 @@ def _entries(contents: Contents, mlir_ties: bool) -> list[list[Entry]]:
                 root = traversal(written.variants[0]).root.name if written else None
                 place = written.span.place if written else place
                 is_unranked = mlir_ties or program.first_recorded
-                entries[key] = Entry(name, place, benefit, size, is_unranked, written, root)
+                entries[key] = WatchedRule(name, place, benefit, size, is_unranked, written, root)
             programs[-1].append(entries[key])
     return programs

@@ -20,10 +20,10 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.reduce import spans, steps
+from pdl.tools.reduce.reduction_tree import reduce_list
 from pdl.tools.reduce.search import Candidate, Search
 from pdl.tools.reduce.steps import Step
 from pdl.tools.reduce.surgery import Surgery
-from pdl.tools.reduce.tree import reduce_list
 
 _CLEANUPS: tuple[Callable[[Module], object], ...] = (
     eliminate_dead_code,

@@ -37,10 +37,10 @@ from pdl.rules.model import (
 )
 from pdl.rules.reference import first_value, type_of
 from pdl.rules.roots import traversal
-from pdl.tools.explain.nearness import NearMiss, Trials
+from pdl.tools.explain.current_ir import CurrentIr
+from pdl.tools.explain.mistakes import hint_for
+from pdl.tools.explain.near_misses import MissFinder, NearMiss
 from pdl.tools.explain.report import Verdict
-from pdl.tools.explain.scene import Scene
-from pdl.tools.explain.slips import recognise
 from pdl.tools.quoting import listing, source_text
 
 
@@ -54,17 +54,17 @@ class _Words(NamedTuple):
     op: Op | None
 
 
-def word_miss(near: NearMiss, scene: Scene, trials: Trials) -> Verdict:
-    """Call it while the IR is as the walk found it."""
-    words = _Wording(near, scene, trials).words()
-    hint, notes = recognise(near, scene, trials)
+def describe_miss(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Verdict:
+    """The verdict for a miss. Call this before the IR changes again."""
+    words = _Wording(near, ir, finder).words()
+    hint, notes = hint_for(near, ir, finder)
     if words.op is not None and words.op is not near.root and not notes:
-        notes = [scene.note("found here", words.op)]
+        notes = [ir.note("found here", words.op)]
     return Verdict(
         near.rule.title,
         "missed",
         near.root.name,
-        scene.place(near.root),
+        ir.place(near.root),
         words.message,
         words.node.span.place,
         words.expected,
@@ -75,10 +75,10 @@ def word_miss(near: NearMiss, scene: Scene, trials: Trials) -> Verdict:
 
 
 class _Wording:
-    def __init__(self, near: NearMiss, scene: Scene, trials: Trials) -> None:
-        self.rule, self.miss, self.spell = near.rule, near.miss, scene.spell
+    def __init__(self, near: NearMiss, ir: CurrentIr, finder: MissFinder) -> None:
+        self.rule, self.miss, self.spell = near.rule, near.miss, ir.spell
         self.owner = f"'{shorten(near.miss.op.name)}'"
-        self._trials = trials
+        self._finder = finder
 
     def words(self) -> _Words:
         reason, op = self.miss.reason, self.miss.op
@@ -151,7 +151,7 @@ class _Wording:
     def _count(self, shape: Shape, count: int, noun: str) -> _Words:
         fixed = shape.count(False)
         if not any(shape) or count < fixed:
-            expected = "at least " * any(shape) + counted(fixed, noun)
+            expected = f"at least {counted(fixed, noun)}" if any(shape) else counted(fixed, noun)
             return self._contrast(f"{self.owner}: ", expected, str(count))
         groups = ", ".join(["a range" if is_range else "one" for is_range in shape])
         found = f"{count}, which cannot be split so"
@@ -219,17 +219,17 @@ class _Wording:
         node = self.miss.node
         assert isinstance(node, CallNode)
         call = f"{shorten(node.name)}({listing(map(self.spell, args))})"
-        answer = "is true" if node.negated else "has no answer" if node.result_kinds else "is false"
         if any(arg is None for arg in args):
             answer = "lacks an argument"
-        elif (node.name, args) in self._trials.failed:
+        elif (node.name, args) in self._finder.failed:
             answer = "failed with an error"
+        elif node.negated:
+            answer = "is true"
+        else:
+            answer = "has no answer" if node.result_kinds else "is false"
         # In the `pdl` dialect the source text is a whole op, and says no more than the name.
-        written = (
-            source_text(node)
-            if is_pdll(node.span.source)
-            else "not " * node.negated + shorten(node.name)
-        )
+        name = f"not {shorten(node.name)}" if node.negated else shorten(node.name)
+        written = source_text(node) if is_pdll(node.span.source) else name
         ops = [arg.op if isinstance(arg, Value) else arg for arg in args]
         subject = next((op for op in ops if isinstance(op, Op)), None)
         found = f"{call} {answer}"

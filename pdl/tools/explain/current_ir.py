@@ -12,7 +12,7 @@ from pdl.rules.misses import Entity
 from pdl.tools.quoting import listing, spell
 
 
-class Scene:
+class CurrentIr:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.names = {op.name for op in module.ops()}  # and those that rules have built since

@@ -1,6 +1,8 @@
-"""The usual slips. Where a hint says that a rule would match, that was tried."""
+"""Hints for the usual mistakes. Where a hint says that a rule would match, that was tried."""
 
 from __future__ import annotations
+
+from typing import assert_never
 
 from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
@@ -13,33 +15,39 @@ from pdl.rules.misses import (
     Entity,
     FailedConstraint,
     MissingAttribute,
+    MissingResult,
+    NoProducer,
     NotTheSame,
+    NoUser,
     WrongConstant,
     WrongName,
+    WrongOperands,
+    WrongResult,
+    WrongResults,
 )
 from pdl.rules.model import CallNode, OperationNode
-from pdl.tools.explain.nearness import NearMiss, Trials, edited, tested_constant
-from pdl.tools.explain.scene import Scene
+from pdl.tools.explain.current_ir import CurrentIr
+from pdl.tools.explain.near_misses import MissFinder, NearMiss, edited, tested_constant
 from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing, spell
 
-Slip = tuple[str | None, list[Diagnostic]]
+Hint = tuple[str | None, list[Diagnostic]]
 """A hint, and the places that it speaks of."""
 
 _MOST_SWAPS = 8
 
 
-def recognise(near: NearMiss, scene: Scene, trials: Trials) -> Slip:
+def hint_for(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Hint:
     miss = near.miss
-    if hint := _swapped(near, trials):
+    if hint := _swapped(near, finder):
         return hint, []
     match miss.reason:
         case FailedConstraint(args=args):
             if (constant := tested_constant(miss)) is not None:
-                return f"{scene.spell(args[0])} is {spell(constant)}", []
-            return _second_use(near, args, scene) or (_extra_attributes(args), [])
-        case WrongName(expected) if expected not in scene.names:
-            is_known = scene.module.dialects.op(expected) is not None
+                return f"{ir.spell(args[0])} is {spell(constant)}", []
+            return _second_use(near, args, ir) or (_extra_attributes(args), [])
+        case WrongName(expected):
+            is_known = expected in ir.names or ir.module.dialects.op(expected) is not None
             if not is_known and closest(expected, [miss.op.name]):
                 return f"no op is named '{expected}'; did you mean '{miss.op.name}'?", []
         case MissingAttribute(name):
@@ -49,25 +57,31 @@ def recognise(near: NearMiss, scene: Scene, trials: Trials) -> Slip:
             return _other_type(literal, found, is_literal=True), []
         case NotTheSame(bound, found):
             return _other_type(bound, found, is_literal=False), []
+        case WrongOperands() | WrongResults() | WrongResult() | MissingResult():
+            pass
+        case NoProducer() | NoUser():
+            pass
+        case _:
+            assert_never(miss.reason)
     return None, []
 
 
-def _swapped(near: NearMiss, trials: Trials) -> str | None:
+def _swapped(near: NearMiss, finder: MissFinder) -> str | None:
     bindings = near.miss.bindings
     ops = [node for node in bindings if isinstance(node, OperationNode) and len(node.operands) == 2]
     for node in ops[:_MOST_SWAPS]:
-        if trials.matches(edited(near.rule, node, operands=node.operands[::-1]), near.root):
+        if finder.matches(edited(near.rule, node, operands=node.operands[::-1]), near.root):
             op = bindings[node]
             assert isinstance(op, Op)
             hint = f"the rule would match with the operands of '{shorten(op.name)}' swapped"
             may_commute = op.signature.info is None or op.has_trait("Commutative")
-            return hint + "; AnyOrder in std.pdll tries both orders" * (
-                may_commute and is_pdll(node.span.source)
-            )
+            if may_commute and is_pdll(node.span.source):
+                hint += "; AnyOrder in std.pdll tries both orders"
+            return hint
     return None
 
 
-def _second_use(near: NearMiss, args: tuple[Entity, ...], scene: Scene) -> Slip | None:
+def _second_use(near: NearMiss, args: tuple[Entity, ...], ir: CurrentIr) -> Hint | None:
     """For any constraint that speaks of uses, as the user's own may."""
     call = near.miss.node
     assert isinstance(call, CallNode)
@@ -77,13 +91,13 @@ def _second_use(near: NearMiss, args: tuple[Entity, ...], scene: Scene) -> Slip 
     for arg in args:
         for value in arg.results if isinstance(arg, Op) else [arg]:
             if isinstance(value, Value) and len(value.uses) > 1:
-                hint = f"{scene.spell(value)} has {counted(len(value.uses), 'use')}"
+                hint = f"{ir.spell(value)} has {counted(len(value.uses), 'use')}"
                 other = next((user for user in value.uses if user not in matched), None)
                 if other is None:
                     return f"{hint}, all within the match", []
                 if other.results and not any(result.uses for result in other.results):
                     hint += "; nothing uses this user, so --dce may remove it"
-                return hint, [scene.note(f"{scene.spell(value)} is also used here", other)]
+                return hint, [ir.note(f"{ir.spell(value)} is also used here", other)]
     return None
 
 
@@ -106,7 +120,9 @@ def _other_type(expected: object, found: object, is_literal: bool) -> str | None
     if type(expected) is type(found) is FloatAttr and expected.type is found.type:
         return "floats are compared by their bits, so 0.0 is not -0.0"
     hint = "the values are equal, but their types are not"
-    return hint + f"; the file's is attr<{quote(spell(found))}>" * is_literal
+    if is_literal:
+        hint += f"; the file's is attr<{quote(spell(found))}>"
+    return hint
 
 
 def _numbers(attribute: Attribute | None) -> list[float] | None:

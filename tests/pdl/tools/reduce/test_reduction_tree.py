@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pdl.tools.reduce.reduction_tree import reduce_list
 from pdl.tools.reduce.search import Candidate, Search
-from pdl.tools.reduce.tree import reduce_list
 
 
 def shrink(text, is_interesting, jobs=1):

@@ -38,7 +38,7 @@ class NearMiss(NamedTuple):
     miss: Miss
 
 
-class Trials:
+class MissFinder:
     """`work` counts what has been done so far, in comparisons.
 
     `failed` has the name and the arguments of each call of a constraint that gave an error.
