@@ -76,6 +76,10 @@ def test_misuse_is_refused():
         pdl.rewrite(TEXT, "stablehol")
 
 
+def test_a_rule_set_shows_only_what_the_manual_promises(rules):
+    assert [name for name in dir(rules) if name[0] != "_"] == ["names", "save", "warnings"]
+
+
 def test_every_public_name_is_there():
     assert [name for name in pdl.__all__ if not hasattr(pdl, name)] == []
 
