@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from interp.bytecode import pdlc
 from interp.bytecode.program import Function, Instruction, Program
 from interp.support.diagnostics import Diagnostic, PdlError, Place, Source
 from interp.tables.registry import Dialects
@@ -93,20 +90,10 @@ class Contents:
         notes = tuple(map(self._with_excerpts, diagnostic.notes))
         return diagnostic._replace(place=place, notes=notes)
 
-    def __reduce__(self) -> tuple[Callable[[_Pickled], Contents], tuple[_Pickled]]:
-        pickled = _Pickled(
-            programs=[(pdlc.dumps(program), program.files) for program in self.programs],
-            warnings=self.warnings,
-            dependencies=self.dependencies,
-            natives=[
-                _ModuleName(source.__name__) if isinstance(source, ModuleType) else source
-                for source in self.native_sources
-            ],
-            tables=[table.data for table in self.tables],
-            sources=[(source.name, source.text) for source in self.sources.values()],
-            include_dirs=self.include_dirs,
-        )
-        return _unpickle, (pickled,)
+    def __reduce__(self) -> tuple[object, ...]:
+        from pdl.loading.pickling import Pickled, unpickle
+
+        return unpickle, (Pickled.of(self),)
 
 
 def native_calls(programs: Iterable[Program]) -> Iterator[tuple[Program, Function, Instruction]]:
@@ -115,32 +102,3 @@ def native_calls(programs: Iterable[Program]) -> Iterator[tuple[Program, Functio
             for instruction in function.code:
                 if instruction.opcode in ("apply_constraint", "apply_rewrite"):
                     yield program, function, instruction
-
-
-class _ModuleName(NamedTuple):
-    """Stands for a module of natives, which cannot be pickled."""
-
-    name: str
-
-
-class _Pickled(NamedTuple):
-    """`Contents` on its way to a worker process."""
-
-    programs: list[tuple[bytes, tuple[str, ...]]]  # each with the full paths of its rule files
-    warnings: tuple[Diagnostic, ...]
-    dependencies: tuple[str, ...]
-    natives: list[NativeSource | _ModuleName]
-    tables: list[dict[str, object]]
-    sources: list[tuple[str, str]]
-    include_dirs: tuple[str, ...]
-
-
-def _unpickle(pickled: _Pickled) -> Contents:
-    programs = [pdlc.loads(data, "rules")._replace(files=files) for data, files in pickled.programs]
-    return Contents(
-        Compiled(tuple(programs), pickled.warnings, pickled.dependencies),
-        [import_module(n.name) if isinstance(n, _ModuleName) else n for n in pickled.natives],
-        map(Table, pickled.tables),
-        [Source(name, text) for name, text in pickled.sources],
-        pickled.include_dirs,
-    )
