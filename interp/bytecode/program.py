@@ -9,8 +9,6 @@ To add an instruction, add its name to one family of `Opcode`, and its form to t
 mypy then lists each dispatch that must handle it.
 """
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 from interp.ir.attributes import Attribute

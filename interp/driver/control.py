@@ -3,8 +3,6 @@
 Subclass either, and override only what you need. No tool subclasses the driver itself.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """MLIR's floating-point formats: Python floats to bit patterns and back."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 These are plain records. `interp.tables` makes them from op tables, and describes each field.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Required, TypedDict
 

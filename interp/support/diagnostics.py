@@ -1,7 +1,5 @@
 """Sources, places in them, and the one exception that bad input raises."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -37,11 +35,11 @@ class Source:
         self._line_starts: list[int] = []
 
     @staticmethod
-    def read(path: str | os.PathLike[str]) -> Source:
+    def read(path: str | os.PathLike[str]) -> "Source":
         return Source.decode(os.fspath(path), read_bytes(path))
 
     @staticmethod
-    def decode(name: str, data: bytes) -> Source:
+    def decode(name: str, data: bytes) -> "Source":
         """Line endings and a byte order mark stay in the text, so that they can be written back."""
         try:
             return Source(name, data.decode())
@@ -101,7 +99,7 @@ class Diagnostic(NamedTuple):
     message: str
     place: Place | None = None
     rule: str | None = None
-    notes: tuple[Diagnostic, ...] = ()
+    notes: tuple["Diagnostic", ...] = ()
     severity: str = "error"
 
     def __str__(self) -> str:

@@ -4,8 +4,6 @@ Nothing lists the dialects: each is a folder of `interp/dialects`, and a module 
 only when something asks for it. `docs/adding-a-dialect.md` says what a folder may hold.
 """
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from importlib import import_module

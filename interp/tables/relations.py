@@ -3,8 +3,6 @@
 Inference, verification and the custom forms all work on one map from a group's name to its types.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """One input, read by ourselves if we can and else through the user's MLIR, and its way back."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress
@@ -17,6 +15,8 @@ from interp.text.reader import read_module
 
 if TYPE_CHECKING:
     from interp.text.outside import Tool
+else:
+    Tool = object  # for the field of `Document`; quoting it there would slow start-up
 
 BINARY_MAGIC = b"ML\xefR"
 
@@ -61,8 +61,8 @@ class Document(NamedTuple):
         dialects: Dialects,
         opt_tool: str | None = None,
         timeout: float | None = None,
-    ) -> Document:
-        def through_tool(unreadable: Diagnostic) -> Document:
+    ) -> "Document":
+        def through_tool(unreadable: Diagnostic) -> "Document":
             from interp.text.outside import find_tools, to_generic
 
             tools = find_tools(opt_tool, timeout)

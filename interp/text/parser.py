@@ -1,7 +1,5 @@
 """The full parser of ops, blocks and regions. Custom forms read their text through it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

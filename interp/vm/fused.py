@@ -5,8 +5,6 @@ closure: a closure keeps every variable in a cell of its own, and with thousands
 those from memory took longer than the step.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 

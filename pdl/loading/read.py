@@ -1,7 +1,5 @@
 """From what the user names as rules (files, libraries, text) to programs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -67,7 +65,7 @@ def read_rules(
     inputs: Iterable[Source | Program],
     include_dirs: Sequence[str] = (),
     tables: Sequence[Table] = (),
-) -> list[RuleFile | Program]:
+) -> "list[RuleFile | Program]":
     """Read each input. Rules that follow each other are merged, to share one matcher.
 
     A literal must be spelled as the IR will be, by all tables of the run. Those that the rules
@@ -88,7 +86,7 @@ def read_rules(
 
 def _read_all(
     inputs: Iterable[Source | Program], include_dirs: Sequence[str], tables: Sequence[Table]
-) -> list[RuleFile | Program]:
+) -> "list[RuleFile | Program]":
     read: list[RuleFile | Program] = []
     faults: list[Diagnostic] = []
     for one in inputs:
@@ -110,7 +108,7 @@ def _read_all(
 
 def _read(
     source: Source | Program, include_dirs: Sequence[str], tables: Sequence[Table]
-) -> RuleFile | Program:
+) -> "RuleFile | Program":
     if isinstance(source, Source):
         return read_source(source, include_dirs, tables)
     if not any(table.enums for table in tables):
@@ -120,7 +118,7 @@ def _read(
     return respelled(source, tables)
 
 
-def _merge(files: Sequence[RuleFile]) -> RuleFile:
+def _merge(files: "Sequence[RuleFile]") -> "RuleFile":
     """A rule that two files both include counts once."""
     from pdl.rules.model import Rule, RuleFile
 
@@ -144,7 +142,9 @@ def _merge(files: Sequence[RuleFile]) -> RuleFile:
     )
 
 
-def compile_read(read: Sequence[RuleFile | Program], profile: Profile | None = None) -> Compiled:
+def compile_read(
+    read: "Sequence[RuleFile | Program]", profile: "Profile | None" = None
+) -> Compiled:
     files = [one for one in read if not isinstance(one, Program)]
     with headroom:
         programs = [one if isinstance(one, Program) else _compile(one, profile) for one in read]
@@ -157,7 +157,7 @@ def compile_read(read: Sequence[RuleFile | Program], profile: Profile | None = N
     )
 
 
-def shadowed_natives(file: RuleFile) -> list[Shadowed]:
+def shadowed_natives(file: "RuleFile") -> list[Shadowed]:
     if all(native.code is None for native in file.natives):
         return []  # the usual case needs no natives imported
     from pdl.loading.missing import find_shadowed
@@ -165,7 +165,7 @@ def shadowed_natives(file: RuleFile) -> list[Shadowed]:
     return list(find_shadowed(file))
 
 
-def _compile(file: RuleFile, profile: Profile | None) -> Program:
+def _compile(file: "RuleFile", profile: "Profile | None") -> Program:
     from pdl.compiler.pipeline import compile_rules
 
     if profile is None:

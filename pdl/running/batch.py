@@ -1,7 +1,5 @@
 """Rewriting several inputs, in this process or in workers, and files that hold several."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,7 +71,7 @@ def _start_worker(plan: Plan) -> None:
     _worker_plan[:] = [plan]
 
 
-def _work(given: Source | Binary, tracing: bool) -> tuple[Outcome, list[TraceStep]]:
+def _work(given: Source | Binary, tracing: bool) -> "tuple[Outcome, list[TraceStep]]":
     steps: list[TraceStep] = []
     plan = _worker_plan[0]
     options = plan.options | {"trace": steps.append if tracing else None}

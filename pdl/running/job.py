@@ -4,8 +4,6 @@ read ─► rules ─► dce ─► cse ─► dedup ─► print
           ▲──── until none changes ──┘
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -49,7 +47,7 @@ class Options(TypedDict, total=False):
     max_rewrites: int | None
     opt_tool: str | None
     opt_timeout: float | None
-    trace: Callable[[TraceStep], object] | None
+    trace: Callable[["TraceStep"], object] | None
 
 
 class Result(NamedTuple):

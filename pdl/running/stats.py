@@ -1,7 +1,5 @@
 """What a run did, and how long it took."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 

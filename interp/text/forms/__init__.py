@@ -8,8 +8,6 @@ The printer reads back what a form writes, and uses the generic form unless that
 It cannot see into regions: a form that leaves out part of one must check that part itself.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,8 +20,8 @@ if TYPE_CHECKING:
 
 
 class Form(NamedTuple):
-    read: Callable[[Parser, OpState], None]
-    write: Callable[[Printer, Op], str]
+    read: Callable[["Parser", "OpState"], None]
+    write: Callable[["Printer", "Op"], str]
 
 
 class UnprintableError(Exception):
@@ -33,7 +31,7 @@ class UnprintableError(Exception):
 class Forms:
     """Finds each op's form once."""
 
-    def __init__(self, dialects: Registry, extra: Mapping[str, Form] | None = None) -> None:
+    def __init__(self, dialects: "Registry", extra: Mapping[str, Form] | None = None) -> None:
         self._dialects = dialects
         self._found: dict[str, Form | None] = dict(extra or {})
 
