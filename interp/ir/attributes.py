@@ -211,7 +211,7 @@ class DictAttr(Attribute):
     def __iter__(self) -> Iterator[str]:
         return iter(self.layout.keys)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return DictAttr, (dict(self.items()),)
 
     def _spell(self) -> str:

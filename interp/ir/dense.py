@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr, spell_scalar
 from interp.ir.types import I1, ComplexType, FloatType, IndexType, IntegerType, ShapedType
@@ -64,7 +63,7 @@ class DenseAttr(Attribute):
             return FloatAttr(value, scalar)
         return IntegerAttr(value, scalar)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return DenseAttr, (self.type, self.data)
 
     def _spell(self) -> str:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op, Value
-from interp.ir.opinfo import OPTIONAL, SINGLE, GroupInfo
+from interp.ir.opinfo import OPERAND_SEGMENTS, OPTIONAL, RESULT_SEGMENTS, SINGLE, GroupInfo
+
+_T = TypeVar("_T")
 
 Shape = tuple[bool, ...]
 """For each entry of a rule's list, whether it is a range."""
@@ -18,15 +21,24 @@ def operand_group(op: Op, index: int, shape: Shape | None) -> tuple[Value, ...] 
     `shape` is None where the group does not come from a list, as in `pdl_interp` input.
     """
     info = op.signature.info
-    segments = op.attributes.get("operandSegmentSizes")
+    segments = op.attributes.get(OPERAND_SEGMENTS)
     return _group(op.operands, index, shape, info.operands if info else (), segments)
 
 
 def result_group(op: Op, index: int, shape: Shape | None) -> tuple[Value, ...] | None:
     """As `operand_group`, for the results."""
     info = op.signature.info
-    segments = op.attributes.get("resultSegmentSizes")
+    segments = op.attributes.get(RESULT_SEGMENTS)
     return _group(op.results, index, shape, info.results if info else (), segments)
+
+
+def split(items: Sequence[_T], sizes: Iterable[int]) -> list[tuple[_T, ...]]:
+    """Consecutive groups of the given sizes."""
+    groups, start = [], 0
+    for size in sizes:
+        groups.append(tuple(items[start : start + size]))
+        start += size
+    return groups
 
 
 def declared_sizes(

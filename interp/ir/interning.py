@@ -17,7 +17,7 @@ _SMALLEST_SWEEP = 1 << 14
 _GROWTH = 4
 _TEXT_PER_ENTRY = 256  # characters, which take longer to read than an entry takes to sweep
 
-_table: dict[tuple[Any, ...], ReferenceType[Any]] = {}
+_table: dict[tuple[object, ...], ReferenceType[Any]] = {}
 _lock = RLock()
 _sweep_at = _SMALLEST_SWEEP
 _text_read = 0
@@ -40,25 +40,25 @@ class Interned:
         made._fill(*values)
         fresh = ref(made)
         if _table.setdefault(key, fresh) is not fresh:
-            return _settle(key, made)
+            return _resolve_collision(key, made)
         if len(_table) > _sweep_at:
             sweep()
         return made
 
-    def _fill(self, *values: Any) -> None:
+    def _fill(self, *values: object) -> None:
         for field, value in zip(self._fields, values, strict=True):
             setattr(self, field, value)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), tuple(getattr(self, field) for field in self._fields)
 
 
-def _settle(key: tuple[Any, ...], made: _T) -> _T:
+def _resolve_collision(key: tuple[object, ...], made: _T) -> _T:
     """The key has an entry: that of a dead object, or of one from a quicker thread."""
     with _lock:
-        rival: _T | None = _table.setdefault(key, ref(made))()
-        if rival is not None:
-            return rival
+        existing: _T | None = _table.setdefault(key, ref(made))()
+        if existing is not None:
+            return existing
         _table[key] = ref(made)
         return made
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 from interp.ir.interning import Interned
 
@@ -19,8 +19,8 @@ class Layout(Interned):
     def __new__(cls, keys: tuple[str, ...]) -> Self:
         return cls._intern(keys)
 
-    def _fill(self, *values: Any) -> None:
-        (self.keys,) = values
+    def _fill(self, *values: object) -> None:
+        super()._fill(*values)
         self.slots = {key: slot for slot, key in enumerate(self.keys)}
 
 

@@ -71,7 +71,8 @@ class Source:
         start, end = offset - column + 1, self._lines()[line] - 1
         left = max(start, min(offset - _EXCERPT_WIDTH // 2, end - _EXCERPT_WIDTH))
         right = min(end, left + _EXCERPT_WIDTH)
-        before, after = "..." * (left > start), "..." * (right < end)
+        before = "..." if left > start else ""
+        after = "..." if right < end else ""
         excerpt = printable(self.text[left:right].rstrip("\r").replace("\t", " "))
         caret = len(before) + offset - left
         return Place(self.name, self.first_line + line - 1, column, before + excerpt + after, caret)
@@ -172,9 +173,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def did_you_mean(name: str) -> str:
+    return f"did you mean '{name}'?"
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelled name; empty if nothing is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word[:200], sorted(known), n=1, cutoff=0.7)
-    return f"; did you mean '{close[0]}'?" if close else ""
+    return f"; {did_you_mean(close[0])}" if close else ""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from interp.ir.attributes import DictAttr
-from interp.ir.groups import declared_sizes
+from interp.ir.groups import declared_sizes, split
 from interp.ir.types import (
     I1,
     ComplexType,
@@ -59,11 +59,7 @@ def _split(
         return None
     if is_sized and tuple(sizes) != getattr(segments, "values", (0,) * len(sizes)):
         return None
-    parts, start = {}, 0
-    for key, size in zip(keys, sizes, strict=True):
-        parts[key] = tuple(items[start : start + size])
-        start += size
-    return parts
+    return dict(zip(keys, split(items, sizes), strict=True))
 
 
 def attribute_types(info: OpInfo, attributes: DictAttr) -> dict[str, Types]:

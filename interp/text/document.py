@@ -125,4 +125,5 @@ def _for_tool(given: Source | Binary) -> bytes:
 
 def _flags(given: Source | Binary) -> list[str]:
     """Locations are kept where the input may have had any."""
-    return ["--mlir-print-debuginfo"] * (isinstance(given, Binary) or " loc(" in given.text)
+    may_have_locations = isinstance(given, Binary) or " loc(" in given.text
+    return ["--mlir-print-debuginfo"] if may_have_locations else []

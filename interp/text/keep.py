@@ -181,7 +181,8 @@ class _KeepingPrinter(Printer):
         if op.regions and any(a.name in names for a in _entry_arguments(op)):
             return False
         bounds[0] = _OP_NAME.match(self._text, op.start).start(2)  # type: ignore[union-attr]
-        bounds[0] -= self._text[bounds[0] - 1 : bounds[0]] == '"'
+        if self._text[bounds[0] - 1 : bounds[0]] == '"':
+            bounds[0] -= 1  # the quote before a generic op's name
         for start, end in zip(bounds[::2], bounds[1::2], strict=True):
             for token in _VALUE_OR_OTHER.finditer(self._text, start, end):
                 if token[1] and (name := names.get(use_name(token), "")):

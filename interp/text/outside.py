@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from interp.support import processes
 from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 
 _BASE_SECONDS = 20
@@ -37,42 +36,28 @@ class Tool(NamedTuple):
     def convert(self, data: bytes, *flags: str) -> bytes:
         seconds = self.timeout or _BASE_SECONDS + len(data) // _BYTES_PER_SECOND
         command = [*self.command, "--allow-unregistered-dialect", *flags]
-        pipe = subprocess.PIPE
         try:
-            process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
+            result = processes.run(command, seconds, data)
         except OSError as problem:
             raise ToolError(f"cannot run {self.name}: {problem.strerror}") from None
-        with process:
-            try:
-                output, complaint = process.communicate(data, timeout=seconds)
-            except subprocess.TimeoutExpired:
-                message = f"{self.name} gave no answer in {seconds:g} s (see --opt-timeout)"
-                raise ToolError(message) from None
-            finally:
-                if process.returncode is None:
-                    _kill(process)
-        if process.returncode or not output:
-            lines = complaint.decode(errors="replace").strip().splitlines()
-            reason = next((line for line in lines if "error" in line), lines[-1] if lines else "")
-            status = (
-                f"failed with status {process.returncode}"
-                if process.returncode
-                else "gave no output"
-            )
-            raise ToolError(
-                f"{self.name} {status}" + (f": {shorten(reason, 400)}" if reason else "")
-            )
-        return output
+        except subprocess.TimeoutExpired:
+            message = f"{self.name} gave no answer in {seconds:g} s (see --opt-timeout)"
+            raise ToolError(message) from None
+        reason = _reason(result.stderr)
+        if result.returncode:
+            raise ToolError(f"{self.name} failed with status {result.returncode}{reason}")
+        if not result.stdout:
+            raise ToolError(f"{self.name} gave no output{reason}")
+        return result.stdout
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With its children, which would hold its output open."""
-    with suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
+def _reason(errors: bytes) -> str:
+    """The end of a message: the tool's first error, or else its last line."""
+    lines = errors.decode(errors="replace").strip().splitlines()
+    if not lines:
+        return ""
+    line = next((line for line in lines if "error" in line), lines[-1])
+    return f": {shorten(line, 400)}"
 
 
 def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
@@ -81,7 +66,7 @@ def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
         return []
     if named is not None:
         try:
-            words = [named] if os.path.isfile(named) else shlex.split(named)
+            words = processes.command_words(named)
         except ValueError as problem:
             raise error(f"cannot read the command {named!r}: {problem}") from None
         return [Tool(named, tuple(words), timeout)] if words else []

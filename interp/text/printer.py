@@ -306,6 +306,8 @@ def _implies(ops: list[Op], terminator: str) -> bool:
 def _short_name(op: Op) -> str:
     parent = op.parent
     info = parent.signature.info if parent else None
-    default = info.default_dialect if info else "" if parent else "builtin"
+    default = info.default_dialect if info else ""
+    if parent is None:
+        default = "builtin"
     dialect, _, rest = op.name.partition(".")
     return rest if dialect == default and "." not in rest else op.name

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from operator import attrgetter
+from typing import NamedTuple
 
 from interp.ir.core import Block, Module, Op, Registry, Signature, Value
 from interp.ir.interning import before_reading
@@ -37,13 +38,24 @@ _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
 _match_generic_head = re.compile(r'( = )?"([\w$.]++)"\(', re.ASCII).fullmatch
 _match_result_number = re.compile(f"{SPACE}#").match
 
-# What a line's text says: the signature, the operand types, the last of those if there are two, and
-# the one result's type. Then, unless all is as usual, how many characters of the line follow the
-# op, and its location.
-_Unusual = tuple[int, tuple[str, ...]]
-_Template = tuple[Signature, tuple[Type, ...], Type | None, Type | None, _Unusual | None]
+
+class _Ending(NamedTuple):
+    """Only on the template of a line that needs `_finish`."""
+
+    trailing: int  # how many characters of the line follow the op
+    location: tuple[str, ...]
+
+
+# What a line's text says. It is a plain tuple, as the hot loop unpacks that faster than a record.
+_Template = tuple[
+    Signature,
+    tuple[Type, ...],  # the operands' types
+    Type | None,  # the second operand's type, if there are exactly two
+    Type | None,  # the type of the one result, if there is one
+    _Ending | None,
+]
 _Templates = dict[str, dict[str, _Template]]  # by the text before the operands, then after them
-_NONE: dict[str, _Template] = {}
+_NO_TEMPLATES: dict[str, _Template] = {}
 _TYPE = attrgetter("type")
 
 
@@ -56,7 +68,8 @@ def read_module(
     """Read and check a file. `forms` adds custom forms; `fast` changes nothing but the time."""
     before_reading(len(source.text))
     with headroom:
-        return (_FastReader if fast else FileParser)(source, dialects or Dialects(), forms).module()
+        parser = _FastReader if fast else FileParser
+        return parser(source, dialects or Dialects(), forms).module()
 
 
 class _FastReader(PhraseParser):
@@ -66,7 +79,7 @@ class _FastReader(PhraseParser):
         self._templates: dict[str, _Templates] = {}
         self._names: dict[str, str] = {}  # each function has the same ones: keep one copy
         # Generic lines by their text around the attribute dictionary.
-        self._families: dict[tuple[str, str, str], _Template] = {}
+        self._by_outer_text: dict[tuple[str, str, str], _Template] = {}
         # Generic lines of ops that no table knows, by their text after the operands.
         self._unknown: dict[str, _Template] = {}
 
@@ -97,12 +110,12 @@ class _FastReader(PhraseParser):
         operands: tuple[Value, ...]
         while line := _match_generic_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
-            template = with_head(head, _NONE).get(tail)
+            template = with_head(head, _NO_TEMPLATES).get(tail)
             if template is None and (template := self._similar(line, templates)) is None:
                 break
             if name in values or (pending is not None and name in pending):
                 break
-            signature, types, second_type, result_type, unusual = template
+            signature, types, second_type, result_type, ending = template
             op = Op()
             try:
                 if second_type is not None:
@@ -146,15 +159,17 @@ class _FastReader(PhraseParser):
             op.block = block
             op.prev = previous
             previous.next = previous = op
-            if unusual is not None:
-                self._finish(op, *unusual)
+            if ending is not None:
+                self._finish(op, *ending)
             pos = line.end()
         if previous is not before_first:
             if block.last is None:
                 block.first = before_first.next
                 assert block.first is not None
                 block.first.prev = None
-            block.last, last, previous.next = previous, previous.end, None
+            block.last = previous
+            previous.next = None
+            last = previous.end
         self.last, self.pos = last, pos
         return line
 
@@ -174,15 +189,17 @@ class _FastReader(PhraseParser):
         location: tuple[str, ...] = ()
         if " loc(" in (tail or head):
             head, tail, location = _without_location(head, names, tail)
-        template = templates.get(head, _NONE).get(tail)
+        template = templates.get(head, _NO_TEMPLATES).get(tail)
         if template is None:
-            template = self._renamed(head, tail) or self._relative(line, head, tail)
+            template = self._with_other_name(head, tail) or self._with_other_attributes(
+                line, head, tail
+            )
             if template is None:
                 return None
             templates.setdefault(head, {})[tail] = template
-        return (*template[:4], (0, location)) if location else template
+        return (*template[:4], _Ending(0, location)) if location else template
 
-    def _renamed(self, head: str, tail: str) -> _Template | None:
+    def _with_other_name(self, head: str, tail: str) -> _Template | None:
         other = self._unknown.get(tail)
         if other is None or (found := _match_generic_head(head)) is None:
             return None
@@ -192,10 +209,10 @@ class _FastReader(PhraseParser):
         new = self.dialects.signature(name, old.properties, old.discardable, old.result_types)
         return (new, *other[1:])
 
-    def _relative(self, line: re.Match[str], head: str, tail: str) -> _Template | None:
+    def _with_other_attributes(self, line: re.Match[str], head: str, tail: str) -> _Template | None:
         before, attributes, after = _around_attributes(tail)
-        family = self._families.get((head, before, after))
-        if family is None:
+        other = self._by_outer_text.get((head, before, after))
+        if other is None:
             return None
         self.pos = start = line.start(4) + len(before)
         depth = self.depth
@@ -204,11 +221,11 @@ class _FastReader(PhraseParser):
         except PdlError:
             self.depth = depth
             return None
-        old = family[0]
+        old = other[0]
         new = self.dialects.signature(old.name, old.properties, dictionary, old.result_types)
         if self.last != start + len(attributes) or new.properties is not old.properties:
             return None
-        return (new, *family[1:])
+        return (new, *other[1:])
 
     def _learn(self, op: Op, line: re.Match[str], templates: _Templates) -> None:
         name, head, names, tail = line.groups()
@@ -231,15 +248,15 @@ class _FastReader(PhraseParser):
                 return
         types = tuple([operand.type for operand in op.operands])
         result_type = op.results[0].type if name else None
-        unusual = (trailing, ()) if trailing or op.has_trait("Terminator") else None
-        template = op.signature, types, types[1] if len(types) == 2 else None, result_type, unusual
+        ending = _Ending(trailing, ()) if trailing or op.has_trait("Terminator") else None
+        template = op.signature, types, types[1] if len(types) == 2 else None, result_type, ending
         templates.setdefault(head, {})[tail] = template
         if names and op.signature.info is None and _match_generic_head(head):
             self._unknown[tail] = template
         before, attributes, after = _around_attributes(tail)
         span = line.start(4) + len(before), line.start(4) + len(before) + len(attributes)
         if is_generic and self.attributes_read == (*span, op.signature.discardable):
-            self._families[head, before, after] = template
+            self._by_outer_text[head, before, after] = template
 
 
 def _without_location(head: str, names: str, tail: str) -> tuple[str, str, tuple[str, ...]]:

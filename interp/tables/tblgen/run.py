@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from interp.support import processes
 from interp.support.diagnostics import PdlError, Place, Source, Span, error, note, shorten
 from interp.tables.table import Table
 from interp.tables.tblgen.records import table_data
@@ -36,10 +37,11 @@ def find_tblgen(where: Place | Span | None = None) -> str:
     """The path of the first tool that is recent enough."""
     refused = ""
     for tool in installed_tools():
-        found = re.search(r"version (\d+)", _run([tool, "--version"], where).stdout)
+        found = re.search(rb"version (\d+)", _run([tool, "--version"], where).stdout)
         if found and int(found[1]) >= OLDEST_VERSION:
             return tool
-        refused = f" ({tool} is {f'version {found[1]}' if found else 'of no known version'})"
+        version = f"version {found[1].decode()}" if found else "of no known version"
+        refused = f" ({tool} is {version})"
     message = f"reading a .td file needs llvm-tblgen {OLDEST_VERSION} or later{refused}"
     raise error(f"{message}; {_INSTALL}", where)
 
@@ -83,7 +85,9 @@ def dump_records(
         command = [tool, "--dump-json", "-o", output, "-d", listing, *flags, "--", path]
         result = _run(command, where)
         if result.returncode != 0:
-            raise _failure(path, result.stderr, where)
+            raise _failure(
+                path, result.stderr.decode(errors="replace").replace("\r\n", "\n"), where
+            )
         try:
             with open(output, encoding="utf-8", errors="replace") as file:
                 dump = json.load(file)
@@ -105,17 +109,9 @@ def _paths(listing: str) -> list[str]:
     return paths
 
 
-def _run(command: list[str], where: Place | Span | None) -> subprocess.CompletedProcess[str]:
+def _run(command: list[str], where: Place | Span | None) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=TIME_LIMIT,
-            check=False,
-        )
+        return processes.run(command, TIME_LIMIT)
     except subprocess.TimeoutExpired:
         raise error(f"{command[0]} gave no answer in {TIME_LIMIT} seconds", where) from None
     except OSError as problem:

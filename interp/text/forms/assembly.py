@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, OpInfo
 
@@ -90,6 +90,8 @@ def leaves(piece: Piece) -> Iterator[Variable | Dictionary]:
         inner = piece.first + piece.second
     elif isinstance(piece, Clauses):
         inner = tuple([part for clause in piece.clauses for part in clause])
+    elif not isinstance(piece, Literal | Reference):
+        assert_never(piece)
     for part in inner:
         yield from leaves(part)
 
@@ -167,7 +169,8 @@ class _FormatParser:
             return self.custom()
         arguments = self.arguments()
         variables = [argument for argument in arguments if isinstance(argument, Variable)]
-        if len(variables) == len(arguments) == 1 + (token == "functional-type"):
+        wanted = 2 if token == "functional-type" else 1
+        if len(variables) == len(arguments) == wanted:
             if token == "functional-type":
                 return Functional(*map(_type_of, variables))
             if token == "type":

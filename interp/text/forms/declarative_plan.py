@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import assert_never
 
 from interp.tables.relations import COUNTING_RULES, derivations
 from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, OpInfo
@@ -20,6 +21,7 @@ from interp.text.forms.assembly import (
     Custom,
     Dictionary,
     FormatError,
+    Functional,
     Literal,
     Piece,
     Reference,
@@ -49,7 +51,7 @@ class Plan:
         found = [leaf for piece in self.pieces for leaf in leaves(piece)]
         variables = [leaf for leaf in found if isinstance(leaf, Variable)]
         self.slots = {(variable.kind, variable.name) for variable in variables}
-        self.has_prop_dict = ("prop-dict",) in found
+        self.has_prop_dict = Dictionary("prop-dict") in found
         self.directives: dict[str, Directive] = {}
         self._check(self.pieces)
         for kind, names, everything in (
@@ -87,7 +89,7 @@ class Plan:
             raise FormatError("the type of a result follows from C++")
 
     def _check(self, pieces: Sequence[Piece]) -> None:
-        """Find the custom directives, and make sure that each optional group can be told."""
+        """Find the custom directives, and check that each optional group has a clear start."""
         for piece in pieces:
             if isinstance(piece, Custom):
                 directive = find_directive(self.info.name.partition(".")[0], piece.name)
@@ -101,9 +103,11 @@ class Plan:
             elif isinstance(piece, Choice):
                 self._check(piece.first + piece.second)
                 first = opener(piece)
-                is_told = isinstance(first, Custom) and self.directives[first.name].starts
-                if not (is_told or isinstance(first, Literal | Variable)):
+                can_peek = isinstance(first, Custom) and self.directives[first.name].starts
+                if not (can_peek or isinstance(first, Literal | Variable)):
                     raise FormatError("cannot tell whether an optional group is there")
+            elif not isinstance(piece, Literal | Variable | Dictionary | Functional | Reference):
+                assert_never(piece)
 
     def is_flag(self, piece: Piece) -> bool:
         """Whether this is a unit attribute, for which the rest of its group or clause stands."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from interp.ir.attributes import EMPTY, UNIT, DenseArrayAttr, DictAttr
 from interp.ir.core import Region
+from interp.ir.groups import split
 from interp.ir.types import I32, DialectType, Type
 from interp.support.diagnostics import PdlError, counted
 from interp.tables.properties import normalise
@@ -77,6 +78,10 @@ class _Reading:
                 self.pieces(branch, piece.anchor if is_flag else None)
             elif isinstance(piece, Clauses):
                 self.clauses(piece)
+            elif isinstance(piece, Reference):
+                raise AssertionError("a reference stands only among a directive's arguments")
+            else:
+                assert_never(piece)
 
     def at(self, piece: Piece) -> bool:
         parser = self.parser
@@ -96,11 +101,11 @@ class _Reading:
             return parser.at_type()
         return parser.at({OPERAND: "%", REGION: "{", SUCCESSOR: "^"}[piece.kind])
 
-    def variable(self, variable: Variable) -> Any:
+    def variable(self, variable: Variable) -> object:
         parser = self.parser
         if variable.kind == ATTRIBUTE:
             return read_attribute(parser, self.info, self.plan.attributes[variable.name])
-        readers: dict[str, Callable[[], Any]] = {
+        readers: dict[str, Callable[[], object]] = {
             OPERAND: parser.use,
             TYPE: parser.type,
             REGION: self.region,
@@ -170,9 +175,12 @@ class _Reading:
         targets = [argument for argument in piece.arguments if not isinstance(argument, Reference)]
         values = self.plan.directives[piece.name].read(self.parser, *references)
         for target, value in zip(targets, values, strict=True):
-            self.keep(target, value) if isinstance(target, Variable) else self.merge(value)
+            if isinstance(target, Variable):
+                self.keep(target, value)
+            else:
+                self.merge(value)
 
-    def look_up(self, target: Variable | str) -> Any:
+    def look_up(self, target: Variable | str) -> object:
         if isinstance(target, str):
             return target
         if target.kind == ATTRIBUTE:
@@ -242,10 +250,7 @@ class _Reading:
             if len(given) != count:
                 operands, named = counted(count, "operand"), counted(len(given), "operand type")
                 raise self.error(f"{operands} but {named}")
-            start = 0
-            for key, group in uses.items():
-                types[key] = given[start : start + len(group)]
-                start += len(group)
+            types.update(zip(uses, split(given, map(len, uses.values())), strict=True))
         if ALL_RESULTS in types and self.plan.steps:
             results = split_results(self.info, types[ALL_RESULTS], self.all_attributes())
             if results is None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from interp.ir.attributes import DenseArrayAttr
 from interp.ir.core import Op, Region
-from interp.ir.groups import declared_sizes
+from interp.ir.groups import declared_sizes, split
 from interp.tables.properties import table_attribute
 from interp.tables.relations import split_operands, split_results
 from interp.tables.table import GroupInfo
@@ -43,14 +43,12 @@ def write_op(plan: Plan, printer: Printer, op: Op) -> str:
     return "".join(writing.text)
 
 
-def _cut(items: Sequence[Any], sizes: Sequence[int] | None) -> list[Sequence[Any]]:
+def _split_exactly(
+    items: Sequence[object], sizes: Sequence[int] | None
+) -> list[tuple[object, ...]]:
     if sizes is None or sum(sizes) != len(items) or min(sizes, default=0) < 0:
         raise UnprintableError
-    parts, start = [], 0
-    for size in sizes:
-        parts.append(items[start : start + size])
-        start += size
-    return parts
+    return split(items, sizes)
 
 
 class _Writing:
@@ -63,7 +61,7 @@ class _Writing:
         if operands is None or results is None:
             raise UnprintableError
         operands[ALL_OPERANDS], results[ALL_RESULTS] = op.operands, op.signature.result_types
-        self.parts: dict[tuple[str, str], Sequence[Any]] = {}
+        self.parts: dict[tuple[str, str], Sequence[Any]] = {}  # by kind and name
         for name, values in operands.items():
             self.parts[OPERAND, name] = values
             self.parts[TYPE, name] = [value.type for value in values]
@@ -71,9 +69,9 @@ class _Writing:
         self.add_parts(REGION, self.info.regions, op.regions)
         self.add_parts(SUCCESSOR, self.info.successors, op.successors)
 
-    def add_parts(self, kind: str, groups: Sequence[GroupInfo], items: Sequence[Any]) -> None:
+    def add_parts(self, kind: str, groups: Sequence[GroupInfo], items: Sequence[object]) -> None:
         self.parts[kind, ALL] = items
-        parts = _cut(items, declared_sizes(groups, len(items)))
+        parts = _split_exactly(items, declared_sizes(groups, len(items)))
         self.parts |= {(kind, g.name): part for g, part in zip(groups, parts, strict=True)}
 
     def value_of(self, variable: Variable) -> Any:
@@ -83,7 +81,7 @@ class _Writing:
         if not variable.segments:
             return items
         sizes = self.op.attributes.get(variable.segments)
-        return _cut(items, sizes.values if isinstance(sizes, DenseArrayAttr) else None)
+        return _split_exactly(items, sizes.values if isinstance(sizes, DenseArrayAttr) else None)
 
     def is_default(self, name: str) -> bool:
         default = self.plan.attributes[name].default
@@ -92,13 +90,16 @@ class _Writing:
     def is_there(self, piece: Piece) -> bool:
         """Whether any variable in the piece has something to say."""
         for leaf in leaves(piece):
-            value = self.value_of(leaf) if isinstance(leaf, Variable) else None
-            if isinstance(leaf, Dictionary) or value is None:
+            if isinstance(leaf, Dictionary):
                 continue
+            value = self.value_of(leaf)
             if leaf.kind == ATTRIBUTE:
-                if not self.is_default(leaf.name):
-                    return True
-            elif any(region.blocks for region in value) if leaf.kind == REGION else value:
+                is_there = value is not None and not self.is_default(leaf.name)
+            elif leaf.kind == REGION:
+                is_there = any(region.blocks for region in value)
+            else:
+                is_there = bool(value)
+            if is_there:
                 return True
         return False
 
@@ -110,7 +111,8 @@ class _Writing:
             self.wants_space, self.after_punctuation = False, text != " "
             return
         glued = ">)}]," if self.after_punctuation else "<>(){}[],"
-        self.text.append(" " * (self.wants_space and not (len(text) == 1 and text in glued)) + text)
+        is_glued = len(text) == 1 and text in glued
+        self.text.append(f" {text}" if self.wants_space and not is_glued else text)
         self.wants_space = not (len(text) == 1 and text in "<({[")
         self.after_punctuation = not (text[0].isalpha() or text[0] == "_")
 
@@ -118,7 +120,7 @@ class _Writing:
         if text:
             wanted = spaced or self.wants_space or not self.after_punctuation
             taken = text[0] in "\r\n" or (self.text and self.text[-1] == " ")
-            self.text.append(" " * (wanted and not taken) + text)
+            self.text.append(f" {text}" if wanted and not taken else text)
         self.wants_space, self.after_punctuation = True, False
 
     # Pieces
@@ -152,6 +154,10 @@ class _Writing:
                         self.wants_space = True
                         is_flag = len(clause) == 2 and self.plan.is_flag(clause[1])
                         self.pieces(clause, clause[1] if is_flag else None)
+            elif isinstance(piece, Reference):
+                raise AssertionError("a reference stands only among a directive's arguments")
+            else:
+                assert_never(piece)
 
     def choice(self, piece: Choice) -> None:
         first = opener(piece)
@@ -159,7 +165,7 @@ class _Writing:
         branch = piece.first if self.is_there(piece.anchor) != piece.inverted else piece.second
         self.pieces(branch, piece.anchor if is_flag else None, first)
 
-    def argument(self, argument: Variable | Dictionary | Reference) -> Any:
+    def argument(self, argument: Variable | Dictionary | Reference) -> object:
         target = argument.target if isinstance(argument, Reference) else argument
         if isinstance(target, Dictionary):
             return self.dictionary(target)

@@ -13,7 +13,7 @@ from math import inf
 from attrs import define, evolve, field
 
 from interp.ir.core import Op
-from interp.support.diagnostics import counted, shorten
+from interp.support.diagnostics import counted, did_you_mean, shorten
 from pdl.rules.roots import traversal
 from pdl.tools.explain.miss_text import describe_miss
 from pdl.tools.explain.near_misses import MissFinder, edited
@@ -153,7 +153,7 @@ class RuleObserver:
         op = fitting or ops[0]
         near = self._finder.nearest(variants, op)
         assert near is not None
-        hint = f"did you mean '{shorten(name)}'?"
+        hint = did_you_mean(shorten(name))
         if fitting is not None:
             hint += " The rule would then match"
         verdict = evolve(describe_miss(near, self._watcher.ir, self._finder), hint=hint)

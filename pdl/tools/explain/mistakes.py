@@ -9,7 +9,7 @@ from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr
 from interp.ir.strings import quote
 from interp.ir.types import IntegerType
-from interp.support.diagnostics import Diagnostic, counted, shorten
+from interp.support.diagnostics import Diagnostic, counted, did_you_mean, shorten
 from pdl.frontends import is_pdll
 from pdl.rules.misses import (
     Entity,
@@ -49,10 +49,10 @@ def hint_for(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Hint:
         case WrongName(expected):
             is_known = expected in ir.names or ir.module.dialects.op(expected) is not None
             if not is_known and closest(expected, [miss.op.name]):
-                return f"no op is named '{expected}'; did you mean '{miss.op.name}'?", []
+                return f"no op is named '{expected}'; {did_you_mean(miss.op.name)}", []
         case MissingAttribute(name):
             key = closest(name, miss.op.attributes)
-            return key and f"did you mean '{shorten(key)}'?", []
+            return key and did_you_mean(shorten(key)), []
         case WrongConstant(literal, found):
             return _other_type(literal, found, is_literal=True), []
         case NotTheSame(bound, found):

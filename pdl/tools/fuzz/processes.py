@@ -13,6 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self, TypeVar
 
+from interp.support.processes import Process, kill, start
+
 T = TypeVar("T")
 
 _HASH_SEEDS = (1, 2, 3, 4)
@@ -27,14 +29,14 @@ class Processes:
     """They start at the first call, and end with the `with` block."""
 
     def __init__(self) -> None:
-        self._running: list[subprocess.Popen[bytes]] = []
+        self._running: list[Process] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         for process in self._running:
-            process.kill()
+            kill(process)
             with suppress(OSError), process:
                 pass  # leaving closes its pipes, and waits
         self._running = []
@@ -66,12 +68,11 @@ class Processes:
         return [value for _, value in replies]
 
 
-def _start(hash_seed: int) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
+def _start(hash_seed: int) -> Process:
+    return start(
         [sys.executable, "-c", _MAIN, *sys.path],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONHASHSEED": str(hash_seed)},
     )
 

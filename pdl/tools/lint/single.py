@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type, element_type
-from interp.support.diagnostics import counted, shorten
+from interp.support.diagnostics import counted, did_you_mean, shorten
 from interp.tables.constraints import passes
 from interp.tables.registry import Dialects
 from interp.tables.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
@@ -72,7 +72,7 @@ def _unknown_names(node: OperationNode, name: str, dialects: Dialects) -> Iterat
 
 
 def _guess(name: str | None) -> str:
-    return f"; did you mean '{name}'?" if name else ""
+    return f"; {did_you_mean(name)}" if name else ""
 
 
 def _impossible(rule: Rule, dialects: Dialects) -> Iterator[tuple[str, Node]]:

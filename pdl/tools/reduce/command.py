@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
-import signal
-import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -13,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from interp.support.diagnostics import error, file_error
 from interp.support.files import encoded
+from interp.support.processes import Process, command_words, kill, start
 
 
 class Command:
@@ -21,7 +19,7 @@ class Command:
     def __init__(self, line: str, timeout: float, file_name: str, beside: str | None = None):
         """Each candidate is a `file_name` in a new folder, or a hidden file in `beside`."""
         try:
-            self._words = [line] if os.path.isfile(line) else shlex.split(line)
+            self._words = command_words(line)
         except ValueError as problem:
             raise error(f"cannot read the test command {line!r}: {problem}") from None
         if not self._words:
@@ -32,7 +30,7 @@ class Command:
         self._file_name = file_name
         self._beside = beside
         self._lock = threading.Lock()
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._running: set[Process] = set()
         self._is_closed = False
 
     def status(self, text: str) -> int | None:
@@ -43,7 +41,7 @@ class Command:
 
             def expire() -> None:
                 expired.set()
-                _kill(process)
+                kill(process)
 
             timer = threading.Timer(self._timeout, expire)
             timer.daemon = True
@@ -58,22 +56,15 @@ class Command:
         with self._lock:
             self._is_closed = True
             for process in self._running:
-                _kill(process)
+                kill(process)
 
     @contextmanager
-    def _started(self, path: str) -> Iterator[subprocess.Popen[bytes]]:
-        nothing = subprocess.DEVNULL
+    def _started(self, path: str) -> Iterator[Process]:
         with self._lock:
             if self._is_closed:
                 raise error("the reduction was stopped")
             try:
-                process = subprocess.Popen(
-                    [*self._words, path],
-                    stdin=nothing,
-                    stdout=nothing,
-                    stderr=nothing,
-                    start_new_session=True,
-                )
+                process = start([*self._words, path])
             except OSError as problem:
                 raise error(f"cannot run the test {self._words[0]!r}: {problem.strerror}") from None
             self._running.add(process)
@@ -82,7 +73,7 @@ class Command:
         finally:
             with self._lock:
                 self._running.remove(process)
-            _kill(process)
+            kill(process)
             process.wait()
 
     @contextmanager
@@ -101,12 +92,3 @@ class Command:
             finally:
                 with suppress(OSError):
                     os.unlink(path)
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With its whole process group."""
-    with suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
