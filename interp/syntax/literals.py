@@ -266,7 +266,7 @@ class LiteralParser(Scanner):
     # Attributes
 
     def attribute(self, type_: Type | None = None) -> Attribute:
-        """Any attribute. If the context gives its type, the text does not."""
+        """An attribute of any kind. If the context gives its type, the text does not."""
         first = self.text[self.pos : self.pos + 1]
         if first and first in "-0123456789":
             return self._number(type_)

@@ -16,7 +16,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from interp.ir import attributes as attrs
 from interp.ir import types
@@ -26,7 +25,8 @@ from interp.ir.dense import DenseAttr
 from interp.ir.types import Type
 from interp.tables.table import Table, Test
 
-Predicate = Callable[[Type | Attribute | Op], bool]
+Subject = Type | Attribute | Op
+Predicate = Callable[[Subject], bool]
 
 
 def _instance(*classes: type) -> Predicate:
@@ -43,6 +43,12 @@ def _keyword(*keywords: str) -> Predicate:
 
 def _dense_of(*classes: type) -> Predicate:
     return lambda it: isinstance(it, DenseAttr) and isinstance(it.type.element, classes)
+
+
+def _rank(subject: Subject) -> int | None:
+    if isinstance(subject, types.ShapedType) and subject.shape is not None:
+        return len(subject.shape)
+    return None
 
 
 _ELEMENTS_AS_TEXT = _keyword("dense", "sparse", "dense_resource")
@@ -84,16 +90,16 @@ KINDS: dict[str, Predicate] = {
     "TypedAttr": lambda it: isinstance(it, Attribute) and it.type is not None,
 }
 
-PARTS: dict[str, Callable[[Any], Any]] = {
+PARTS: dict[str, Callable[[Subject], Subject | None]] = {
     "element": lambda it: getattr(it, "element", None),
     "element_or_self": lambda it: types.element_type(it) if isinstance(it, Type) else None,
     "type": lambda it: it.type if isinstance(it, Attribute) else None,
     "value": lambda it: it.value if isinstance(it, attrs.TypeAttr) else None,
 }
 
-MEASURES: dict[str, Callable[[Any], int | None]] = {
+MEASURES: dict[str, Callable[[Subject], int | None]] = {
     "width": lambda it: it.width if isinstance(it, types.IntegerType | types.FloatType) else None,
-    "rank": lambda it: len(it.shape) if KINDS["Ranked"](it) else None,
+    "rank": _rank,
     "count": lambda it: it.count if isinstance(it, types.ShapedType) else None,
     "size": lambda it: (
         len(it.values) if isinstance(it, attrs.ArrayAttr | attrs.DenseArrayAttr) else None
@@ -102,7 +108,7 @@ MEASURES: dict[str, Callable[[Any], int | None]] = {
 }
 
 
-def passes(test: Test, subject: Any) -> bool:
+def passes(test: Test, subject: Subject) -> bool:
     if isinstance(test, str):
         return KINDS[test](subject)
     head, *rest = test
@@ -122,12 +128,14 @@ def passes(test: Test, subject: Any) -> bool:
     if head == "each":
         if isinstance(subject, attrs.ArrayAttr):
             return all(passes(rest[0], item) for item in subject.values)
-        is_tuple = isinstance(subject, types.TupleType)
-        return is_tuple and all(passes(rest[0], item) for item in subject.types)
+        if isinstance(subject, types.TupleType):
+            return all(passes(rest[0], item) for item in subject.types)
+        return False
     if head in PARTS:
         part = PARTS[head](subject)
         return part is not None and passes(rest[0], part)
-    size, (low, high) = MEASURES[head](subject), rest
+    size = MEASURES[head](subject)
+    low, high = rest
     return size is not None and (low is None or low <= size) and (high is None or size <= high)
 
 
@@ -139,5 +147,6 @@ def ods_constraint(name: str, tables: Iterable[Table] = ()) -> Predicate | None:
     from interp.tables.includes import bundled_constraints
 
     entry = next((t.constraints[name] for t in tables if name in t.constraints), None)
-    test = (entry or bundled_constraints().get(name, {})).get("test")
+    entry = entry or bundled_constraints().get(name)
+    test = entry.get("test") if entry else None
     return None if test is None else lambda subject: passes(test, subject)

@@ -6,15 +6,30 @@ import json
 import os
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from interp.support.diagnostics import Span, error
 from interp.tables.packages import dialect_info, dialects_with
 from interp.tables.registry import bundled
-from interp.tables.table import Table
+from interp.tables.table import ConstraintRecord, Table
 
 # What the `.td` files that we know only by a `table.toml` are taken to include.
 _TOML_BASE = "mlir/Interfaces/InferTypeOpInterface.td"
+
+
+class IncludedFile(TypedDict):
+    dialects: list[str]
+    extends: str  # a file whose constraints this one gives too, or ""
+    names: list[str]  # of the constraints that it adds
+
+
+class IncludeIndex(TypedDict):
+    """`includes.json`: what each of MLIR's `.td` files gives to a rule file."""
+
+    source: str
+    licence: str
+    files: dict[str, IncludedFile]
+    constraints: dict[str, ConstraintRecord]
 
 
 class Included(NamedTuple):
@@ -61,7 +76,7 @@ def is_bundled(spelled: str) -> bool:
     return spelled in _index()["files"] or spelled in _toml_includes()
 
 
-def bundled_constraints() -> dict[str, dict[str, Any]]:
+def bundled_constraints() -> dict[str, ConstraintRecord]:
     """Every constraint that a bundled include can give, by name."""
     constraints = dict(_index()["constraints"])
     for dialect in _toml_includes().values():
@@ -71,9 +86,9 @@ def bundled_constraints() -> dict[str, dict[str, Any]]:
 
 
 @cache
-def _index() -> dict[str, Any]:
+def _index() -> IncludeIndex:
     with open(os.path.join(os.path.dirname(__file__), "includes.json"), "rb") as file:
-        index: dict[str, Any] = json.load(file)
+        index: IncludeIndex = json.load(file)
     return index
 
 

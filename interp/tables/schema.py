@@ -5,27 +5,30 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import cast
 
+from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC, OpRecord
 from interp.support.diagnostics import PdlError, Source, error, shorten, suggestion
-from interp.support.limits import headroom
 from interp.tables import table
 from interp.tables.constraints import KINDS, MEASURES, PARTS
+from interp.tables.literals import parse_attribute, parse_type
+from interp.tables.table import TableData
 
 _MAX_TEST_DEPTH = 50
 
 Path = tuple[str | int, ...]
-Check = Callable[[Any, Path], None]
+Check = Callable[[object, Path], None]
 
 
-class _Damage(Exception):
+class _SchemaError(Exception):
     def __init__(self, path: Path, message: str) -> None:
         self.path, self.message = path, message
 
 
-def parse_table(source: Source) -> dict[str, Any]:
+def parse_table(source: Source) -> TableData:
     try:
-        data = json.loads(source.text.replace("\ufeff", " ", source.text.startswith("\ufeff")))
+        # A space takes the place of a byte order mark, so that offsets stay right.
+        data = json.loads(re.sub("^\ufeff", " ", source.text))
     except json.JSONDecodeError as problem:
         message = f"the op table is not valid JSON: {problem.msg}"
         raise error(message, source.place(problem.pos)) from None
@@ -35,42 +38,51 @@ def parse_table(source: Source) -> dict[str, Any]:
     return check_table(data, source)
 
 
-def check_table(data: object, source: Source) -> dict[str, Any]:
+def check_table(data: object, source: Source) -> TableData:
     if not isinstance(data, dict) or data.get("format") != table.FORMAT:
         raise error("this is not an op table; `pdl dialect` makes one", source.place(0))
     try:
         version = data.get("version")
         if type(version) is int and version > table.VERSION:
-            raise _Damage(("version",), f"version {version} needs a newer pdl")
+            raise _SchemaError(("version",), f"version {version} needs a newer pdl")
         _TABLE(data, ())
         for name, op in data["ops"].items():
             _check_references(op, data.get("enums", {}), ("ops", name))
-    except _Damage as damage:
+    except _SchemaError as problem:
         offset = 0
-        for key in damage.path:  # each key is looked for after the one that holds it
+        for key in problem.path:  # each key is looked for after the one that holds it
             if isinstance(key, str):
                 offset = max(offset, source.text.find(f"{json.dumps(key)}:", offset))
-        path = "/".join(shorten(str(key)) for key in damage.path) or "top level"
-        message = f"bad op table, at {path}: {damage.message}"
+        path = "/".join(shorten(str(key)) for key in problem.path) or "top level"
+        message = f"bad op table, at {path}: {problem.message}"
         raise error(message, source.place(offset)) from None
-    return data
+    return cast(TableData, data)
 
 
 def _require(holds: object, path: Path, message: str) -> None:
     if not holds:
-        raise _Damage(path, message)
+        raise _SchemaError(path, message)
 
 
 def _plain(kind: type, noun: str) -> Check:
     return lambda value, path: _require(type(value) is kind, path, f"expected {noun}")
 
 
-_TEXT, _FLAG = _plain(str, "a string"), _plain(bool, "true or false")
-_NUMBER, _LIST, _OBJECT = (
-    _plain(int, "an integer"),
-    _plain(list, "a list"),
-    _plain(dict, "an object"),
-)
+_TEXT = _plain(str, "a string")
+_FLAG = _plain(bool, "true or false")
+_NUMBER = _plain(int, "an integer")
+
+
+def _as_list(value: object, path: Path) -> list[object]:
+    if type(value) is not list:
+        raise _SchemaError(path, "expected a list")
+    return value
+
+
+def _as_object(value: object, path: Path) -> dict[str, object]:
+    if type(value) is not dict:
+        raise _SchemaError(path, "expected an object")
+    return value
 
 
 def _matching(pattern: str, noun: str) -> Check:
@@ -86,18 +98,16 @@ def _one_of(choices: Collection[object]) -> Check:
 
 
 def _list_of(check: Check) -> Check:
-    def check_list(value: Any, path: Path) -> None:
-        _LIST(value, path)
-        for index, item in enumerate(value):
+    def check_list(value: object, path: Path) -> None:
+        for index, item in enumerate(_as_list(value, path)):
             check(item, (*path, index))
 
     return check_list
 
 
 def _map_of(check: Check) -> Check:
-    def check_map(value: Any, path: Path) -> None:
-        _OBJECT(value, path)
-        for key, item in value.items():
+    def check_map(value: object, path: Path) -> None:
+        for key, item in _as_object(value, path).items():
             _TEXT(key, path)
             check(item, (*path, key))
 
@@ -105,24 +115,25 @@ def _map_of(check: Check) -> Check:
 
 
 def _record(*required: str, **fields: Check) -> Check:
-    def check_record(value: Any, path: Path) -> None:
-        _OBJECT(value, path)
-        for key, item in value.items():
+    def check_record(value: object, path: Path) -> None:
+        record = _as_object(value, path)
+        for key, item in record.items():
             if key not in fields:
-                raise _Damage((*path, key), f"unknown field{suggestion(str(key), fields)}")
+                raise _SchemaError((*path, key), f"unknown field{suggestion(str(key), fields)}")
             fields[key](item, (*path, key))
         for key in required:
-            _require(key in value, path, f"'{key}' is missing")
+            _require(key in record, path, f"'{key}' is missing")
 
     return check_record
 
 
-def _test(value: Any, path: Path, depth: int = 0) -> None:
+def _test(value: object, path: Path, depth: int = 0) -> None:
     _require(depth < _MAX_TEST_DEPTH, path, "the test nests too deeply")
     if isinstance(value, str):
         _require(value in KINDS, path, f"unknown test '{shorten(value)}'")
         return
-    _require(isinstance(value, list) and value and type(value[0]) is str, path, "expected a test")
+    if not (isinstance(value, list) and value and type(value[0]) is str):
+        raise _SchemaError(path, "expected a test")
     head, *rest = value
     if head in ("is", "dialect", "trait"):
         _require(list(map(type, rest)) == [str], path, f"'{head}' takes one string")
@@ -136,30 +147,31 @@ def _test(value: Any, path: Path, depth: int = 0) -> None:
             _test(part, path, depth + 1)
 
 
-def _relation(value: Any, path: Path) -> None:
+def _relation(value: object, path: Path) -> None:
     _list_of(_TEXT)(value, path)
-    _require(value, path, "expected a rule and names")
-    _one_of(table.RELATIONS)(value[0], path)
-    _require(len(value) == 3 or value[0].startswith("same"), path, "expected two names")
+    words = _as_list(value, path)
+    _require(words, path, "expected a rule and names")
+    _one_of(table.RELATIONS)(words[0], path)
+    _require(len(words) == 3 or str(words[0]).startswith("same"), path, "expected two names")
 
 
-def _mlir_text(is_type: bool) -> Check:
-    def check_text(value: Any, path: Path) -> None:
-        from interp.tables.literals import parse_attribute, parse_type
-
+def _mlir_text(parse: Callable[[str], object]) -> Check:
+    def check_text(value: object, path: Path) -> None:
         _TEXT(value, path)
         try:
-            with headroom:
-                parse_type(value) if is_type else parse_attribute(value)
+            parse(str(value))
         except PdlError as problem:
-            raise _Damage(path, problem.diagnostics[0].message) from None
+            raise _SchemaError(path, problem.diagnostics[0].message) from None
 
     return check_text
 
 
-def _check_references(op: dict[str, Any], enums: dict[str, Any], path: Path) -> None:
-    keys = ("operands", "results", "regions", "successors", "attributes")
-    names = [entry["name"] for key in keys for entry in op.get(key, ()) if entry["name"]]
+def _check_references(op: OpRecord, enums: Collection[str], path: Path) -> None:
+    groups = [*op.get("operands", ()), *op.get("results", ())]
+    groups += [*op.get("regions", ()), *op.get("successors", ())]
+    names = [group["name"] for group in groups]
+    names += [entry["name"] for entry in op.get("attributes", ())]
+    names = [name for name in names if name]
     _require(len(set(names)) == len(names), path, "two of its parts have one name")
     for index, entry in enumerate(op.get("attributes", ())):
         here, kind = (*path, "attributes", index), entry.get("kind")
@@ -173,15 +185,15 @@ _CONSTRAINED = {
     "name": _matching(r"\w*", "a name"),
     "constraint": _TEXT,
     "test": _test,
-    "type": _mlir_text(True),
+    "type": _mlir_text(parse_type),
 }
-_ARITY = _one_of((table.SINGLE, table.OPTIONAL, table.VARIADIC))
+_ARITY = _one_of((SINGLE, OPTIONAL, VARIADIC))
 _GROUPS = _list_of(_record("name", **_CONSTRAINED, arity=_ARITY, segments=_TEXT))
 _ATTRIBUTE = _record(
     "name",
     **_CONSTRAINED,
     optional=_FLAG,
-    default=_mlir_text(False),
+    default=_mlir_text(parse_attribute),
     hidden_default=_FLAG,
     kind=_one_of(table.ATTRIBUTE_KINDS),
     enum=_TEXT,

@@ -47,8 +47,9 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Required, TypedDict
 
 from interp.ir.opinfo import OPERAND_SEGMENTS as OPERAND_SEGMENTS
 from interp.ir.opinfo import OPTIONAL as OPTIONAL
@@ -59,6 +60,7 @@ from interp.ir.opinfo import AttributeInfo as AttributeInfo
 from interp.ir.opinfo import EnumInfo as EnumInfo
 from interp.ir.opinfo import GroupInfo as GroupInfo
 from interp.ir.opinfo import OpInfo as OpInfo
+from interp.ir.opinfo import OpRecord
 from interp.ir.opinfo import Test as Test
 from interp.support.diagnostics import Source
 
@@ -91,13 +93,39 @@ RELATIONS = (
 )
 
 
+class EnumRecord(TypedDict, total=False):
+    cases: Required[dict[str, int]]
+    type: str
+    mnemonic: str
+    brackets: bool
+    separator: str
+    groups_first: bool
+
+
+class ConstraintRecord(TypedDict, total=False):
+    on: Required[str]
+    test: Test
+
+
+class TableData(TypedDict, total=False):
+    """A table's JSON, as described above."""
+
+    format: str
+    version: int
+    source: str
+    licence: str
+    ops: Required[dict[str, OpRecord]]
+    enums: dict[str, EnumRecord]
+    constraints: dict[str, ConstraintRecord]
+
+
 class Table:
     """The ops of one `.td` file. `data` is the JSON that is saved, and embedded in bytecode.
 
     The constructor trusts its data; `load` and `from_data` check it.
     """
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: TableData) -> None:
         self.data = data
         self._ops: dict[str, OpInfo] = {}
 
@@ -131,16 +159,18 @@ class Table:
         return {name: EnumInfo(**entry) for name, entry in self.data.get("enums", {}).items()}
 
     @property
-    def constraints(self) -> dict[str, dict[str, Any]]:
-        found: dict[str, dict[str, Any]] = self.data.get("constraints", {})
-        return found
+    def constraints(self) -> dict[str, ConstraintRecord]:
+        return self.data.get("constraints", {})
 
     def test_of(self, entry: GroupInfo | AttributeInfo) -> Test | None:
         """The exact test of a group's types or of an attribute, if the table has one."""
-        return entry.test or self.constraints.get(entry.constraint or "", {}).get("test")
+        if entry.test:
+            return entry.test
+        constraint = self.constraints.get(entry.constraint or "")
+        return constraint.get("test") if constraint else None
 
 
-def dump_by_lines(data: dict[str, Any]) -> str:
+def dump_by_lines(data: Mapping[str, object]) -> str:
     """JSON with a line for each entry of each section, so that changes make small diffs."""
 
     def line(key: str, value: object) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
-from interp.ir.attributes import LocationAttr
-from interp.ir.core import IMPLIED, Block, Module, Op, Registry
+from interp.ir.attributes import EMPTY, DictAttr, LocationAttr
+from interp.ir.core import IMPLIED, Block, Module, Op, Registry, Value
+from interp.ir.types import Type
 from interp.support.diagnostics import Source, shorten
 from interp.support.limits import MAX_ALIAS_EXPANSION, MAX_NESTING
 from interp.syntax.scanner import ALIAS, STRING
@@ -68,9 +68,16 @@ class FileParser(Parser):
                 self._in_context.append(op)
         return op
 
-    def imply(self, *args: Any, **options: Any) -> Op:
+    def imply(
+        self,
+        block: Block,
+        name: str,
+        operands: Iterable[Value] = (),
+        result_types: Iterable[Type] = (),
+        attributes: DictAttr = EMPTY,
+    ) -> Op:
         """A terminator that is left out must fit its parent as well as one that is written."""
-        op = super().imply(*args, **options)
+        op = super().imply(block, name, operands, result_types, attributes)
         if op.has_trait("Terminator"):
             self._in_context.append(op)
         return op

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from interp.bytecode import pdlc
 from interp.support.diagnostics import Diagnostic, Source
-from interp.tables.table import Table
+from interp.tables.table import Table, TableData
 from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled
 
@@ -29,7 +29,7 @@ class Pickled(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     dependencies: tuple[str, ...]
     natives: list[NativeSource | _ModuleName]
-    tables: list[dict[str, object]]
+    tables: list[TableData]
     sources: list[tuple[str, str]]
     include_dirs: tuple[str, ...]
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Sequence
-from typing import Any
 
 from interp.support.diagnostics import error
+from interp.tables.includes import IncludedFile, IncludeIndex
 from interp.tables.packages import dialect_info, dialects_with, has_part
-from interp.tables.table import dump_by_lines
+from interp.tables.table import ConstraintRecord, TableData, dump_by_lines
 from interp.tables.tblgen.records import table_data
 from interp.tables.tblgen.run import dump_records, find_tblgen, include_folder
 
@@ -52,7 +52,7 @@ def bundled_files() -> dict[str, str]:
     if folder is None:
         raise error(f"MLIR's .td files are not installed beside {tool}")
 
-    def read(paths: Sequence[str]) -> dict[str, Any]:
+    def read(paths: Sequence[str]) -> TableData:
         with tempfile.NamedTemporaryFile("w", suffix=".td") as file:
             file.writelines(f'include "{path}"\n' for path in paths)
             file.flush()
@@ -74,12 +74,15 @@ def bundled_files() -> dict[str, str]:
     return files
 
 
-def _only(dialect: str, data: dict[str, Any]) -> dict[str, Any]:
+def _only(dialect: str, data: TableData) -> TableData:
     """A table cut down to one dialect's ops and to what they use, as it loads at start-up."""
     ops = {name: op for name, op in data["ops"].items() if name.startswith(f"{dialect}.")}
-    keys = ("operands", "results", "attributes")
-    entries = [entry for op in ops.values() for key in keys for entry in op.get(key, ())]
-    used = {entry.get(key) for entry in entries for key in ("constraint", "enum")}
+    used: set[str | None] = set()
+    for op in ops.values():
+        for group in [*op.get("operands", ()), *op.get("results", ())]:
+            used.add(group.get("constraint"))
+        for entry in op.get("attributes", ()):
+            used |= {entry.get("constraint"), entry.get("enum")}
     enums = {
         name: enum
         for name, enum in data.get("enums", {}).items()
@@ -94,10 +97,10 @@ class _Includes:
 
     def __init__(self) -> None:
         self.names: dict[str, set[str]] = {}
-        self.files: dict[str, Any] = {}
-        self.constraints: dict[str, Any] = {}
+        self.files: dict[str, IncludedFile] = {}
+        self.constraints: dict[str, ConstraintRecord] = {}
 
-    def add(self, path: str, data: dict[str, Any], dialects: list[str]) -> None:
+    def add(self, path: str, data: TableData, dialects: list[str]) -> None:
         for name, entry in data["constraints"].items():
             if self.constraints.setdefault(name, entry) != entry:
                 self.constraints[name] = {"on": entry["on"]}  # two files differ on its meaning
@@ -108,10 +111,14 @@ class _Includes:
         self.files[path] = {"dialects": dialects, "extends": base, "names": added}
         self.names[path] = names
 
-    def data(self) -> dict[str, Any]:
+    def data(self) -> IncludeIndex:
         constraints = dict(sorted(self.constraints.items()))
-        origin = {"source": "MLIR 22", "licence": LICENCE}
-        return {**origin, "files": self.files, "constraints": constraints}
+        return {
+            "source": "MLIR 22",
+            "licence": LICENCE,
+            "files": self.files,
+            "constraints": constraints,
+        }
 
 
 def main() -> None:

@@ -20,28 +20,27 @@ from __future__ import annotations
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
 
 from interp.tables.table import FORMAT, VARIADIC, VERSION, Table, Test
 
 FOLDER = Path(__file__).parents[2] / "dialects"
 
 
-def _typed(constraint: str, kind: str, type_: str) -> dict[str, Any]:
+def _typed(constraint: str, kind: str, type_: str) -> dict[str, object]:
     test = ["all", kind, ["type", ["is", type_]]]
     return {"constraint": constraint, "test": test, "kind": "typed", "type": type_}
 
 
-def _array(constraint: str, element: str) -> dict[str, Any]:
+def _array(constraint: str, element: str) -> dict[str, object]:
     test = ["all", "DenseArrayAttr", ["element", ["is", element]]]
     return {"constraint": constraint, "test": test, "kind": "dense_array", "type": element}
 
 
-def _plain(constraint: str, test: str = "", **more: str) -> dict[str, Any]:
+def _plain(constraint: str, test: str = "", **more: str) -> dict[str, object]:
     return {"constraint": constraint, "test": test or constraint, **more}
 
 
-_KINDS: dict[str, dict[str, Any]] = {
+_KINDS: dict[str, dict[str, object]] = {
     "any": {},
     "bool": _typed("BoolAttr", "IntegerAttr", "i1"),
     "i32": _typed("I32Attr", "IntegerAttr", "i32"),
@@ -68,7 +67,7 @@ def expand(path: Path) -> Table:
 
     for word, text in source.get("phrases", {}).items():
         phrases[word] = spell_out(text)
-    ops: dict[str, Any] = {}
+    ops: dict[str, object] = {}
     for entry in source["ops"]:
         record = _record({key: spell_out(text) for key, text in entry.items()})
         ops |= {f"{dialect}.{name}": record for name in entry["names"].split()}
@@ -88,15 +87,15 @@ def expand(path: Path) -> Table:
     return Table.from_data(data, path.name)
 
 
-def _inline(test: Any, earlier: dict[str, Test]) -> Any:
+def _inline(test: Test, earlier: dict[str, Test]) -> Test:
     if isinstance(test, list):
         return [_inline(part, earlier) for part in test]
     return earlier.get(test, test)
 
 
-def _record(entry: dict[str, str]) -> dict[str, Any]:
+def _record(entry: dict[str, str]) -> dict[str, object]:
     operands, results = entry["signature"].split("->")
-    record: dict[str, Any] = {
+    record: dict[str, object] = {
         "operands": _groups(operands),
         "results": _groups(results),
         "regions": _groups(entry.get("regions", "")),
@@ -118,10 +117,10 @@ def _groups(text: str) -> list[dict[str, str]]:
     ]
 
 
-def _attribute(text: str) -> dict[str, Any]:
+def _attribute(text: str) -> dict[str, object]:
     name, _, rest = text.partition(":")
     kind, _, default = rest.partition("=")
-    record: dict[str, Any] = {"name": name.removesuffix("?")}
+    record: dict[str, object] = {"name": name.removesuffix("?")}
     if name.endswith("?"):
         record["optional"] = True
     if default:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from interp.ir.floats import FORMATS
 from interp.tables.constraints import KINDS
@@ -160,7 +159,7 @@ def _phrase(text: str, classes: Mapping[str, Test]) -> tuple[str, Test]:
         return found[1], ["number", int(found[2]), int(found[2])]
     if found := _MEASURE.fullmatch(text):
         size = int(found[4])
-        bounds: dict[str, list[Any]] = {
+        bounds: dict[str, list[int | None]] = {
             "==": [size, size],
             ">=": [size, None],
             ">": [size + 1, None],

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from interp.ir.attributes import DenseArrayAttr, FloatAttr, IntegerAttr, StringAttr
 from interp.ir.floats import FORMATS
 from interp.ir.types import FloatType, IntegerType
 from interp.tables import enums
-from interp.tables.table import FORMAT, OPTIONAL, VARIADIC, VERSION, EnumInfo, Test
+from interp.tables.table import FORMAT, OPTIONAL, VARIADIC, VERSION, EnumInfo, TableData, Test
 from interp.tables.tblgen.predicates import combine, translate, without_namespaces
 
 Record = dict[str, Any]
+"""JSON whose keys TableGen decides, or a part of a table that is being made from it."""
 
 _RELATIONS = {
     "AllTypesMatch": "same",
@@ -39,11 +40,11 @@ _EFFECTS = {"Read": "read", "Write": "write", "Allocate": "allocate", "Free": "f
 _ATTACHED = re.compile(r"Tiling|PartialReduction|ValueBounds|RuntimeVerif|Subset|Bufferiz|Reify")
 
 
-def table_data(dump: dict[str, Any], source: str, licence: str = "") -> dict[str, Any]:
-    return _Records(dump).table(source, licence)
+def table_data(dump: Record, source: str, licence: str = "") -> TableData:
+    return cast(TableData, _Records(dump).table(source, licence))
 
 
-def _given(**fields: Any) -> Record:
+def _non_empty(**fields: object) -> Record:
     return {key: value for key, value in fields.items() if value}
 
 
@@ -51,12 +52,12 @@ def _is(record: Record, *classes: str) -> bool:
     return any(name in record["!superclasses"] for name in classes)
 
 
-def _squeezed(cpp: str | None) -> str:
+def _compact_cpp(cpp: str | None) -> str:
     return re.sub(r"\s+", "", without_namespaces(cpp or ""))
 
 
 class _Records:
-    def __init__(self, dump: dict[str, Any]) -> None:
+    def __init__(self, dump: Record) -> None:
         self.dump = dump
         self.enums: dict[str, Record] = {}
         self.interfaces = {
@@ -66,10 +67,10 @@ class _Records:
         for record in self.all("AttrOrTypeDef"):
             if mnemonic := self.mnemonic(record):
                 sigil = "#" if _is(record, "AttrDef") else "!"
-                self.classes[_squeezed(record["cppType"])] = ["dialect", sigil + mnemonic]
+                self.classes[_compact_cpp(record["cppType"])] = ["dialect", sigil + mnemonic]
         for record in self.all("EnumAttrInfo"):
             if record["genSpecializedAttr"] and (test := self.test(record["baseAttrClass"])):
-                self.classes[_squeezed(record["storageType"])] = test
+                self.classes[_compact_cpp(record["storageType"])] = test
 
     def get(self, reference: Record) -> Record:
         found: Record = self.dump[reference["def"]] if "def" in reference else reference
@@ -87,16 +88,18 @@ class _Records:
         for record in self.all("EnumAttr"):
             self.enum(record)
         constraints = {
-            record["!name"]: _given(on=on, test=self.test(record))
+            record["!name"]: _non_empty(on=on, test=self.test(record))
             for on, class_ in (("attribute", "Attr"), ("type", "Type"))
             for record in self.named(class_)
         }
         for name in self.interfaces.values():
-            constraints[name] = _given(on="op", test=not _ATTACHED.search(name) and ["trait", name])
+            constraints[name] = _non_empty(
+                on="op", test=not _ATTACHED.search(name) and ["trait", name]
+            )
         return {
-            **_given(format=FORMAT, version=VERSION, source=source, licence=licence),
+            **_non_empty(format=FORMAT, version=VERSION, source=source, licence=licence),
             "ops": dict(sorted(ops.items())),
-            **_given(enums=dict(sorted(self.enums.items())), constraints=constraints),
+            **_non_empty(enums=dict(sorted(self.enums.items())), constraints=constraints),
         }
 
     # Ops
@@ -116,7 +119,7 @@ class _Records:
     def op(self, record: Record) -> Record:
         arguments, results = self.entries(record["arguments"]), self.entries(record["results"])
         traits = list(self.traits(record["traits"]))
-        op = _given(
+        op = _non_empty(
             operands=[self.group(*a) for a in arguments if _is(a[1], "TypeConstraint")],
             results=[self.group(*result) for result in results],
             regions=self.places(record["regions"], "VariadicRegion"),
@@ -134,7 +137,7 @@ class _Records:
             names.add("MemoryEffectsOpInterface")
         declarations = record.get("extraClassDeclaration") or ""
         default = re.search(r'getDefaultDialect\(\)\s*\{\s*return\s*"(\w+)"', declarations)
-        return op | _given(
+        return op | _non_empty(
             traits=sorted(names),
             format=re.sub(r"\s+", " ", record.get("assemblyFormat") or "").strip(),
             terminator=next(iter(self.ops_in(traits, "SingleBlockImplicitTerminator", record)), ""),
@@ -151,7 +154,7 @@ class _Records:
     def places(self, dag: Record, variadic: str) -> list[Record]:
         entries = self.entries(dag)
         return [
-            {"name": name, **_given(arity=_is(r, variadic) and VARIADIC)} for name, r in entries
+            {"name": name, **_non_empty(arity=_is(r, variadic) and VARIADIC)} for name, r in entries
         ]
 
     def traits(self, references: list[Record]) -> Iterator[Record]:
@@ -187,7 +190,7 @@ class _Records:
         if not _is(trait, "TypesMatchWith"):
             return None
         cpp = re.sub(
-            r"cast<(?!ComplexType)\w+>\(\$_self\)", "$_self", _squeezed(trait["transformer"])
+            r"cast<(?!ComplexType)\w+>\(\$_self\)", "$_self", _compact_cpp(trait["transformer"])
         )
         # With a comparator of its own, the types need not be equal.
         compares_equal = re.search(r"std::equal_to|llvm::equal", self.cpp(trait["predicate"]))
@@ -244,7 +247,7 @@ class _Records:
             base = self.get(inner)
         name, test = None if base["!anonymous"] else base["!name"], self.test(record)
         # A confined constraint with no test keeps its base's, which refuses less and so is safe.
-        return _given(constraint=name, test=(not name or test != self.test(base)) and test)
+        return _non_empty(constraint=name, test=(not name or test != self.test(base)) and test)
 
     def built_type(self, record: Record) -> str | None:
         """The one type that meets a constraint, if ODS can build it."""
@@ -259,9 +262,9 @@ class _Records:
         arity = VARIADIC if _is(record, "Variadic") else _is(record, "Optional") and OPTIONAL
         return {
             "name": name,
-            **_given(arity=arity),
+            **_non_empty(arity=arity),
             **self.constraint(record),
-            **_given(type=self.built_type(record), segments=record.get("segmentAttrName")),
+            **_non_empty(type=self.built_type(record), segments=record.get("segmentAttrName")),
         }
 
     # Attributes
@@ -274,10 +277,10 @@ class _Records:
     def enum(self, record: Record) -> str | None:
         """Enter the enum of an attribute in the table, if it has a syntax that we know."""
         if _is(record, "EnumAttr"):
-            info, syntax = self.get(record["enum"]), _squeezed(record["assemblyFormat"])
+            info, syntax = self.get(record["enum"]), _compact_cpp(record["assemblyFormat"])
             if syntax not in ("$value", "`<`$value`>`") or not record["mnemonic"]:
                 return None
-            held = _given(mnemonic=self.mnemonic(record), brackets=syntax != "$value")
+            held = _non_empty(mnemonic=self.mnemonic(record), brackets=syntax != "$value")
         else:
             info, held = record, {"type": f"i{record['bitwidth']}"}
         name = info["className"] + "Attr" * (info is not record)
@@ -285,7 +288,7 @@ class _Records:
         self.enums[name] = {
             "cases": {case["str"]: case["value"] for case in map(self.get, info["enumerants"])},
             **held,
-            **_given(
+            **_non_empty(
                 separator=info.get("separator"),
                 groups_first=bool(info.get("printBitEnumPrimaryGroups")),
             ),
@@ -298,7 +301,7 @@ class _Records:
         base = record
         while base.get("baseAttr"):
             base = self.get(base["baseAttr"])
-        entry = {"name": name, **_given(optional=bool(record["isOptional"]))}
+        entry = {"name": name, **_non_empty(optional=bool(record["isOptional"]))}
         entry |= self.constraint(record) | self.attribute_kind(base)
         if record.get("defaultValue") and not record["isOptional"]:
             default = self.default(record, base, entry)
@@ -306,11 +309,11 @@ class _Records:
         return entry
 
     def attribute_kind(self, base: Record) -> Record:
-        storage = _squeezed(base.get("storageType"))
+        storage = _compact_cpp(base.get("storageType"))
         if _is(base, "EnumAttr", "EnumAttrInfo") and (enum := self.enum(base)):
             return {"kind": "enum", "enum": enum}
         if base.get("mnemonic") or "::" in storage:
-            return _given(kind="dialect", mnemonic=self.mnemonic(base))
+            return _non_empty(kind="dialect", mnemonic=self.mnemonic(base))
         if base["!name"] == "SymbolNameAttr":
             return {"kind": "symbol_name"}
         if storage in ("UnitAttr", "TypeAttr"):
@@ -319,7 +322,9 @@ class _Records:
             return {"kind": "dense_array", "type": found[1].lower().replace("bool", "i1")}
         if storage in ("IntegerAttr", "BoolAttr", "FloatAttr", "StringAttr"):
             value_type = base.get("valueType")
-            return _given(kind="typed", type=value_type and self.built_type(self.get(value_type)))
+            return _non_empty(
+                kind="typed", type=value_type and self.built_type(self.get(value_type))
+            )
         return {}
 
     def default(self, record: Record, base: Record, entry: Record) -> str | None:
@@ -336,11 +341,11 @@ class _Records:
         if found := re.fullmatch(r"([\w:]+)::get\(\$_builder.getContext\(\)\)", _builder(record)):
             test = self.classes.get(found[1])
             return test[1] if test and test[0] == "dialect" else None
-        return _literal(cpp, kind, type_, _squeezed(base.get("storageType")))
+        return _literal(cpp, kind, type_, _compact_cpp(base.get("storageType")))
 
 
 def _builder(record: Record) -> str:
-    return _squeezed(record.get("constBuilderCall"))
+    return _compact_cpp(record.get("constBuilderCall"))
 
 
 def _literal(cpp: str, kind: str | None, type_: str, storage: str) -> str | None:

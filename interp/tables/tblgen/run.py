@@ -9,12 +9,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from interp.support import processes
 from interp.support.diagnostics import PdlError, Place, Source, Span, error, note, shorten
 from interp.tables.table import Table
-from interp.tables.tblgen.records import table_data
+from interp.tables.tblgen.records import Record, table_data
 
 OLDEST_VERSION = 19
 TIME_LIMIT = 120  # seconds
@@ -77,7 +76,7 @@ def run_tblgen(
 
 def dump_records(
     tool: str, path: str, folders: Sequence[str], where: Place | Span | None = None
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[Record, list[str]]:
     """TableGen's records for a file, and the files that it includes."""
     with tempfile.TemporaryDirectory() as scratch:
         output, listing = os.path.join(scratch, "records"), os.path.join(scratch, "includes")

@@ -19,6 +19,7 @@ from typing import TypeAlias
 from attrs import Factory, frozen
 
 from interp.bytecode.program import TYPE, TYPES, VALUE, VALUES
+from interp.ir.opinfo import GroupRecord, OpRecord
 from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, Table
 from pdl.frontends.mlir.codecs import (
     A_TYPE,
@@ -281,8 +282,8 @@ def op_table() -> Table:
     return Table({"ops": {name: _record(name, each) for name, each in DEFINITIONS.items()}})
 
 
-def _record(name: str, definition: Definition) -> dict[str, object]:
-    def groups(kinds: Mapping[str, str]) -> list[dict[str, str]]:
+def _record(name: str, definition: Definition) -> OpRecord:
+    def groups(kinds: Mapping[str, str]) -> list[GroupRecord]:
         return [{"name": key, "arity": arity(value)} for key, value in kinds.items()]
 
     count = definition.successors
