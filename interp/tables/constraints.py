@@ -22,8 +22,9 @@ from interp.ir import types
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op
 from interp.ir.dense import DenseAttr
+from interp.ir.opinfo import Test
 from interp.ir.types import Type
-from interp.tables.table import Table, Test
+from interp.tables.table import Table
 
 Subject = Type | Attribute | Op
 Predicate = Callable[[Subject], bool]

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from interp.ir.attributes import Attribute, DialectAttr, IntegerAttr
+from interp.ir.opinfo import EnumInfo
 from interp.ir.types import NONE, IntegerType
-from interp.tables.table import EnumInfo
 
 # `#arith.overflow<nsw>` or `#arith<overflow<nsw>>`, and `#arith<overflow nsw>`.
 _DOTTED = re.compile(r"#([\w$]+)\.([\w$.]+)<([^<>]*)>")

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
 from interp.ir.attributes import Attribute
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     F32,
     F64,
@@ -25,7 +26,6 @@ from interp.ir.types import (
     Type,
 )
 from interp.tables.packages import import_part
-from interp.tables.table import OpInfo
 
 T = TypeVar("T")
 

@@ -20,10 +20,10 @@ from interp.tables.packages import import_part
 
 if TYPE_CHECKING:
     from interp.ir.core import Op
+    from interp.ir.opinfo import OpInfo
     from interp.tables.captures import Captures
     from interp.tables.effects import Effect, Effects
     from interp.tables.relations import Types
-    from interp.tables.table import OpInfo
 
 ResultTypeRule = Callable[[tuple[Type, ...], DictAttr], tuple[Type, ...] | None]
 """From the types of an op's operands, of which there is at least one, and its attributes."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from interp.ir.attributes import DictAttr, IntegerAttr
+from interp.ir.opinfo import SINGLE, OpInfo
 from interp.ir.types import (
     DYNAMIC,
     TensorType,
@@ -19,7 +20,6 @@ from interp.tables.relations import (
     follow,
     split_operands,
 )
-from interp.tables.table import SINGLE, OpInfo
 
 
 def infer_result_types(

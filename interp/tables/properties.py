@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from interp.ir.attributes import EMPTY, Attribute, DenseArrayAttr, DictAttr
 from interp.ir.groups import declared_sizes
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 from interp.ir.types import I32, Type
 from interp.support.diagnostics import counted
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 
 _OLD_NAMES = {"operand_segment_sizes": OPERAND_SEGMENTS, "result_segment_sizes": RESULT_SEGMENTS}
 

@@ -9,10 +9,11 @@ from functools import cache
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Signature
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.tables.packages import FOLDER, dialect_info, dialects_with, has_part
 from interp.tables.properties import normalise
-from interp.tables.table import OpInfo, Table
+from interp.tables.table import Table
 
 _MOST_NAMES = 4096  # remembered; a long-lived rule set may meet ever new ones
 

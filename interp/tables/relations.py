@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from interp.ir.attributes import DictAttr
 from interp.ir.groups import declared_sizes, split
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 from interp.ir.types import (
     I1,
     ComplexType,
@@ -18,7 +19,6 @@ from interp.ir.types import (
     element_type,
 )
 from interp.tables.properties import table_type
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, GroupInfo, OpInfo
 
 T = TypeVar("T")
 Types = tuple[Type, ...]

@@ -51,17 +51,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Required, TypedDict
 
-from interp.ir.opinfo import OPERAND_SEGMENTS as OPERAND_SEGMENTS
-from interp.ir.opinfo import OPTIONAL as OPTIONAL
-from interp.ir.opinfo import RESULT_SEGMENTS as RESULT_SEGMENTS
-from interp.ir.opinfo import SINGLE as SINGLE
-from interp.ir.opinfo import VARIADIC as VARIADIC
-from interp.ir.opinfo import AttributeInfo as AttributeInfo
-from interp.ir.opinfo import EnumInfo as EnumInfo
-from interp.ir.opinfo import GroupInfo as GroupInfo
-from interp.ir.opinfo import OpInfo as OpInfo
-from interp.ir.opinfo import OpRecord
-from interp.ir.opinfo import Test as Test
+from interp.ir.opinfo import (
+    AttributeInfo,
+    EnumInfo,
+    GroupInfo,
+    OpInfo,
+    OpRecord,
+    Test,
+)
 from interp.support.diagnostics import Source
 
 FORMAT, VERSION = "pdl-op-table", 1

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
 from interp.ir.core import Op, Value
 from interp.ir.groups import declared_sizes
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, VARIADIC, GroupInfo, OpInfo
 from interp.ir.types import DYNAMIC, I32, ShapedType, Type, element_type, spell_types
 from interp.support.diagnostics import counted, shorten
 from interp.tables.constraints import passes
@@ -21,14 +22,6 @@ from interp.tables.relations import (
     derive,
     split_operands,
     split_results,
-)
-from interp.tables.table import (
-    OPERAND_SEGMENTS,
-    RESULT_SEGMENTS,
-    SINGLE,
-    VARIADIC,
-    GroupInfo,
-    OpInfo,
 )
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from interp.ir.attributes import EMPTY, Attribute, DialectAttr, DictAttr
 from interp.ir.core import IMPLIED, WRITTEN, Argument, Block, Op, Region, Registry, Signature, Value
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.syntax.locations import read_location_body
 from interp.syntax.scanner import SPACE, SUFFIX_ID
-from interp.tables.table import OpInfo
 from interp.text.forms import Form, Forms
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")

@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Callable, Sequence
 
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import I1, IntegerType, Type, element_type
 from interp.tables.examples import ConstantOp, Examples, class_of, shapes_agree, width_of
-from interp.tables.table import OpInfo
 
 CONSTANT = ConstantOp("arith.constant", "value")
 

@@ -7,12 +7,12 @@ from types import MappingProxyType
 
 from interp.ir.attributes import Attribute, DenseArrayAttr
 from interp.ir.core import Op
+from interp.ir.opinfo import OPERAND_SEGMENTS
 from interp.ir.types import (
     I32,
 )
 from interp.tables.hooks import Hooks
 from interp.tables.relations import split_operands
-from interp.tables.table import OPERAND_SEGMENTS
 from interp.tables.verify import list_types, types_of
 
 # The groups of operands that go to the first successors. A switch's cases are not checked.

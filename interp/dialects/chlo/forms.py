@@ -6,9 +6,9 @@ from interp.dialects.stablehlo.attributes import read_number
 from interp.dialects.stablehlo.forms import read_signature
 from interp.ir.attributes import DenseArrayAttr, IntegerAttr
 from interp.ir.core import Op
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from interp.ir.types import I32
 from interp.tables.relations import split_operands
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from interp.text.forms import Form, UnprintableError
 from interp.text.forms.attribute_syntax import put
 from interp.text.parser import OpState, Parser

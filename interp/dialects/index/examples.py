@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from interp.dialects.arith.examples import is_index_cast
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.tables.examples import Examples, shapes_agree
-from interp.tables.table import OpInfo
 
 
 def _accepts(info: OpInfo, types: Sequence[Type]) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from interp.ir.attributes import EMPTY, UNIT, Attribute, DenseArrayAttr
 from interp.ir.core import IMPLIED, Argument, Op, Region, Value
+from interp.ir.opinfo import OPERAND_SEGMENTS
 from interp.ir.types import I1, I32, INDEX, Type
 from interp.tables.relations import split_operands
-from interp.tables.table import OPERAND_SEGMENTS
 from interp.text.forms import Form, UnprintableError
 from interp.text.forms.attribute_syntax import put
 from interp.text.forms.directives import Directive, read_index_list, write_index_list

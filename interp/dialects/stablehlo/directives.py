@@ -20,11 +20,11 @@ from interp.dialects.stablehlo.attributes import (
 from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, IntegerAttr, StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr
+from interp.ir.opinfo import EnumInfo
 from interp.ir.strings import bare_or_quoted
 from interp.ir.types import I1, I32, I64, ComplexType, FunctionType, TensorType, TupleType, Type
 from interp.support.diagnostics import counted
 from interp.tables.registry import bundled
-from interp.tables.table import EnumInfo
 from interp.text.forms import UnprintableError
 from interp.text.forms.attribute_syntax import read_enum, write_dense_array, write_enum
 from interp.text.forms.directives import Directive

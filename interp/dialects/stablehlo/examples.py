@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from interp.dialects.stablehlo.attributes import enum_attribute, make
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     I1,
     I32,
@@ -32,7 +33,6 @@ from interp.tables.examples import (
     width_of,
 )
 from interp.tables.literals import parse_attribute
-from interp.tables.table import OpInfo
 
 _CONSTANT = ConstantOp("stablehlo.constant", "value")
 

@@ -6,9 +6,9 @@ from interp.dialects.stablehlo.attributes import read_numbers
 from interp.dialects.stablehlo.directives import DIRECTIVES
 from interp.ir.attributes import EMPTY, DenseArrayAttr
 from interp.ir.core import Op, Region
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import FunctionType, ShapedType, TensorType, Type, element_type
 from interp.support.diagnostics import shorten
-from interp.tables.table import OpInfo
 from interp.text.forms import Form, UnprintableError
 from interp.text.forms.attribute_syntax import put, write_dense_array
 from interp.text.parser import OpState, Parameter, Parser, Use

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from interp.ir.attributes import FALSE, DictAttr
 from interp.ir.core import Op
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     MemRefType,
     TensorType,
@@ -17,7 +18,6 @@ from interp.tables.captures import Captures
 from interp.tables.effects import Effect, Effects
 from interp.tables.hooks import Hooks
 from interp.tables.relations import Types
-from interp.tables.table import OpInfo
 
 # These fail or are undefined for some values, whatever their types.
 _NOT_SPECULATABLE = ("stablehlo.dynamic_", "stablehlo.real_dynamic_", "stablehlo.set_dimension_")

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from interp.dialects.stablehlo.attributes import enum_case, fields_of
 from interp.ir.attributes import DenseArrayAttr, DictAttr, IntegerAttr
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     DYNAMIC,
     I1,
@@ -22,7 +23,6 @@ from interp.ir.types import (
     TupleType,
     Type,
 )
-from interp.tables.table import OpInfo
 
 Shape = tuple[int, ...]
 Types = tuple[Type, ...]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from interp.ir.attributes import DictAttr, IntegerAttr
+from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     DYNAMIC,
     I1,
@@ -14,7 +15,6 @@ from interp.ir.types import (
 from interp.tables.hooks import Hooks
 from interp.tables.infer import concatenated_type, ranked_shapes
 from interp.tables.relations import Types
-from interp.tables.table import OpInfo
 
 _COMPARISONS = ("tosa.equal", "tosa.greater", "tosa.greater_equal")
 _REDUCTIONS = [f"tosa.reduce_{how}" for how in ("all", "any", "max", "min", "product", "sum")]

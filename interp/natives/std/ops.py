@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from interp.natives.declare import constraint, rewrite
 from interp.rewrite.rewriter import Rewriter
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 
 
 @constraint(name="HasOneUse")

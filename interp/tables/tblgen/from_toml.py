@@ -21,7 +21,8 @@ import re
 import tomllib
 from pathlib import Path
 
-from interp.tables.table import FORMAT, VARIADIC, VERSION, Table, Test
+from interp.ir.opinfo import VARIADIC, Test
+from interp.tables.table import FORMAT, VERSION, Table
 
 FOLDER = Path(__file__).parents[2] / "dialects"
 

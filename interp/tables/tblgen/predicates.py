@@ -9,8 +9,8 @@ import re
 from collections.abc import Mapping
 
 from interp.ir.floats import FORMATS
+from interp.ir.opinfo import Test
 from interp.tables.constraints import KINDS
-from interp.tables.table import Test
 
 
 class _Inexact(Exception):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, assert_never
 
-from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, OpInfo
+from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC, OpInfo
 
 OPERAND, TYPE, ATTRIBUTE, REGION, SUCCESSOR = "operand", "type", "attribute", "region", "successor"
 ALL_OPERANDS, ALL_RESULTS, ALL = "*operands", "*results", "*"

@@ -12,12 +12,12 @@ from interp.ir.attributes import (
     TypeAttr,
     spell_scalar,
 )
+from interp.ir.opinfo import AttributeInfo, EnumInfo, OpInfo
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I1, NONE, FloatType, IntegerType
 from interp.support.diagnostics import PdlError, shorten
 from interp.tables import enums
 from interp.tables.properties import table_type
-from interp.tables.table import AttributeInfo, EnumInfo, OpInfo
 from interp.text.forms import UnprintableError
 from interp.text.parser import OpState, Parser, UnknownSyntaxError
 from interp.text.printer import Printer

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from interp.tables.table import OpInfo
+from interp.ir.opinfo import OpInfo
 from interp.text.forms import Form
 from interp.text.forms.assembly import FormatError
 from interp.text.forms.declarative_plan import Plan

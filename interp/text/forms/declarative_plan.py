@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import assert_never
 
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, OpInfo
 from interp.tables.relations import COUNTING_RULES, derivations
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, OpInfo
 from interp.text.forms.assembly import (
     ALL,
     ALL_OPERANDS,

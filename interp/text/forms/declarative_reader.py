@@ -8,11 +8,11 @@ from typing import Any, assert_never
 from interp.ir.attributes import EMPTY, UNIT, DenseArrayAttr, DictAttr
 from interp.ir.core import Region
 from interp.ir.groups import split
+from interp.ir.opinfo import OPERAND_SEGMENTS, OPTIONAL, RESULT_SEGMENTS, SINGLE, GroupInfo
 from interp.ir.types import I32, DialectType, Type
 from interp.support.diagnostics import PdlError, counted
 from interp.tables.properties import normalise
 from interp.tables.relations import Types, follow, split_operands, split_results
-from interp.tables.table import OPERAND_SEGMENTS, OPTIONAL, RESULT_SEGMENTS, SINGLE, GroupInfo
 from interp.text.forms.assembly import (
     ALL,
     ALL_OPERANDS,

@@ -8,9 +8,9 @@ from typing import Any, assert_never
 from interp.ir.attributes import DenseArrayAttr
 from interp.ir.core import Op, Region
 from interp.ir.groups import declared_sizes, split
+from interp.ir.opinfo import GroupInfo
 from interp.tables.properties import table_attribute
 from interp.tables.relations import split_operands, split_results
-from interp.tables.table import GroupInfo
 from interp.text.forms import UnprintableError
 from interp.text.forms.assembly import (
     ALL,

@@ -11,9 +11,10 @@ from attrs import evolve
 from interp.bytecode.program import Program
 from interp.ir.attributes import UNIT
 from interp.ir.core import Module, Op, Registry
+from interp.ir.opinfo import SINGLE
 from interp.support.diagnostics import Diagnostic, PdlError, Source, error, shorten, warning
 from interp.support.limits import headroom
-from interp.tables.table import SINGLE, Table
+from interp.tables.table import Table
 from pdl.compiler.assemble import assemble
 from pdl.compiler.rewriters import replaced_ops
 from pdl.frontends.mlir.codecs import STRING

@@ -19,8 +19,8 @@ from typing import TypeAlias
 from attrs import Factory, frozen
 
 from interp.bytecode.program import TYPE, TYPES, VALUE, VALUES
-from interp.ir.opinfo import GroupRecord, OpRecord
-from interp.tables.table import OPTIONAL, SINGLE, VARIADIC, Table
+from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC, GroupRecord, OpRecord
+from interp.tables.table import Table
 from pdl.frontends.mlir.codecs import (
     A_TYPE,
     ANY,

@@ -10,11 +10,12 @@ from interp.bytecode.program import TYPE, TYPES, VALUES
 from interp.ir.attributes import DenseArrayAttr, TypeAttr
 from interp.ir.core import Module, Op, Region, Value
 from interp.ir.groups import operand_group
+from interp.ir.opinfo import OPERAND_SEGMENTS, VARIADIC
 from interp.ir.types import I32, FunctionType, Type
 from interp.support.diagnostics import Source, counted, shorten
 from interp.syntax.scanner import SPACE, SUFFIX_ID
 from interp.tables.registry import Dialects
-from interp.tables.table import OPERAND_SEGMENTS, VARIADIC, Table
+from interp.tables.table import Table
 from interp.text.forms import Form, UnprintableError
 from interp.text.parser import OpState, Parser, Use
 from interp.text.reader import read_module

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from interp.ir.attributes import DenseArrayAttr, DictAttr
+from interp.ir.opinfo import OPERAND_SEGMENTS
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I32
-from interp.tables.table import OPERAND_SEGMENTS
 from pdl.frontends.mlir.codecs import TYPE_OF, FieldValue
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED, Syntax, parse_syntax
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from interp.ir.opinfo import SINGLE, VARIADIC, GroupInfo
 from interp.support.diagnostics import Span, counted, suggestion
-from interp.tables.table import SINGLE, VARIADIC, GroupInfo
 from pdl.frontends.pdll import terms
 from pdl.frontends.pdll.problems import Mistake
 from pdl.frontends.pdll.terms import NOTHING, OP, TUPLE, TYPE, TYPES, VALUE, VALUES, Sort, Term

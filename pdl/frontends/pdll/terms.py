@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 from attrs import define, field
 
 from interp.bytecode import program
+from interp.ir.opinfo import OpInfo
 from interp.support.diagnostics import Span
-from interp.tables.table import OpInfo
 
 
 class Sort(NamedTuple):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
-from interp.tables.table import OPERAND_SEGMENTS, RESULT_SEGMENTS
 from pdl.compiler.rewriters import can_infer, replaced_ops
 from pdl.frontends import is_pdll
 from pdl.rules.constants import is_of_a_dialect

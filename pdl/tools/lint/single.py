@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from interp.ir.attributes import Attribute
+from interp.ir.opinfo import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
 from interp.ir.types import Type, element_type
 from interp.support.diagnostics import counted, did_you_mean, shorten
 from interp.tables.constraints import passes
 from interp.tables.registry import Dialects
-from interp.tables.table import SINGLE, VARIADIC, AttributeInfo, GroupInfo, OpInfo
 from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import Node, OperationNode, Rule, RuleFile

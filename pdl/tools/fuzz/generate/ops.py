@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from interp.ir.attributes import UNIT, Attribute, DenseArrayAttr, DictAttr
 from interp.ir.groups import declared_sizes
+from interp.ir.opinfo import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo
 from interp.ir.types import (
     I1,
     I32,
@@ -28,7 +29,6 @@ from interp.tables.examples import OpParts, examples_for
 from interp.tables.infer import infer_result_types
 from interp.tables.properties import with_segment_sizes
 from interp.tables.registry import Dialects
-from interp.tables.table import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo
 from pdl.tools.cells import (
     OPERAND,
     RESULT,

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import pytest
 
+from interp.ir.opinfo import VARIADIC
 from interp.tables.registry import bundled
-from interp.tables.table import VARIADIC
 from interp.tables.tblgen import from_toml
 from tests.interp.dialects.stablehlo.samples import (
     DIALECTS,
