@@ -4,7 +4,10 @@ These are plain records. `interp.tables` makes them from op tables, and describe
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Required, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from interp.ir.table_json import GroupRecord, OpRecord
 
 SINGLE, OPTIONAL, VARIADIC = "single", "optional", "variadic"
 OPERAND_SEGMENTS, RESULT_SEGMENTS = "operandSegmentSizes", "resultSegmentSizes"
@@ -63,51 +66,7 @@ class Definitions(Protocol):
     def test_of(self, entry: GroupInfo | AttributeInfo) -> Test | None: ...
 
 
-class GroupRecord(TypedDict, total=False):
-    """A `GroupInfo` as a table's JSON holds it."""
-
-    name: Required[str]
-    arity: str
-    constraint: str
-    test: Test
-    type: str
-    segments: str
-
-
-class AttributeRecord(TypedDict, total=False):
-    """An `AttributeInfo` as a table's JSON holds it."""
-
-    name: Required[str]
-    optional: bool
-    default: str
-    hidden_default: bool
-    constraint: str
-    test: Test
-    kind: str
-    type: str
-    enum: str
-    mnemonic: str
-
-
-class OpRecord(TypedDict, total=False):
-    """An `OpInfo` as a table's JSON holds it."""
-
-    operands: list[GroupRecord]
-    results: list[GroupRecord]
-    regions: list[GroupRecord]
-    successors: list[GroupRecord]
-    attributes: list[AttributeRecord]
-    traits: list[str]
-    relations: list[list[str]]
-    effects: list[str]
-    format: str
-    terminator: str
-    parents: list[str]
-    default_dialect: str
-    plain_attributes: bool
-
-
-def _groups(records: list[GroupRecord]) -> tuple[GroupInfo, ...]:
+def _groups(records: "list[GroupRecord]") -> tuple[GroupInfo, ...]:
     return tuple([GroupInfo(**record) for record in records])
 
 
@@ -121,7 +80,7 @@ class OpInfo:
     types; and `GraphRegions` where its regions have no dominance.
     """
 
-    def __init__(self, name: str, record: OpRecord, table: Definitions) -> None:
+    def __init__(self, name: str, record: "OpRecord", table: Definitions) -> None:
         self.name = name
         self.table = table
         self.operands = _groups(record.get("operands", []))

@@ -6,12 +6,15 @@ import json
 import os
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from interp.support.diagnostics import Span, error
 from interp.tables.packages import dialect_info, dialects_with
 from interp.tables.registry import bundled
-from interp.tables.table import ConstraintRecord, Table
+from interp.tables.table import Table
+
+if TYPE_CHECKING:
+    from interp.ir.table_json import ConstraintRecord
 
 # What the `.td` files that we know only by a `table.toml` are taken to include.
 _TOML_BASE = "mlir/Interfaces/InferTypeOpInterface.td"

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Collection
 from typing import cast
 
-from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC, OpRecord
+from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC
+from interp.ir.table_json import OpRecord, TableData
 from interp.support.diagnostics import PdlError, Source, error, shorten, suggestion
 from interp.tables import table
 from interp.tables.constraints import KINDS, MEASURES, PARTS
 from interp.tables.literals import parse_attribute, parse_type
-from interp.tables.table import TableData
 
 _MAX_TEST_DEPTH = 50
 

@@ -49,17 +49,19 @@ import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Required, TypedDict
+from typing import TYPE_CHECKING
 
 from interp.ir.opinfo import (
     AttributeInfo,
     EnumInfo,
     GroupInfo,
     OpInfo,
-    OpRecord,
     Test,
 )
 from interp.support.diagnostics import Source
+
+if TYPE_CHECKING:
+    from interp.ir.table_json import ConstraintRecord, TableData
 
 FORMAT, VERSION = "pdl-op-table", 1
 
@@ -88,32 +90,6 @@ RELATIONS = (
     "to_results",
     "to_unknown",  # by a rule that the table cannot hold
 )
-
-
-class EnumRecord(TypedDict, total=False):
-    cases: Required[dict[str, int]]
-    type: str
-    mnemonic: str
-    brackets: bool
-    separator: str
-    groups_first: bool
-
-
-class ConstraintRecord(TypedDict, total=False):
-    on: Required[str]
-    test: Test
-
-
-class TableData(TypedDict, total=False):
-    """A table's JSON, as described above."""
-
-    format: str
-    version: int
-    source: str
-    licence: str
-    ops: Required[dict[str, OpRecord]]
-    enums: dict[str, EnumRecord]
-    constraints: dict[str, ConstraintRecord]
 
 
 class Table:

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from interp.bytecode import pdlc
 from interp.support.diagnostics import Diagnostic, Source
-from interp.tables.table import Table, TableData
+from interp.tables.table import Table
 from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled
+
+if TYPE_CHECKING:
+    from interp.ir.table_json import TableData
 
 if TYPE_CHECKING:
     from interp.natives.collect import NativeSource

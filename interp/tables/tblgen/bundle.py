@@ -10,10 +10,11 @@ import os
 import tempfile
 from collections.abc import Sequence
 
+from interp.ir.table_json import ConstraintRecord, TableData
 from interp.support.diagnostics import error
 from interp.tables.includes import IncludedFile, IncludeIndex
 from interp.tables.packages import dialect_info, dialects_with, has_part
-from interp.tables.table import ConstraintRecord, TableData, dump_by_lines
+from interp.tables.table import dump_by_lines
 from interp.tables.tblgen.records import table_data
 from interp.tables.tblgen.run import dump_records, find_tblgen, include_folder
 

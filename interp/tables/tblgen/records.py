@@ -13,9 +13,10 @@ from typing import Any, cast
 from interp.ir.attributes import DenseArrayAttr, FloatAttr, IntegerAttr, StringAttr
 from interp.ir.floats import FORMATS
 from interp.ir.opinfo import OPTIONAL, VARIADIC, EnumInfo, Test
+from interp.ir.table_json import TableData
 from interp.ir.types import FloatType, IntegerType
 from interp.tables import enums
-from interp.tables.table import FORMAT, VERSION, TableData
+from interp.tables.table import FORMAT, VERSION
 from interp.tables.tblgen.predicates import combine, translate, without_namespaces
 
 Record = dict[str, Any]

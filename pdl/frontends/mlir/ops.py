@@ -14,12 +14,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from attrs import Factory, frozen
 
 from interp.bytecode.program import TYPE, TYPES, VALUE, VALUES
-from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC, GroupRecord, OpRecord
+from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC
 from interp.tables.table import Table
 from pdl.frontends.mlir.codecs import (
     A_TYPE,
@@ -39,6 +39,9 @@ from pdl.frontends.mlir.codecs import (
     TYPE_ARRAYS,
     Codec,
 )
+
+if TYPE_CHECKING:
+    from interp.ir.table_json import GroupRecord, OpRecord
 
 NEGATED = "isNegated"
 
