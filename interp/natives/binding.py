@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from interp.bytecode.program import Function, Instruction, Program, RegisterValue, place_of
-from interp.natives.declare import CLASSES, Native, classes_of, kinds_of
+from interp.natives.declare import CLASSES, Native, Reads, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewrite.rewriter import RewriteError
 from interp.support.diagnostics import (
@@ -113,7 +113,7 @@ def _ods_native(name: str, tables: Sequence[Table]) -> Native | None:
     entries = [*[table.constraints for table in tables], bundled_constraints()]
     kind = next(known[name]["on"] for known in entries if name in known)
     holds.__annotations__["subject"] = CLASSES[kind]
-    return Native(name, False, holds)
+    return Native(name, False, holds, Reads("arguments"))
 
 
 def _bind(

@@ -7,7 +7,7 @@ import functools
 import types
 import typing
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, overload
+from typing import Literal, NamedTuple, TypeVar, overload
 
 from interp.bytecode.program import ATTRIBUTE, OP, TYPE, VALUE
 from interp.ir.attributes import Attribute
@@ -20,10 +20,34 @@ CLASSES: dict[str, type] = {OP: Op, VALUE: Value, ATTRIBUTE: Attribute, TYPE: Ty
 _SEQUENCES = (collections.abc.Sequence, collections.abc.Iterable, tuple, list)
 
 
+Extent = Literal["arguments", "signature", "producers", "users"]
+"""How much of the IR a constraint reads. Each includes those before it.
+
+arguments: its arguments, all of which are attributes and types.
+signature: a value's type; an op's name, traits, attributes, operand types and result types.
+producers: which op or value each argument is, an op's operands, regions and parent; and as much of
+    the ops that produce its value arguments, or the operands of its op arguments.
+users: the uses of every value that it reaches so, and the signatures of their ops.
+"""
+
+
+class Reads(NamedTuple):
+    """What a constraint's answer can depend on.
+
+    It goes at most `depth` producers up from an argument. With `through`, it goes on from one
+    producer to the next only where that holds of the first.
+    """
+
+    extent: Extent
+    depth: int = 0
+    through: Callable[[Op], bool] | None = None
+
+
 class Native(NamedTuple):
     name: str
     is_rewrite: bool
     function: Callable[..., object]
+    reads: Reads | None = None  # None if it may read anything
 
 
 def native_of(function: object) -> Native | None:
@@ -33,9 +57,11 @@ def native_of(function: object) -> Native | None:
     return found._replace(function=function)  # another decorator may have copied the mark
 
 
-def _mark(function: _F | None, name: str | None, is_rewrite: bool) -> _F | Callable[[_F], _F]:
+def _mark(
+    function: _F | None, name: str | None, is_rewrite: bool, reads: Reads | None = None
+) -> _F | Callable[[_F], _F]:
     def mark(function: _F) -> _F:
-        native = Native(name or function.__name__, is_rewrite, function)
+        native = Native(name or function.__name__, is_rewrite, function, reads)
         if isinstance(function, types.MethodType):  # which takes no attributes
             function = typing.cast("_F", functools.wraps(function)(functools.partial(function)))
         function.__pdl_native__ = native  # type: ignore[attr-defined]
@@ -46,20 +72,53 @@ def _mark(function: _F | None, name: str | None, is_rewrite: bool) -> _F | Calla
     return mark if function is None else mark(function)
 
 
+def _reads(
+    extent: Extent | None, depth: int | None, through: Callable[[Op], bool] | None
+) -> Reads | None:
+    if extent is not None and extent not in typing.get_args(Extent):
+        choices = ", ".join(map(repr, typing.get_args(Extent)))
+        raise ValueError(f"reads must be one of {choices}, not {extent!r}")
+    if extent not in ("producers", "users"):
+        if depth is not None or through is not None:
+            raise ValueError("depth and through need reads='producers' or reads='users'")
+        return None if extent is None else Reads(extent)
+    if not isinstance(depth, int) or depth < 0:
+        raise ValueError(f"reads={extent!r} needs a depth: how many producers up it may look")
+    if through is not None and not callable(through):
+        raise TypeError("through must be a function that takes an op")
+    return Reads(extent, depth, through)
+
+
 @overload
 def constraint(function: _F, /) -> _F: ...
 @overload
-def constraint(*, name: str | None = None) -> Callable[[_F], _F]: ...
 def constraint(
-    function: _F | None = None, /, *, name: str | None = None
+    *,
+    name: str | None = None,
+    reads: Extent | None = None,
+    depth: int | None = None,
+    through: Callable[[Op], bool] | None = None,
+) -> Callable[[_F], _F]: ...
+def constraint(
+    function: _F | None = None,
+    /,
+    *,
+    name: str | None = None,
+    reads: Extent | None = None,
+    depth: int | None = None,
+    through: Callable[[Op], bool] | None = None,
 ) -> _F | Callable[[_F], _F]:
     """Mark a function as the native constraint of the same name, or of `name`.
 
     It returns whether it holds. If the rule declares results, it returns those (several as a
     tuple), or None for no match. An argument that is not of its annotated class, such as
     `IntegerAttr`, means no match too. It must not change the IR.
+
+    `reads` promises that it looks no further than its "arguments", their "signature", their
+    "producers" or their "users". The last two take a `depth`, and perhaps `through`. Rules then
+    run faster: answers are remembered, and after a change fewer ops are tried again.
     """
-    return _mark(function, name, False)
+    return _mark(function, name, False, _reads(reads, depth, through))
 
 
 @overload

@@ -26,7 +26,7 @@ def _outcome(a: Number, b: Number) -> str:
     return "?" if math.isnan(a) or math.isnan(b) else "<" if a < b else ">" if a > b else "="
 
 
-@constraint(name="ArithCompareIntegers")
+@constraint(name="ArithCompareIntegers", reads="arguments")
 def compare_integers(
     predicate: IntegerAttr, lhs: Attribute, rhs: Attribute, result: Type
 ) -> Attribute | None:
@@ -37,7 +37,7 @@ def compare_integers(
     return numbers.compare_each(left, right, _INTEGER_TESTS[predicate.value], result)
 
 
-@constraint(name="ArithCompareFloats")
+@constraint(name="ArithCompareFloats", reads="arguments")
 def compare_floats(
     predicate: IntegerAttr, lhs: Attribute, rhs: Attribute, result: Type
 ) -> Attribute | None:
@@ -47,13 +47,13 @@ def compare_floats(
     return numbers.compare_each(lhs, rhs, lambda a, b: _outcome(a, b) in outcomes, result)
 
 
-@constraint(name="ArithOppositeIntegerPredicate")
+@constraint(name="ArithOppositeIntegerPredicate", reads="arguments")
 def opposite_integer_predicate(predicate: IntegerAttr) -> Attribute | None:
     known = 0 <= predicate.value < len(_INTEGER_OPPOSITES)
     return IntegerAttr(_INTEGER_OPPOSITES[predicate.value]) if known else None
 
 
-@constraint(name="ArithOppositeFloatPredicate")
+@constraint(name="ArithOppositeFloatPredicate", reads="arguments")
 def opposite_float_predicate(predicate: IntegerAttr) -> Attribute | None:
     if not 0 <= predicate.value < len(_FLOAT_OUTCOMES):
         return None
@@ -61,18 +61,18 @@ def opposite_float_predicate(predicate: IntegerAttr) -> Attribute | None:
     return IntegerAttr(list(map(set, _FLOAT_OUTCOMES)).index(others))
 
 
-@constraint(name="ArithUnsignedPredicate")
+@constraint(name="ArithUnsignedPredicate", reads="arguments")
 def unsigned_predicate(predicate: IntegerAttr) -> Attribute:
     is_signed_order = _FIRST_UNSIGNED - len(_ORDERS) <= predicate.value < _FIRST_UNSIGNED
     return IntegerAttr(predicate.value + len(_ORDERS) if is_signed_order else predicate.value)
 
 
-@constraint(name="ArithHoldsAll")
+@constraint(name="ArithHoldsAll", reads="arguments")
 def holds_all(wide: Type, narrow: Type) -> bool:
     return numbers.holds_all(element_type(wide), element_type(narrow))
 
 
-@constraint(name="ArithIsNormal")
+@constraint(name="ArithIsNormal", reads="arguments")
 def is_normal(constant: Attribute) -> bool:
     held = numbers.read(constant)
     if held is None or not isinstance(held.scalar, FloatType):

@@ -22,7 +22,7 @@ _MODULAR = ("Add", "Sub", "Mul", "And", "Or", "Xor", "ShiftLeft")
 
 
 def _binary(name: str, on_integers: _OnIntegers, on_floats: _OnFloats | None = None) -> _Binary:
-    @constraint(name=name)
+    @constraint(name=name, reads="arguments")
     def compute(lhs: Attribute, rhs: Attribute) -> Attribute | None:
         both = numbers.read_pair(lhs, rhs, modular=name in _MODULAR)
         if both is None:
@@ -104,17 +104,17 @@ def _with_sign(
     return _each(held, on_numbers)
 
 
-@constraint(name="Neg")
+@constraint(name="Neg", reads="arguments")
 def negate(constant: Attribute) -> Attribute | None:
     return _with_sign(constant, operator.neg, operator.xor)
 
 
-@constraint(name="Abs")
+@constraint(name="Abs", reads="arguments")
 def absolute(constant: Attribute) -> Attribute | None:
     return _with_sign(constant, abs, lambda bits, sign: bits & ~sign)
 
 
-@constraint(name="Not")
+@constraint(name="Not", reads="arguments")
 def bitwise_not(constant: Attribute) -> Attribute | None:
     held = numbers.read(constant)
     return held and _each(held, lambda value: ~value if isinstance(value, int) else None)
@@ -127,7 +127,7 @@ def _log2(number: Number) -> int | None:
     return exponent - 1 if fraction == 0.5 else None
 
 
-@constraint(name="ExactLog2")
+@constraint(name="ExactLog2", reads="arguments")
 def exact_log2(constant: Attribute) -> Attribute | None:
     held = numbers.read(constant)
     result = held and _each(held, _log2)
@@ -137,7 +137,7 @@ def exact_log2(constant: Attribute) -> Attribute | None:
     return result if list(written.values) == list(map(_log2, held.values)) else None
 
 
-@constraint(name="ExactReciprocal")
+@constraint(name="ExactReciprocal", reads="arguments")
 def exact_reciprocal(constant: Attribute) -> Attribute | None:
     held = numbers.read(constant)
     if held is None or not isinstance(held.scalar, FloatType):
@@ -151,7 +151,7 @@ def exact_reciprocal(constant: Attribute) -> Attribute | None:
     return _each(held, reciprocal)
 
 
-@constraint(name="Convert")
+@constraint(name="Convert", reads="arguments")
 def convert(constant: Attribute, type_: Type) -> Attribute | None:
     held, scalar = numbers.read(constant), numbers.computable(type_)
     if held is None or scalar is None:
@@ -164,7 +164,7 @@ def _reinterpreted(held: Numbers, scalar: ScalarType) -> Attribute | None:
     return numbers.write(numbers.with_element(held.type, scalar), [it & mask for it in held.raw])
 
 
-@constraint(name="Bitcast")
+@constraint(name="Bitcast", reads="arguments")
 def bitcast(constant: Attribute, type_: Type) -> Attribute | None:
     held, scalar = numbers.read(constant), numbers.computable(type_)
     if held is None or scalar is None or scalar.width != held.scalar.width:
@@ -179,12 +179,12 @@ def _with_signedness(constant: Attribute, signedness: str) -> Attribute | None:
     return _reinterpreted(held, IntegerType(held.scalar.width, signedness))
 
 
-@constraint(name="AsSigned")
+@constraint(name="AsSigned", reads="arguments")
 def as_signed(constant: Attribute) -> Attribute | None:
     return _with_signedness(constant, "s")
 
 
-@constraint(name="AsUnsigned")
+@constraint(name="AsUnsigned", reads="arguments")
 def as_unsigned(constant: Attribute) -> Attribute | None:
     return _with_signedness(constant, "u")
 
@@ -192,7 +192,7 @@ def as_unsigned(constant: Attribute) -> Attribute | None:
 def _comparison(
     name: str, test: Callable[[Number, Number], bool]
 ) -> Callable[[Attribute, Attribute], bool]:
-    @constraint(name=name)
+    @constraint(name=name, reads="arguments")
     def holds(lhs: Attribute, rhs: Attribute) -> bool:
         left, right = numbers.read(lhs), numbers.read(rhs)
         if left is None or right is None:

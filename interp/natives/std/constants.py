@@ -24,6 +24,11 @@ from interp.tables.hooks import hooks_of
 
 _NUMBERS = (IntegerAttr, FloatAttr)
 _LONGEST_CHAIN = 32  # of broadcasts; this keeps time linear, and ends a cycle in a graph region
+SOURCE_DEPTH = _LONGEST_CHAIN + 1  # how many producers up the constant behind a value may be
+
+
+def is_broadcast(op: Op) -> bool:
+    return op.name in hooks_of(op.name).broadcasts
 
 
 def _held_by(op: Op) -> Attribute | None:
@@ -32,11 +37,15 @@ def _held_by(op: Op) -> Attribute | None:
     return None
 
 
+def may_be_constant(op: Op) -> bool:
+    return is_broadcast(op) or _held_by(op) is not None
+
+
 def _source(value: Value) -> Attribute | None:
     """The constant that all elements of `value` come from. A quantized one has none."""
     op = value.op
     for _ in range(_LONGEST_CHAIN):
-        if op is None or not op.operands or op.name not in hooks_of(op.name).broadcasts:
+        if op is None or not op.operands or not is_broadcast(op):
             break
         op = op.operands[0].op
     held = _held_by(op) if op else None
@@ -63,7 +72,7 @@ def _one_element(constant: Attribute, element: Type) -> list[int] | None:
     return [raw] if scalar is element else [raw, 0]
 
 
-@constraint(name="IsSplatOf")
+@constraint(name="IsSplatOf", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def is_splat_of(value: Value, number: Attribute) -> bool:
     held = _source(value)
     if held is None:
@@ -73,7 +82,7 @@ def is_splat_of(value: Value, number: Attribute) -> bool:
     return wanted is not None and _one_element(held, element) == wanted
 
 
-@constraint(name="ConstantValue")
+@constraint(name="ConstantValue", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def constant_value(value: Value) -> Attribute | None:
     held = _source(value)
     if held is None or (value.op and _held_by(value.op) is held and held.type is value.type):
@@ -81,14 +90,14 @@ def constant_value(value: Value) -> Attribute | None:
     return splat(held, value.type)
 
 
-@constraint(name="SplatValue")
+@constraint(name="SplatValue", reads="arguments")
 def splat_value(constant: Attribute) -> Attribute | None:
     if isinstance(constant, DenseAttr):
         return constant.splat() if numbers.is_splat(constant) else None
     return constant if isinstance(constant, _NUMBERS) else None
 
 
-@constraint(name="Splat")
+@constraint(name="Splat", reads="arguments")
 def splat(number: Attribute, type_: Type) -> Attribute | None:
     if isinstance(type_, ShapedType) and not isinstance(type_, TensorType | VectorType):
         return None
@@ -107,11 +116,11 @@ def _extreme(type_: Type, highest: bool) -> Attribute | None:
     return None
 
 
-@constraint(name="LowestValue")
+@constraint(name="LowestValue", reads="arguments")
 def lowest_value(type_: Type) -> Attribute | None:
     return _extreme(type_, highest=False)
 
 
-@constraint(name="HighestValue")
+@constraint(name="HighestValue", reads="arguments")
 def highest_value(type_: Type) -> Attribute | None:
     return _extreme(type_, highest=True)

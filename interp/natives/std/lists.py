@@ -64,19 +64,19 @@ def _picked(items: Attribute, places: Sequence[int]) -> Attribute | None:
     return DenseAttr.of(type_, [raw[place] for place in places])
 
 
-@constraint(name="Length")
+@constraint(name="Length", reads="arguments")
 def length(items: Attribute) -> Attribute | None:
     found = _items(items)
     return None if found is None else IntegerAttr(len(found))
 
 
-@constraint(name="IsIota")
+@constraint(name="IsIota", reads="arguments")
 def is_iota(items: Attribute) -> bool:
     found = integers(items)
     return found is not None and list(found) == list(range(len(found)))
 
 
-@constraint(name="Gather")
+@constraint(name="Gather", reads="arguments")
 def gather(items: Attribute, indices: Attribute) -> Attribute | None:
     places = [indices.value] if isinstance(indices, IntegerAttr) else integers(indices)
     found = None if places is None else _items(items)
@@ -85,7 +85,7 @@ def gather(items: Attribute, indices: Attribute) -> Attribute | None:
     return found[places[0]] if isinstance(indices, IntegerAttr) else _picked(items, places)
 
 
-@constraint(name="InversePermutation")
+@constraint(name="InversePermutation", reads="arguments")
 def inverse_permutation(permutation: Attribute) -> Attribute | None:
     forward = integers(permutation)
     if forward is None or not is_permutation(forward):

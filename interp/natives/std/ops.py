@@ -9,17 +9,17 @@ from interp.natives.declare import constraint, rewrite
 from interp.rewrite.rewriter import Rewriter
 
 
-@constraint(name="HasOneUse")
+@constraint(name="HasOneUse", reads="users", depth=0)
 def has_one_use(value: Value) -> bool:
     return len(value.uses) == 1
 
 
-@constraint(name="HasNoUses")
+@constraint(name="HasNoUses", reads="users", depth=0)
 def has_no_uses(value: Value) -> bool:
     return not value.uses
 
 
-@constraint(name="HasAttr")
+@constraint(name="HasAttr", reads="signature")
 def has_attribute(op: Op, name: StringAttr) -> bool:
     return name.value in op.attributes
 
@@ -30,7 +30,7 @@ def _extra_names(op: Op) -> list[str]:
     return [name for name in op.signature.discardable if name not in own]
 
 
-@constraint(name="HasNoExtraAttrs")
+@constraint(name="HasNoExtraAttrs", reads="signature")
 def has_no_extra_attributes(op: Op) -> bool:
     signature = op.signature
     if signature.info is None:

@@ -70,7 +70,7 @@ def _broadcast_dims(known: dict[int, int], source_rank: int, result_rank: int) -
     return DenseArrayAttr(dims)
 
 
-@constraint(name="HloAreUnitDims")
+@constraint(name="HloAreUnitDims", reads="arguments")
 def are_unit_dims(type_: Type, dims: Attribute) -> bool:
     shape, chosen = static_shape(type_), lists.integers(dims)
     if shape is None or chosen is None or not are_dims(chosen, len(shape)):
@@ -78,7 +78,7 @@ def are_unit_dims(type_: Type, dims: Attribute) -> bool:
     return all(shape[dim] == 1 for dim in chosen)
 
 
-@constraint(name="HloKeepsOrder")
+@constraint(name="HloKeepsOrder", reads="signature")
 def keeps_order(op: Op) -> bool:
     found = placement(op)
     if found is None:
@@ -87,7 +87,7 @@ def keeps_order(op: Op) -> bool:
     return [dims[dim] for dim in _long_dims(source)] == _long_dims(result)
 
 
-@constraint(name="HloDimsBeforeReshape")
+@constraint(name="HloDimsBeforeReshape", reads="signature")
 def dims_before_reshape(source: Type, broadcast: Op) -> Attribute | None:
     shape, found = static_shape(source), placement(broadcast)
     if shape is None or found is None or (moved := _counterparts(shape, found[0])) is None:
@@ -96,7 +96,7 @@ def dims_before_reshape(source: Type, broadcast: Op) -> Attribute | None:
     return _broadcast_dims({dim: dims[to] for dim, to in moved.items()}, len(shape), len(result))
 
 
-@constraint(name="HloDimsAfterReshape")
+@constraint(name="HloDimsAfterReshape", reads="signature")
 def dims_after_reshape(broadcast: Op, result: Type) -> Attribute | None:
     shape, found = static_shape(result), placement(broadcast)
     if shape is None or found is None or (moved := _counterparts(found[2], shape)) is None:
@@ -106,7 +106,7 @@ def dims_after_reshape(broadcast: Op, result: Type) -> Attribute | None:
     return _broadcast_dims(known, len(source), len(shape))
 
 
-@constraint(name="HloDimAfterReshape")
+@constraint(name="HloDimAfterReshape", reads="arguments")
 def dim_after_reshape(source: Type, dim: IntegerAttr, result: Type) -> Attribute | None:
     moved = _counterparts(static_shape(source), static_shape(result)) or {}
     return IntegerAttr(moved[dim.value]) if dim.value in moved else None

@@ -51,12 +51,12 @@ def _numbers(lhs: _Side, rhs: _Side) -> Attribute:
     )
 
 
-@constraint(name="HloShareBlock")
+@constraint(name="HloShareBlock", reads="producers", depth=0)
 def share_block(dot: Op, root: Op) -> bool:
     return dot.parent is root.parent
 
 
-@constraint(name="HloPrecision")
+@constraint(name="HloPrecision", reads="signature")
 def precision(dot: Op) -> Attribute | None:
     if "algorithm" in dot.attributes:
         return None
@@ -64,7 +64,7 @@ def precision(dot: Op) -> Attribute | None:
     return _DEFAULT_PRECISION if given in (None, ArrayAttr(())) else given
 
 
-@constraint(name="HloDotBeforeTranspose")
+@constraint(name="HloDotBeforeTranspose", reads="signature")
 def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attribute | None:
     sides, origins = _sides(dot), lists.integers(order)
     if sides is None or origins is None or not lists.is_permutation(origins):
@@ -76,7 +76,7 @@ def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attrib
     return _numbers(*sides) if renumbered.free == sorted(renumbered.free) else None
 
 
-@constraint(name="HloDotAfterTranspose")
+@constraint(name="HloDotAfterTranspose", reads="signature")
 def dot_after_transpose(dot: Op, swapped: IntegerAttr, order: Attribute) -> Attribute | None:
     sides, origins = _sides(dot), lists.integers(order)
     if sides is None or origins is None or not lists.is_permutation(origins):

@@ -59,7 +59,7 @@ def _shapes(op: Op, elements: tuple[type, ...]) -> set[tuple[int, ...]] | None:
     return shapes
 
 
-@constraint(name="HloIsPlain")
+@constraint(name="HloIsPlain", reads="signature")
 def is_plain(op: Op) -> bool:
     shapes = _shapes(op, _REAL)
     if shapes is None:
@@ -69,13 +69,13 @@ def is_plain(op: Op) -> bool:
     return len(shapes) == 1
 
 
-@constraint(name="HloIsStatic")
+@constraint(name="HloIsStatic", reads="signature")
 def is_static(op: Op) -> bool:
     shapes = _shapes(op, _NUMERIC)
     return shapes is not None and not any(DYNAMIC in shape for shape in shapes)
 
 
-@constraint(name="HloIsElementwise")
+@constraint(name="HloIsElementwise", reads="signature")
 def is_elementwise(op: Op) -> bool:
     if not op.has_trait("Elementwise") or not op.name.startswith(("stablehlo.", "chlo.")):
         return False
@@ -89,7 +89,7 @@ def rebuilt(rewriter: Rewriter, op: Op, operands: Sequence[Value]) -> Value:
     return rewriter.create(op.name, operands, op.attributes, [type_]).results[0]
 
 
-@constraint(name="HloItem")
+@constraint(name="HloItem", reads="producers", depth=0)
 def item(items: Sequence[Value], index: IntegerAttr, type_: Type) -> Value | None:
     found = items[index.value] if 0 <= index.value < len(items) else None
     return found if found and found.type is type_ else None
@@ -113,7 +113,7 @@ def _direction(compare: Op) -> str | None:
     return direction if is_usual and direction in _DIRECTIONS else None
 
 
-@constraint(name="HloCompared")
+@constraint(name="HloCompared", reads="signature")
 def compared(compare: Op, lhs: Attribute, rhs: Attribute) -> Attribute | None:
     direction = _direction(compare)
     if direction is None:
@@ -121,7 +121,7 @@ def compared(compare: Op, lhs: Attribute, rhs: Attribute) -> Attribute | None:
     return numbers.compare_each(lhs, rhs, _DIRECTIONS[direction][0], compare.results[0].type)
 
 
-@constraint(name="HloOppositeDirection")
+@constraint(name="HloOppositeDirection", reads="signature")
 def opposite_direction(compare: Op) -> Attribute | None:
     direction = _direction(compare)
     if direction is None:
@@ -135,7 +135,7 @@ def opposite_direction(compare: Op) -> Attribute | None:
 # Conversions
 
 
-@constraint(name="HloCanSkipConversion")
+@constraint(name="HloCanSkipConversion", reads="arguments")
 def can_skip_conversion(source: Type, middle: Type, result: Type) -> bool:
     source, middle, result = map(element_type, (source, middle, result))
     if not numbers.holds_all(middle, source):
@@ -163,7 +163,7 @@ def _reducer(reduce: Op) -> str | None:
     return step.name if len(elements) == 1 and is_plain(step) else None
 
 
-@constraint(name="HloReductionIdentity")
+@constraint(name="HloReductionIdentity", reads="producers", depth=0)
 def reduction_identity(reduce: Op) -> Attribute | None:
     name = _reducer(reduce)
     if name == "stablehlo.maximum":
@@ -173,14 +173,26 @@ def reduction_identity(reduce: Op) -> Attribute | None:
     return _IDENTITIES.get(name or "")
 
 
-@constraint(name="HloIsFloatSum")
+@constraint(name="HloIsFloatSum", reads="producers", depth=0)
 def is_float_sum(reduce: Op) -> bool:
     return _reducer(reduce) == "stablehlo.add" and isinstance(
         element_type(reduce.results[0].type), FloatType
     )
 
 
-@constraint(name="HloIsNeverMinusZero")
+def _leads_to_a_sign(op: Op) -> bool:
+    """Whether the producers of its operands can decide that it gives no -0.0."""
+    if op.name in ("stablehlo.add", "stablehlo.reduce"):
+        return any(term.op and constants.may_be_constant(term.op) for term in op.operands)
+    return op.name in _MOVERS or constants.is_broadcast(op)
+
+
+@constraint(
+    name="HloIsNeverMinusZero",
+    reads="producers",
+    depth=_LONGEST_CHAIN + constants.SOURCE_DEPTH,
+    through=_leads_to_a_sign,
+)
 def is_never_minus_zero(value: Value) -> bool:
     op = value.op
     for _ in range(_LONGEST_CHAIN):

@@ -19,6 +19,7 @@ from interp.ir.dense import DEFERRED_ABOVE, DenseAttr, element_size
 from interp.ir.types import TensorType, Type
 from interp.natives.declare import constraint
 from interp.natives.std import constants, lists, numbers
+from interp.natives.std.constants import SOURCE_DEPTH, is_broadcast
 
 Window = list[range]
 _Bounds = tuple[Attribute, Attribute, Attribute]
@@ -83,13 +84,13 @@ def _joined_along(op: Op | None) -> int | None:
     return None if seams is None else seams[0]
 
 
-@constraint(name="HloAreZeros")
+@constraint(name="HloAreZeros", reads="arguments")
 def are_zeros(items: Attribute) -> bool:
     found = lists.integers(items)
     return found is not None and not any(found)
 
 
-@constraint(name="HloComposedWindow")
+@constraint(name="HloComposedWindow", reads="producers", depth=0)
 def composed_window(inner: Op, outer: Op) -> _Bounds | None:
     first, second = _window(inner), _window(outer)
     if first is None or second is None or outer.operands != inner.results:
@@ -98,7 +99,7 @@ def composed_window(inner: Op, outer: Op) -> _Bounds | None:
     return _bounds([picks[again.start : again.stop : again.step] for picks, again in pairs])
 
 
-@constraint(name="HloWindowInPart")
+@constraint(name="HloWindowInPart", reads="producers", depth=0)
 def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
     window = _window(slice_)
     seams = _seams(concatenate) if window else None
@@ -115,7 +116,7 @@ def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
     return concatenate.operands[at], *_bounds(window)
 
 
-@constraint(name="HloJoinedWindow")
+@constraint(name="HloJoinedWindow", reads="producers", depth=1)
 def joined_window(concatenate: Op) -> _SlicedValue | None:
     first = concatenate.operands[0].op if concatenate.operands else None
     whole = _window(first)
@@ -136,7 +137,7 @@ def joined_window(concatenate: Op) -> _SlicedValue | None:
     return first.operands[0], *_bounds(whole)
 
 
-@constraint(name="HloConstantWindow")
+@constraint(name="HloConstantWindow", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def constant_window(slice_: Op) -> _Bounds | None:
     if not slice_.operands or not is_static(slice_):
         return None
@@ -156,7 +157,7 @@ def constant_window(slice_: Op) -> _Bounds | None:
     return _bounds(window)
 
 
-@constraint(name="HloFlatParts")
+@constraint(name="HloFlatParts", reads="users", depth=1)
 def flat_parts(concatenate: Op) -> Sequence[Value] | None:
     dim = _joined_along(concatenate)
     if dim is None:
@@ -199,7 +200,7 @@ def _walk(op: Op, source: Shape) -> list[tuple[int, Iterable[int]]] | None:
     return list(whole) if op.name == "stablehlo.reshape" else None
 
 
-@constraint(name="HloRearranged")
+@constraint(name="HloRearranged", reads="signature")
 def rearranged(op: Op, constant: DenseAttr) -> Attribute | None:
     if len(op.operands) != 1 or op.operands[0].type is not constant.type or not is_static(op):
         return None
@@ -223,7 +224,7 @@ def rearranged(op: Op, constant: DenseAttr) -> Attribute | None:
     return DenseAttr(result, b"".join([elements[place] for place in places]))
 
 
-@constraint(name="HloConcatenated")
+@constraint(name="HloConcatenated", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def concatenated(concatenate: Op) -> Attribute | None:
     parts = []
     for operand in concatenate.operands:
