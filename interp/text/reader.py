@@ -5,8 +5,6 @@ one regex match. The full parser reads the first such line and teaches the fast 
 so the loop knows no syntax. Whatever is unusual, errors too, is left to the full parser.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from operator import attrgetter
