@@ -1,7 +1,7 @@
 """Compile PDLL and PDL rewrite rules, and apply them to MLIR text.
 
-The public API is what this module, `pdl.natives` and `pdl.strategies` list in `__all__`. Each name
-is imported when it is first used, so that the command starts quickly.
+The public API is what this module, `pdl.natives`, `pdl.strategies` and `pdl.jax` list in `__all__`.
+Each name is imported when it is first used, so that the command starts quickly.
 """
 
 from __future__ import annotations
@@ -48,6 +48,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "jax":
+            return import_module("pdl.jax")
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(module), name)

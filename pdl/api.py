@@ -19,6 +19,8 @@ def rewrite(
 
     `rules` is a `RuleSet`, or what `load_rules` takes. Raises `PdlError` on bad input.
     """
+    if not isinstance(text, str):
+        raise TypeError(f"rewrite takes MLIR text, not {type(text).__name__}; {_advice(text)}")
     return Job(Source(name, text), as_rule_set(rules), options).result()
 
 
@@ -30,3 +32,18 @@ def rewrite_file(
     if output is not None:
         write_file(output, result.text)
     return result
+
+
+def _advice(given: object) -> str:
+    """What to call for something that is not text."""
+    if isinstance(given, os.PathLike):
+        return "for a file, call pdl.rewrite_file"
+    if isinstance(given, bytes | bytearray):
+        return "decode it, or for MLIR bytecode call pdl.rewrite_file on its file"
+    if hasattr(given, "mlir_module_serialized"):
+        return "call pdl.jax.rewrite_exported"
+    if hasattr(given, "as_text"):
+        return "pass its as_text(), or call pdl.jax.rewritten on the function"
+    if callable(given):
+        return "for a JAX function, call pdl.jax.rewritten"
+    return "for a module of MLIR's Python bindings, pass str(module)"

@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The output on these pages is abridged or varies, so they have tests of their own.
 CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
 RUNNABLE = [
-    page.name
+    pytest.param(page.name, marks=[pytest.mark.jax] if "import jax" in read_page(page.name) else [])
     for page in PAGES[1:]
     if "```console" in read_page(page.name) and page.name not in CHECKED_ELSEWHERE
 ]

@@ -67,7 +67,7 @@ class Job:
     """Reads its input at once. `result` then does the rest; a tool may call `transform` instead."""
 
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
-        _check_options(rules, options)
+        check_options(rules, options)
         self.options = options
         self.rules = contents_of(rules)
         self.natives = self.rules.checked_natives()
@@ -173,7 +173,7 @@ def _cleanups(options: Options) -> Iterator[tuple[str, Cleanup]]:
         yield "dedup", deduplicate
 
 
-def _check_options(rules: RuleSet, options: Options) -> None:
+def check_options(rules: RuleSet, options: Options) -> None:
     for key in sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {key!r}")
     for key, choices in (("style", STYLES), ("ties", ("pdl", "mlir"))):
