@@ -311,8 +311,15 @@ class LocationAttr(Attribute):
         return cls._intern(tuple(parts))
 
     def _spell(self) -> str:
-        inner = [part if isinstance(part, str) else part.text[4:-1] for part in self.parts]
-        return f"loc({''.join(inner)})"
+        pieces = []
+        pending: list[str | LocationAttr] = [self]  # a chain of aliases is too deep to recurse on
+        while pending:
+            part = pending.pop()
+            if isinstance(part, str):
+                pieces.append(part)
+            else:
+                pending += reversed(part.parts)
+        return f"loc({''.join(pieces)})"
 
 
 def spell_integer(value: int, type_: IntegerType | IndexType) -> str:

@@ -155,9 +155,20 @@ class Symbols:
         elif isinstance(subject, TypeAttr):
             parts.append(subject.value)
         elif isinstance(subject, LocationAttr):
+            self._search_innermost_first(subject)
             parts += subject.parts
         found = [self._in_text(p) if isinstance(p, str) else self._within(p) for p in parts]
         return _as_textual(_joined(found))
+
+    def _search_innermost_first(self, location: LocationAttr) -> None:
+        """A chain of location aliases may be too long to recurse along."""
+        pending = [location]
+        while pending:
+            inner = [part for part in pending[-1].parts if isinstance(part, LocationAttr)]
+            if unsearched := [part for part in inner if id(part) not in self._found]:
+                pending += unsearched
+            else:
+                self._within(pending.pop())
 
     def _in_text(self, text: str) -> References:
         """Whatever looks like a reference, even in a string, and those of the aliases used."""

@@ -214,3 +214,11 @@ def test_a_known_line_may_not_use_a_result_that_is_not_there(use, place, message
         read_module(Source("in", PAIR.replace("USE", use)))
     (diagnostic,) = raised.value.diagnostics
     assert (str(diagnostic.place), diagnostic.message) == (f"in:{place}", message)
+
+
+@pytest.mark.parametrize("use", ["{a = [#l14000]} : () -> ()", ": () -> () loc(#l14000)"])
+def test_a_chain_of_location_aliases_may_be_of_any_length(use):
+    chain = "".join(f"#l{n + 1} = loc(callsite(#l0 at #l{n}))\n" for n in range(14_000))
+    function = "func.func private @f()\n"
+    text = f'#l0 = loc(fused<@f>["a":1:1])\n{chain}{function}"toy.work"() {use}\n'
+    assert pdl.rewrite(text, dce=True).text == text
