@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Callable, Iterable
+from typing import SupportsFloat
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr, spell_scalar
-from interp.ir.types import I1, ComplexType, FloatType, IndexType, IntegerType, ShapedType
+from interp.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, fits
 
 ScalarType = IntegerType | IndexType | FloatType
 
@@ -36,7 +39,32 @@ class DenseAttr(Attribute):
     @staticmethod
     def of(type: ShapedType, scalars: Iterable[int]) -> DenseAttr:
         """From integers, or the bit patterns of floats: those of one element, or of all."""
-        return DenseAttr(type, pack(scalar_type(type), scalars))
+        try:
+            whole = [operator.index(scalar) for scalar in scalars]
+        except TypeError as problem:
+            hint = "DenseAttr.of takes integers and bit patterns; of_numbers takes any number"
+            raise TypeError(f"{problem}: {hint}") from None
+        return DenseAttr(type, pack(scalar_type(type), whole))
+
+    @staticmethod
+    def of_numbers(type: ShapedType, numbers: Iterable[SupportsFloat | complex]) -> DenseAttr:
+        """From the values of one element, or of all. Python's numbers and NumPy's will do.
+
+        A float type rounds them. Raises ValueError for one that the type cannot hold.
+        """
+        scalar, listed = scalar_type(type), list(numbers)
+        if len(listed) not in (1, type.count):
+            raise ValueError(f"{len(listed)} numbers do not fill {type}")
+        scalars = []
+        for number in listed:
+            if not (hasattr(number, "real") and hasattr(number, "imag")):
+                raise TypeError(f"{number!r} is not a number")
+            scalars.append(_scalar_of(number.real, scalar))
+            if scalar is not type.element:
+                scalars.append(_scalar_of(number.imag, scalar))
+            elif number.imag != 0:
+                raise ValueError(f"{number} is not a value of {scalar}")
+        return DenseAttr.of(type, scalars)
 
     @property
     def data(self) -> bytes:
@@ -142,9 +170,20 @@ def element_size(type_: ShapedType) -> int:
     return scalar_size(scalar_type(type_)) * (1 + isinstance(type_.element, ComplexType))
 
 
+def _scalar_of(number: float, scalar: ScalarType) -> int:
+    """The integer, or the float's bits, that stands for a real number."""
+    if isinstance(scalar, FloatType):
+        bits = scalar.format.encode(float(number))
+        if math.isnan(scalar.format.decode(bits)) == math.isnan(number):
+            return bits
+    elif abs(number) < math.inf and int(number) == number and fits(int(number), scalar):
+        return int(number)
+    raise ValueError(f"{number} is not a value of {scalar}")
+
+
 def pack(scalar: ScalarType, values: Iterable[int]) -> bytes:
     size, mask = scalar_size(scalar), (1 << scalar.width) - 1
-    if scalar is I1:
+    if scalar.width == 1:
         return bytes([value & 1 for value in values])
     return b"".join([(value & mask).to_bytes(size, "little") for value in values])
 

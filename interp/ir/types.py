@@ -251,3 +251,11 @@ INDEX = IndexType()
 F32 = FloatType("f32")
 F64 = FloatType("f64")
 NONE = NoneType()
+
+
+def fits(number: int, type_: IntegerType | IndexType) -> bool:
+    """A signless type takes both the signed and the unsigned numbers of its width."""
+    if number < 0:
+        return type_.signedness != "u" and (~number).bit_length() < type_.width
+    is_signed = type_.signedness == "s" or type_ is INDEX
+    return number == 0 or number.bit_length() + is_signed <= type_.width

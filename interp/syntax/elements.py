@@ -18,7 +18,7 @@ from interp.ir.dense import (
     scalar_type,
 )
 from interp.ir.strings import quote, unquote
-from interp.ir.types import I1, I64, ComplexType, ShapedType, TensorType, Type
+from interp.ir.types import I64, ComplexType, ShapedType, TensorType, Type
 from interp.support.diagnostics import Source, counted, error, shorten
 from interp.syntax.literals import NUMBER, LiteralParser, scalar_value
 from interp.syntax.scanner import COMMENT, STRING
@@ -118,7 +118,8 @@ def _hex_bytes(literal: str) -> bytes:
 
 def _decode_hex(data: bytes, type_: ShapedType) -> bytes:
     scalar, count = scalar_type(type_), type_.count or 0
-    if type_.element is I1 and len(data) != count:
+    if scalar is type_.element and scalar.width == 1 and len(data) != count:
+        # Up to version 22, MLIR packs these eight to a byte.
         if data in (b"\x00", b"\xff"):
             return bytes([data[0] & 1])
         if len(data) == (count + 7) // 8:

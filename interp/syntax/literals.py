@@ -42,6 +42,7 @@ from interp.ir.types import (
     TupleType,
     Type,
     VectorType,
+    fits,
 )
 from interp.support.diagnostics import Source, shorten, suggestion
 from interp.syntax.locations import read_location
@@ -90,9 +91,7 @@ def scalar_value(literal: str, type_: IntegerType | IndexType | FloatType) -> in
     if len(digits) > 4000 and not is_hex:
         raise ValueError(f"{shorten(literal, 20)} is too long; write it in hex")
     number = int(literal, 16 if is_hex else 10)
-    signed = type_.signedness == "s" or type_ is INDEX
-    bits = (~number).bit_length() + 1 if number < 0 else number.bit_length() + signed
-    if (number and bits > type_.width) or (number < 0 and type_.signedness == "u"):
+    if not fits(number, type_):
         raise ValueError(f"{shorten(literal)} is out of range for {type_}")
     return type_.wrap(number)
 
