@@ -74,6 +74,7 @@ _METHODS: dict[str, Test] = {
     "isScalable": "Scalable",
     "hasTrait<ValueSemantics>": ["any", "TensorType", "VectorType"],
     **{f"is{name.upper()}": ["is", name] for name in FORMATS},
+    **{f"isFloat{name[1:]}": ["is", name] for name in FORMATS if name[0] == "f"},  # LLVM 19
 }
 _PREFIXES = {"isSignlessInteger": "i", "isSignedInteger": "si", "isUnsignedInteger": "ui"}
 _STEPS = {
@@ -94,6 +95,7 @@ _ISA = re.compile(rf"isa<([\w:,]+)>\({_SUBJECT}\)")
 _METHOD = re.compile(rf"{_SUBJECT}\.([\w<>]+)\((\d{{0,9}})\)")
 _MEASURE = re.compile(rf"{_SUBJECT}\.({'|'.join(_MEASURES)})\(\)([<>]=?|==)(\d{{1,18}})")
 _EQUALS = re.compile(rf"{_SUBJECT}\.getValue\(\)\.eq\(APInt\(\d+,(\d{{1,18}})\)\)")
+_INTEGER = re.compile(rf"{_SUBJECT}\.getInt\(\)==(\d{{1,18}})")  # an enum's case before LLVM 21
 
 
 def translate(cpp: str, classes: Mapping[str, Test]) -> Test | None:
@@ -155,7 +157,7 @@ def _phrase(text: str, classes: Mapping[str, Test]) -> tuple[str, Test]:
         return found[1], ["each", _expression(found[3], found[2], classes)]
     if (found := _ISA.fullmatch(text)) and all(name in classes for name in found[1].split(",")):
         return found[2], combine("any", *[classes[name] for name in found[1].split(",")])
-    if found := _EQUALS.fullmatch(text):
+    if found := _EQUALS.fullmatch(text) or _INTEGER.fullmatch(text):
         return found[1], ["number", int(found[2]), int(found[2])]
     if found := _MEASURE.fullmatch(text):
         size = int(found[4])

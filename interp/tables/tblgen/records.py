@@ -284,7 +284,9 @@ class _Records:
                 return None
             held = _non_empty(mnemonic=self.mnemonic(record), brackets=syntax != "$value")
         else:
-            info, held = record, {"type": f"i{record['bitwidth']}"}
+            # Before LLVM 21, only the type of its values says how wide an enum is.
+            value_type = self.get(record["valueType"])
+            info, held = record, {"type": f"i{value_type['bitwidth']}"}
         name = info["className"] + "Attr" * (info is not record)
         name = name if record["!anonymous"] else record["!name"]
         self.enums[name] = {
