@@ -77,7 +77,8 @@ class OpInfo:
     `IsolatedFromAbove`, `AttrSizedOperandSegments`, `Commutative`, `ConstantLike`, `SymbolTable`,
     `Symbol`, `SameOperandsAndResultType`, `RecursiveMemoryEffects`,
     `AlwaysSpeculatableImplTrait` and so on; `InferTypeOpInterface` if MLIR infers its result
-    types; and `GraphRegions` where its regions have no dominance.
+    types; `GraphRegions` where its regions have no dominance; and `OmittableLastGroup` where a
+    rule may leave out the last group of operands or results, which older versions of the op lack.
     """
 
     def __init__(self, name: str, record: "OpRecord", table: Definitions) -> None:

@@ -25,6 +25,8 @@ class SdyHooks(Hooks):
         for token in _TOKEN.findall(text):
             if token.startswith("//"):
                 continue
+            if token == "sum" and pieces[-2:] == ["unreduced", "="]:
+                continue  # the default
             if pieces[-1][-1:].isalnum() and token[0].isalnum():
                 return None  # not a valid attribute, and joining the words could make it one
             is_spaced = token == "," or (token == ":" and pieces[-1] == "}")

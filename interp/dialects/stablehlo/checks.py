@@ -80,7 +80,7 @@ def _dot_general(given: Operands, result: TensorType) -> None:
     if numbers is None:
         return
     batches, contracted, free = [], [], []
-    for side, shape in zip(("lhs", "rhs"), given.shapes, strict=True):
+    for side, shape in zip(("lhs", "rhs"), given.shapes[:2], strict=True):
         batching = numbers[f"{side}_batching_dimensions"]
         contracting = numbers[f"{side}_contracting_dimensions"]
         fits = are_axes(batching + contracting, len(shape))
@@ -89,7 +89,9 @@ def _dot_general(given: Operands, result: TensorType) -> None:
         contracted.append(tuple([shape[axis] for axis in contracting]))
         used = {*batching, *contracting}
         free += [size for axis, size in enumerate(shape) if axis not in used]
-    agree = None not in (common_shape(batches), common_shape(contracted))
+    # A sparse operand is stored compressed along a contracting dimension.
+    compared = [batches] if "sparsity_config" in given.attributes else [batches, contracted]
+    agree = None not in map(common_shape, compared)
     require(agree, "needs the same sizes on both sides for batching and contracting")
     _require_results((TensorType((*batches[0], *free), result.element),), (result,))
 

@@ -310,6 +310,11 @@ def _tuple_element(types: Types, attributes: DictAttr) -> Types | None:
     return (source.types[index.value],)
 
 
+def _collective_broadcast(types: Types, attributes: DictAttr) -> Types:
+    """A dynamic root is the last operand, and has no result."""
+    return types[:-1] if "has_dynamic_root" in attributes else types
+
+
 def _always(type_: Type) -> Callable[[Types, DictAttr], Types]:
     return lambda *_: (type_,)
 
@@ -319,6 +324,7 @@ _OF_ANY_TYPES: dict[str, Callable[[Types, DictAttr], Types | None]] = {
     "tuple": lambda types, _: (TupleType(types),),
     "get_tuple_element": _tuple_element,
     "optimization_barrier": lambda types, _: types,
+    "collective_broadcast": _collective_broadcast,
     "get_dimension_size": _always(TensorType((), I32)),
     **dict.fromkeys(("partition_id", "replica_id"), _always(TensorType((), IntegerType(32, "u")))),
     **dict.fromkeys(("after_all", "create_token", "outfeed", "send"), _always(_TOKEN)),

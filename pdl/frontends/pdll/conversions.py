@@ -93,6 +93,9 @@ def fit_list(
         # A new op with several groups needs an entry for each, to work out their sizes.
         empty = terms.Converted(span, many, terms.Tuple(span, NOTHING, ()))
         return (empty,) * len(groups) if in_rewrite and len(groups) > 1 else ()
+    may_omit = "OmittableLastGroup" in op.info.traits and groups[-1].arity == VARIADIC
+    if may_omit and len(items) == len(groups) - 1:
+        groups = groups[:-1]
     if len(items) != len(groups):
         names = ", ".join(group.name or "unnamed" for group in groups)
         has = counted(len(groups), f"{noun} group") + (f" ({names})" if groups else "")

@@ -15,6 +15,7 @@ from interp.natives.declare import constraint
 from interp.natives.std import lists
 
 _DEFAULT_PRECISION = ArrayAttr([enum_attribute("precision", "DEFAULT")] * 2)
+_SPECIAL_ARITHMETIC = ("algorithm", "block_scaling_config", "sparsity_config")
 
 
 class _Side(NamedTuple):
@@ -58,7 +59,7 @@ def share_block(dot: Op, root: Op) -> bool:
 
 @constraint(name="HloPrecision", reads="signature")
 def precision(dot: Op) -> Attribute | None:
-    if "algorithm" in dot.attributes:
+    if any(name in dot.attributes for name in _SPECIAL_ARITHMETIC):
         return None
     given = dot.attributes.get("precision_config")
     return _DEFAULT_PRECISION if given in (None, ArrayAttr(())) else given

@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 from jax import export, lax
 from jax.experimental import io_callback
-from jax.experimental.shard_alike import shard_alike
 from jax.scipy import linalg, special
 from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as Spec
@@ -69,6 +68,7 @@ def numerics(x):
     narrow = [x.astype(type_) + 1 for type_ in (jnp.bfloat16, jnp.float8_e4m3fn, jnp.int4)]
     functions = special.erfinv(x), special.zeta(x, x), jnp.nextafter(x, 1), jnp.arcsinh(x) ** 2
     exact = lax.exp(x, accuracy=lax.Tolerance(atol=0.001, ulps=1)), lax.reduce_precision(x, 5, 10)
+    functions += jnp.exp2(x), jnp.log2(x)
     return narrow, functions, exact, lax.clz(bits) >> 1, lax.clamp(0.0, x, 1.0), jnp.isinf(x)
 
 
@@ -88,8 +88,8 @@ def collectives(x):
 
 
 def sharding(x):
-    x = lax.with_sharding_constraint(x, NamedSharding(MESH, Spec(("a", "b"), Spec.UNCONSTRAINED)))
-    return shard_alike(x, x * 2)
+    spec = Spec(("a", "b"), Spec.UNCONSTRAINED)
+    return lax.with_sharding_constraint(x, NamedSharding(MESH, spec)) * 2
 
 
 def explicit_sharding(x):

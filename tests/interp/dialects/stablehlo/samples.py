@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from interp.support.diagnostics import Source
@@ -9,6 +10,8 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 
 DIALECTS = ("stablehlo", "chlo", "sdy")
+# The file of each dialect is valid in every supported jaxlib. This one has what 0.12 added.
+NEWER = "newer"
 
 
 def sample(dialect):
@@ -28,6 +31,11 @@ def function(body, **arguments):
     return f"func.func @f({parameters}) {{\n{body}\nreturn\n}}\n"
 
 
+def jaxlib_is_older():
+    """Whether the installed jaxlib may lack what the sample `NEWER` holds."""
+    return tuple(map(int, version("jaxlib").split(".")[:2])) < (0, 12)
+
+
 @cache
 def jax_context():
     from jax.interpreters.mlir import make_ir_context
@@ -36,8 +44,8 @@ def jax_context():
 
     context = make_ir_context()
     # Only reading an artifact makes jaxlib load the dialect of quantized types.
-    empty, version = ir.Module.parse("", context), stablehlo.get_current_version()
-    artifact = stablehlo.serialize_portable_artifact(empty, version)
+    empty, current = ir.Module.parse("", context), stablehlo.get_current_version()
+    artifact = stablehlo.serialize_portable_artifact(empty, current)
     stablehlo.deserialize_portable_artifact(context, artifact)
     return context
 

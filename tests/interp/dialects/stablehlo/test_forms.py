@@ -5,8 +5,10 @@ import pytest
 from interp.support.diagnostics import PdlError
 from tests.interp.dialects.stablehlo.samples import (
     DIALECTS,
+    NEWER,
     function,
     jax_meaning,
+    jaxlib_is_older,
     read,
     reprint,
     sample,
@@ -29,19 +31,21 @@ def program(body):
     return function(body, f=F, s=S, b=B)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", [*DIALECTS, NEWER])
 def test_the_custom_form_is_printed_as_jaxlib_prints_it(dialect):
     assert reprint(reprint(sample(dialect), "generic"), "custom") == sample(dialect)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", [*DIALECTS, NEWER])
 def test_the_fast_reader_agrees_with_the_full_one(dialect):
     assert structure(read(sample(dialect))) == structure(read(sample(dialect), fast=False))
 
 
 @pytest.mark.jax
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("dialect", [*DIALECTS, NEWER])
 def test_both_spellings_are_the_same_ir(dialect):
+    if dialect == NEWER and jaxlib_is_older():
+        pytest.skip("needs jaxlib 0.12")
     generic = jax_meaning(sample(dialect))
     assert structure(read(sample(dialect))) == structure(read(generic))
     assert jax_meaning(reprint(generic, "custom")) == generic

@@ -24,7 +24,7 @@ PROGRAMS = {
     "numerics": "chlo.zeta",
     "effects": "stablehlo.composite",
     "collectives": "stablehlo.all_to_all",
-    "sharding": "sdy.sharding_group",
+    "sharding": "sdy.sharding_constraint",
     "explicit_sharding": "sdy.sharding_constraint",
 }
 NAMES = [*PROGRAMS, *[f"{name} with locations" for name in PROGRAMS], "dynamic_shapes"]

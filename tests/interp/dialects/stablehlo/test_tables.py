@@ -11,14 +11,26 @@ from interp.tables.registry import bundled
 from interp.tables.tblgen import from_toml
 from tests.interp.dialects.stablehlo.samples import (
     DIALECTS,
+    NEWER,
     jax_context,
     jax_module,
     jax_ops,
+    jaxlib_is_older,
     read,
     sample,
 )
 
 pytestmark = pytest.mark.parametrize("dialect", DIALECTS)
+
+NEWER_OPS = {f"stablehlo.{name}" for name in ("collective_reduce", "exp2", "fma", "log2")}
+NEWER_PARTS = {
+    "stablehlo.collective_broadcast": {"more_operands", "more_results", "has_dynamic_root"},
+    "stablehlo.custom_call": {"result_tilings"},
+    "stablehlo.dot_general": {"ext_operands", "block_scaling_config", "sparsity_config"},
+    "chlo.top_k": {"is_stable"},
+    "sdy.all_reduce": {"reduction_op"},
+    "sdy.reduce_scatter": {"reduction_op"},
+}
 
 
 def jax_classes(dialect):
@@ -34,8 +46,20 @@ def accessors(view, kind):
     return [(name.rstrip("_"), type_.endswith(("List", "Sequence"))) for name, type_ in found]
 
 
-def groups(infos):
-    return [(group.name, group.arity == VARIADIC) for group in infos]
+def in_jaxlib(name, parts):
+    """Those of an op's groups or attributes that the installed jaxlib should have."""
+    lacking = NEWER_PARTS.get(name, ()) if jaxlib_is_older() else ()
+    return [part for part in parts if part.name not in lacking]
+
+
+def groups(name, infos):
+    found = [(group.name, group.arity == VARIADIC) for group in in_jaxlib(name, infos)]
+    # The table splits this one list of jaxlib's, to keep the first operand's name.
+    return [("operands", True)] if ("more_operands", True) in found else found
+
+
+def jax_samples(dialect):
+    return jax_module(sample(dialect)), jax_module("" if jaxlib_is_older() else sample(NEWER))
 
 
 def test_the_table_is_up_to_date_with_its_source(dialect):
@@ -44,25 +68,28 @@ def test_the_table_is_up_to_date_with_its_source(dialect):
 
 
 def test_the_samples_hold_every_op(dialect):
-    assert {op.name for op in read(sample(dialect)).ops()} >= set(bundled(dialect).names())
+    held = {op.name for name in (dialect, NEWER) for op in read(sample(name)).ops()}
+    assert held >= set(bundled(dialect).names())
 
 
 @pytest.mark.jax
 def test_every_op_of_jaxlib_is_in_the_table(dialect):
-    assert sorted(jax_classes(dialect)) == bundled(dialect).names()
+    lacking = NEWER_OPS if jaxlib_is_older() else set()
+    assert set(jax_classes(dialect)) == set(bundled(dialect).names()) - lacking
 
 
 @pytest.mark.jax
 def test_groups_and_attributes_have_the_names_of_jaxlib(dialect):
     for name, view in jax_classes(dialect).items():
         info = bundled(dialect).op(name)
-        assert groups(info.operands) == accessors(view, "Value|OpOperandList"), name
-        assert groups(info.regions) == accessors(view, "Region|RegionSequence"), name
+        assert groups(name, info.operands) == accessors(view, "Value|OpOperandList"), name
+        assert groups(name, info.regions) == accessors(view, "Region|RegionSequence"), name
         # Results without a name in jaxlib have the specification's.
-        assert accessors(view, "OpResult|OpResultList") in ([], groups(info.results)), name
+        assert accessors(view, "OpResult|OpResultList") in ([], groups(name, info.results)), name
         built = re.findall(r'(if .*: )?attributes\["(\w+)"\] =', view.partition("super()")[0])
         wanted = [(key, not condition) for condition, key in built]
-        assert [(entry.name, entry.required) for entry in info.attributes] == wanted, name
+        ours = in_jaxlib(name, info.attributes)
+        assert [(entry.name, entry.required) for entry in ours] == wanted, name
 
 
 @pytest.mark.jax
@@ -75,8 +102,10 @@ def test_the_ops_that_infer_and_terminate_are_those_of_jaxlib(dialect):
         except ValueError:
             return False
 
-    module = jax_module(sample(dialect))
-    theirs = {op.name: op for op in jax_ops(module) if op.name.startswith(dialect)}
+    modules = jax_samples(dialect)
+    theirs = {
+        op.name: op for each in modules for op in jax_ops(each) if op.name.startswith(dialect)
+    }
     infos = list(map(bundled(dialect).op, theirs))
     inferring = {name for name, op in theirs.items() if infers(op)}
     assert {info.name for info in infos if info.infers_results} == inferring
@@ -88,8 +117,8 @@ def test_the_ops_that_infer_and_terminate_are_those_of_jaxlib(dialect):
 def test_the_isolated_ops_are_those_of_jaxlib(dialect):
     from jaxlib.mlir import ir
 
-    module = jax_module(sample(dialect))
-    for op in jax_ops(module):
+    modules = jax_samples(dialect)
+    for op in [op for module in modules for op in jax_ops(module)]:
         if op.name.startswith(dialect) and op.regions and op.parent.name == "func.func":
             outer = op.block.arguments[0]
             with (

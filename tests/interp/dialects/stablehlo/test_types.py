@@ -13,7 +13,14 @@ from interp.support.diagnostics import PdlError
 from interp.tables.constraints import ods_constraint
 from interp.tables.infer import infer_result_types
 from interp.tables.literals import parse_type
-from tests.interp.dialects.stablehlo.samples import function, jax_module, jax_ops, read, sample
+from tests.interp.dialects.stablehlo.samples import (
+    function,
+    jax_module,
+    jax_ops,
+    jaxlib_is_older,
+    read,
+    sample,
+)
 from tests.support import run_pdl
 
 # Their results depend on the value of an operand, on bounds, or on a dialect's type.
@@ -146,7 +153,9 @@ def test_changed_ops_are_judged_as_jaxlib_judges_them(dialect):
 )
 def test_a_constraint_admits_what_an_op_that_has_it_admits(constraint, name):
     integers = [f"{sign}i{width}" for sign in ("", "s", "u") for width in (1, 2, 3, 4, 32, 64, 128)]
-    elements = [*FORMATS, *integers, "index", "complex<f16>", "complex<f64>"]
+    elements = [*FORMATS, *integers, "index", "complex<f64>", "complex<f80>", "complex<i32>"]
+    if not jaxlib_is_older():
+        elements += ["complex<f16>", "complex<bf16>"]
     for type_ in ["f32", "tensor<*xf32>", "tensor<*xi32>", *[f"tensor<?x{e}>" for e in elements]]:
         admitted = jax_accepts(function(f"stablehlo.{name} %x : {type_}", x=type_)) is not None
         assert ods_constraint(constraint)(parse_type(type_)) == admitted, type_
