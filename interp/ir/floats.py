@@ -9,6 +9,7 @@ class FloatFormat(NamedTuple):
 
     ieee: the top exponent holds infinities and NaNs. top: only all ones is NaN. zero: the pattern
     of -0.0 is NaN. none: every pattern is a number. scale: like top, with no sign and no zero.
+    unsigned: like top, with no sign.
     """
 
     exponent_bits: int
@@ -19,7 +20,7 @@ class FloatFormat(NamedTuple):
 
     @property
     def width(self) -> int:
-        sign = self.specials != "scale"
+        sign = self.specials not in ("scale", "unsigned")
         return sign + self.exponent_bits + self.explicit_one + self.fraction_bits
 
     def decode(self, bits: int) -> float:
@@ -29,7 +30,7 @@ class FloatFormat(NamedTuple):
         exponent = bits >> self.fraction_bits + self.explicit_one & top
         if self.specials == "scale":
             return math.nan if exponent == top else math.ldexp(1, exponent - self.bias)
-        sign = -1.0 if bits >> self.width - 1 else 1.0
+        sign = -1.0 if bits >> self.width - 1 and self.specials != "unsigned" else 1.0
         if self.specials == "ieee" and exponent == top:
             return math.copysign(math.nan if fraction else math.inf, sign)
         if bits == self._nan(sign < 0):
@@ -45,6 +46,8 @@ class FloatFormat(NamedTuple):
         negative = math.copysign(1, number) < 0
         if self.specials == "scale":
             return self._encode_scale(number)
+        if self.specials == "unsigned" and negative:
+            return 0 if number == 0 else self._first_special()
         sign = negative << self.width - 1
         if math.isnan(number):
             return self._nan(negative) or 0
@@ -79,7 +82,8 @@ class FloatFormat(NamedTuple):
 
     def _first_special(self) -> int:
         patterns = 1 << self.exponent_bits + self.fraction_bits
-        return patterns - {"ieee": 1 << self.fraction_bits, "top": 1}.get(self.specials, 0)
+        counts = {"ieee": 1 << self.fraction_bits, "top": 1, "unsigned": 1}
+        return patterns - counts.get(self.specials, 0)
 
     def _stored(self, magnitude: int) -> int:
         if not self.explicit_one:
@@ -91,7 +95,7 @@ class FloatFormat(NamedTuple):
         sign = negative << self.width - 1
         if self.specials == "ieee":
             return sign | self._stored(self._first_special() | 1 << self.fraction_bits - 1)
-        if self.specials == "top":
+        if self.specials in ("top", "unsigned"):
             return sign | self._first_special()
         return 1 << self.width - 1 if self.specials == "zero" else None
 
@@ -149,6 +153,7 @@ FORMATS = {
     "f8E4M3B11FNUZ": FloatFormat(4, 3, 11, "zero"),
     "f8E5M2": FloatFormat(5, 2, 15),
     "f8E5M2FNUZ": FloatFormat(5, 2, 16, "zero"),
+    "f8E5M3FNU": FloatFormat(5, 3, 15, "unsigned"),
     "f8E8M0FNU": FloatFormat(8, 0, 127, "scale"),
     "bf16": FloatFormat(8, 7, 127),
     "f16": FloatFormat(5, 10, 15),

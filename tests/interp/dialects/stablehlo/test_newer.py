@@ -3,8 +3,17 @@
 import pytest
 
 import pdl
+from interp.ir.floats import FORMATS
 from interp.support.diagnostics import PdlError
-from tests.interp.dialects.stablehlo.samples import NEWER, function, read, reprint, sample
+from tests.interp.dialects.stablehlo.samples import (
+    NEWER,
+    function,
+    jax_module,
+    jaxlib_is_older,
+    read,
+    reprint,
+    sample,
+)
 from tests.support import run_pdl
 
 F = "tensor<4x4xf32>"
@@ -105,3 +114,12 @@ def test_a_dynamic_root_has_no_result():
     )
     with pytest.raises(PdlError, match=rf"input.mlir:2:1: .* gives \({F}\) for these operands"):
         read(function(body, x=F, r="tensor<1xi32>"))
+
+
+@pytest.mark.jax
+def test_every_unsigned_float_is_spelled_as_jaxlib_spells_it():
+    if jaxlib_is_older():
+        pytest.skip("needs jaxlib 0.12")
+    for bits in range(256):
+        module = jax_module(f"module attributes {{a.b = 0x{bits:X} : f8E5M3FNU}} {{}}")
+        assert f"= {FORMATS['f8E5M3FNU'].spell(bits)} :" in str(module)

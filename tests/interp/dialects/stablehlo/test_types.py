@@ -154,7 +154,9 @@ def test_changed_ops_are_judged_as_jaxlib_judges_them(dialect):
 def test_a_constraint_admits_what_an_op_that_has_it_admits(constraint, name):
     integers = [f"{sign}i{width}" for sign in ("", "s", "u") for width in (1, 2, 3, 4, 32, 64, 128)]
     elements = [*FORMATS, *integers, "index", "complex<f64>", "complex<f80>", "complex<i32>"]
-    if not jaxlib_is_older():
+    if jaxlib_is_older():
+        elements.remove("f8E5M3FNU")
+    else:
         elements += ["complex<f16>", "complex<bf16>"]
     for type_ in ["f32", "tensor<*xf32>", "tensor<*xi32>", *[f"tensor<?x{e}>" for e in elements]]:
         admitted = jax_accepts(function(f"stablehlo.{name} %x : {type_}", x=type_)) is not None
