@@ -46,6 +46,11 @@ class Natives:
     def find(self, name: str, is_rewrite: bool) -> Native | None:
         return self._supplied.get((name, is_rewrite)) or _built_in(name, is_rewrite, self._tables)
 
+    def reads(self, name: str) -> Reads | None:
+        """What a constraint declares that it reads."""
+        native = self.find(name, False)
+        return native and native.reads
+
     def fault(
         self, program: Program, function: Function, instruction: Instruction
     ) -> Diagnostic | None:

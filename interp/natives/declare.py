@@ -31,16 +31,27 @@ users: the uses of every value that it reaches so, and the signatures of their o
 """
 
 
+class ConstantLookup(NamedTuple):
+    """How to find the constant behind a value, and which producers can have one behind them."""
+
+    find: Callable[[Value], Attribute | None]
+    may_find: Callable[[Op], bool]  # by the op's name
+
+
 class Reads(NamedTuple):
     """What a constraint's answer can depend on.
 
-    It goes at most `depth` producers up from an argument. With `through`, it goes on from one
-    producer to the next only where that holds of the first.
+    It goes at most `depth` producers up from an argument. Of a producer for which `through` is
+    false, only the name, attributes and result types matter.
+
+    With `constant`, all that matters of the first argument is its type and the constant behind it,
+    without which there is no match. The other arguments are attributes and types.
     """
 
     extent: Extent
     depth: int = 0
     through: Callable[[Op], bool] | None = None
+    constant: ConstantLookup | None = None
 
 
 class Native(NamedTuple):
@@ -131,6 +142,19 @@ def rewrite(function: _F | None = None, /, *, name: str | None = None) -> _F | C
     It takes the `Rewriter` and then the rule's arguments, and returns its declared results.
     """
     return _mark(function, name, True)
+
+
+def reading_constant(lookup: ConstantLookup) -> Callable[[_F], _F]:
+    """Narrow what a built-in constraint declares: see `Reads.constant`."""
+
+    def mark(function: _F) -> _F:
+        native = native_of(function)
+        assert native is not None and native.reads is not None
+        reads = native.reads._replace(constant=lookup)
+        function.__pdl_native__ = native._replace(reads=reads)  # type: ignore[attr-defined]
+        return function
+
+    return mark
 
 
 def kinds_of(annotation: object) -> set[str] | None:

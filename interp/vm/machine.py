@@ -12,11 +12,13 @@ from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 from interp.vm.fused import UNKNOWN, Fused, Jump, done
 from interp.vm.matching import END, Registers, Steps
+from interp.vm.reach import Watcher
 from interp.vm.rewriting import Found, FullDecoder
 from interp.vm.specialise import Specialised, Specialiser
 
 if TYPE_CHECKING:
     from interp.natives.binding import Bound, Natives
+    from interp.natives.declare import Reads
 
 HOT_AFTER = 4
 """Ops of one layout, or of one signature, that it takes to be worth specialising for."""
@@ -36,13 +38,16 @@ class Machine:
         natives: Natives | None = None,
         hot_after: int | None = HOT_AFTER,
     ) -> None:
-        """With `hot_after` None, nothing is specialised."""
+        """With `hot_after` None, nothing is specialised and no answer is remembered."""
         self.program = program
         self.rewriter = rewriter
         self._natives = natives
         self._found: list[Found] = []
-        self.inspected: set[Op] = set()  # see `Decoder`
         self._registers: Registers = [None] * len(program.matcher.registers)
+        self.watcher = Watcher(self._registers)
+        self.inspected = self.watcher.inspected  # see `Decoder`
+        self.declared = _declarations(program.matcher, natives)
+        self._constraints: dict[Bound, Bound] = {}  # as the matcher calls them
         decoder = self.decoder(program.matcher)
         self.general = Steps(decoder.decode)
         self._specialiser = Specialiser(self.general, decoder, self._registers)
@@ -59,7 +64,26 @@ class Machine:
 
     def _bind(self, function: Function, instruction: Instruction) -> Bound:
         assert self._natives is not None, "a program that calls natives needs them"
-        return self._natives.for_instruction(function, instruction)
+        bound = self._natives.for_instruction(function, instruction)
+        if function is not self.program.matcher:
+            return bound
+        if bound not in self._constraints:
+            self._constraints[bound] = self._for_matching(bound, instruction)
+        return self._constraints[bound]
+
+    def _for_matching(self, bound: Bound, call: Instruction) -> Bound:
+        """A constraint that remembers its answers or notes what it reads, as it has declared."""
+        from interp.natives.answers import remembered
+
+        reads = self.declared[call.as_call.name]
+        if reads is None:
+            return bound
+        if self._hot_after is not None:
+            kinds = self.program.matcher.registers
+            args, results = [kinds[r] for r in call.args], [kinds[r] for r in call.results]
+            bound = remembered(bound, reads, args, results)
+        is_wired = reads.extent in ("producers", "users")
+        return self.watcher.watched(bound, reads) if is_wired else bound
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""
@@ -189,3 +213,11 @@ class Machine:
             place = place_of(self.program, info.origin if origin is None else origin)
             notes = [note(f"in rule {info.name}", place), *notes]
         return error(message, self.rewriter.module.place(op), info.name if info else None, notes)
+
+
+def _declarations(matcher: Function, natives: Natives | None) -> dict[str, Reads | None]:
+    """What each constraint of a matcher reads."""
+    if natives is None:
+        return {}
+    names = {one.as_call.name: None for one in matcher.code if one.opcode == "apply_constraint"}
+    return {name: natives.reads(name) for name in names}

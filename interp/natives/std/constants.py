@@ -18,7 +18,7 @@ from interp.ir.types import (
     VectorType,
     element_type,
 )
-from interp.natives.declare import constraint
+from interp.natives.declare import ConstantLookup, constraint, reading_constant
 from interp.natives.std import numbers
 from interp.tables.hooks import hooks_of
 
@@ -31,14 +31,18 @@ def is_broadcast(op: Op) -> bool:
     return op.name in hooks_of(op.name).broadcasts
 
 
+def _is_constant(op: Op) -> bool:
+    return op.has_trait("ConstantLike") or op.name in hooks_of(op.name).constants
+
+
 def _held_by(op: Op) -> Attribute | None:
-    if op.has_trait("ConstantLike") or op.name in hooks_of(op.name).constants:
+    if _is_constant(op):
         return op.attributes.get("value") or op.attributes.get("values")
     return None
 
 
 def may_be_constant(op: Op) -> bool:
-    return is_broadcast(op) or _held_by(op) is not None
+    return is_broadcast(op) or _is_constant(op)
 
 
 def _source(value: Value) -> Attribute | None:
@@ -52,6 +56,10 @@ def _source(value: Value) -> Attribute | None:
     if held is None or held.type is None:
         return None
     return held if element_type(held.type) is element_type(value.type) else None
+
+
+by_constant = reading_constant(ConstantLookup(_source, may_be_constant))
+"""For a constraint that only asks what constant is behind its first argument."""
 
 
 def _one_element(constant: Attribute, element: Type) -> list[int] | None:
@@ -72,6 +80,7 @@ def _one_element(constant: Attribute, element: Type) -> list[int] | None:
     return [raw] if scalar is element else [raw, 0]
 
 
+@by_constant
 @constraint(name="IsSplatOf", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def is_splat_of(value: Value, number: Attribute) -> bool:
     held = _source(value)

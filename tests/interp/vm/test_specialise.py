@@ -188,6 +188,9 @@ class Drawing:
 class Same:
     """The natives: one constraint, which gives back its argument."""
 
+    def reads(self, name):
+        return None
+
     def for_instruction(self, function, instruction):
         return lambda argument: (argument,)
 

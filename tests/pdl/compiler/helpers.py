@@ -36,6 +36,9 @@ class _PlainNatives:
     def __init__(self, natives):
         self.natives = natives
 
+    def reads(self, name):
+        return None
+
     def for_instruction(self, _, instruction):
         return self.natives[instruction.data.name]
 

@@ -33,8 +33,16 @@ def _shape(value: Value) -> Shape:
     return static_shape(value.type) or ()
 
 
+def _is_slice(op: Op) -> bool:
+    return op.name == "stablehlo.slice"
+
+
+def _is_concatenate(op: Op) -> bool:
+    return op.name == "stablehlo.concatenate"
+
+
 def _window(op: Op | None) -> Window | None:
-    if op is None or op.name != "stablehlo.slice" or len(op.operands) != 1 or not is_static(op):
+    if op is None or not _is_slice(op) or len(op.operands) != 1 or not is_static(op):
         return None
     source, names = _shape(op.operands[0]), ("start_indices", "limit_indices", "strides")
     bounds = [lists.integers(op.attributes.get(name)) or () for name in names]
@@ -69,7 +77,7 @@ def _offsets(parts: tuple[Type, ...], dim: int, result: Shape) -> Sequence[int] 
 
 def _seams(op: Op | None) -> tuple[int, Sequence[int]] | None:
     """The dimension of a well-formed concatenation, and the offsets of its parts."""
-    if op is None or op.name != "stablehlo.concatenate" or not op.operands or not is_static(op):
+    if op is None or not _is_concatenate(op) or not op.operands or not is_static(op):
         return None
     dim = op.attributes.get("dimension")
     if not isinstance(dim, IntegerAttr):
@@ -116,7 +124,7 @@ def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
     return concatenate.operands[at], *_bounds(window)
 
 
-@constraint(name="HloJoinedWindow", reads="producers", depth=1)
+@constraint(name="HloJoinedWindow", reads="producers", depth=1, through=_is_slice)
 def joined_window(concatenate: Op) -> _SlicedValue | None:
     first = concatenate.operands[0].op if concatenate.operands else None
     whole = _window(first)
@@ -157,7 +165,7 @@ def constant_window(slice_: Op) -> _Bounds | None:
     return _bounds(window)
 
 
-@constraint(name="HloFlatParts", reads="users", depth=1)
+@constraint(name="HloFlatParts", reads="users", depth=1, through=_is_concatenate)
 def flat_parts(concatenate: Op) -> Sequence[Value] | None:
     dim = _joined_along(concatenate)
     if dim is None:

@@ -1,0 +1,104 @@
+"""Remembering what constraints answer, where their declarations show that it cannot change.
+
+A table of answers belongs to one run, and starts again when it is full. It never holds a deferred
+constant, which would be decoded to compare it.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+
+from interp.bytecode.program import OP, OPS, VALUE, VALUES, RegisterValue
+from interp.ir.attributes import Attribute
+from interp.ir.core import Op, Value
+from interp.natives.binding import Bound
+from interp.natives.declare import Reads
+
+_Answer = tuple[RegisterValue, ...] | None
+
+MOST_ANSWERS = 1 << 15  # of one constraint
+MOST_OPERANDS = 64  # of an op whose answers are remembered
+
+type_of = attrgetter("type")
+
+
+def _op_key(op: Op) -> object:
+    if len(op.operands) > MOST_OPERANDS:
+        return object()  # equal to no other: making the key would take longer than the call
+    return op.signature, *map(type_of, op.operands)
+
+
+# What a constraint that reads only signatures can know of each kind of argument that has wiring.
+_KEYS: dict[str, Callable[[RegisterValue], object]] = {
+    OP: _op_key,
+    VALUE: type_of,
+    OPS: lambda ops: tuple(map(_op_key, ops)),
+    VALUES: lambda values: tuple(map(type_of, values)),
+}
+
+
+def remembered(
+    function: Bound, reads: Reads, arg_kinds: Sequence[str], result_kinds: Sequence[str]
+) -> Bound:
+    """A constraint that answers from a table, if it can."""
+    if any(kind in _KEYS for kind in result_kinds):
+        return function
+    if reads.constant is not None:
+        return _by_constant(function, reads.constant.find)
+    if reads.extent in ("producers", "users"):
+        return function
+    if any(kind in _KEYS for kind in arg_kinds):
+        return _by_signatures(function, arg_kinds)
+    return _by_arguments(function)
+
+
+class _Table(dict[object, _Answer]):
+    def learn(self, key: object, answer: _Answer, args: Sequence[RegisterValue]) -> _Answer:
+        for item in (*args, *(answer or ())):
+            if _is_deferred(item):
+                return answer
+        if len(self) >= MOST_ANSWERS:
+            self.clear()
+        self[key] = answer
+        return answer
+
+
+def _is_deferred(item: RegisterValue) -> bool:
+    if type(item) is tuple:
+        return any(map(_is_deferred, item))
+    return isinstance(item, Attribute) and item.deferred
+
+
+def _by_arguments(function: Bound) -> Bound:
+    table = _Table()
+
+    def call(*args: RegisterValue) -> _Answer:
+        return table[args] if args in table else table.learn(args, function(*args), args)
+
+    return call
+
+
+def _by_signatures(function: Bound, kinds: Sequence[str]) -> Bound:
+    table = _Table()
+    wired = [(index, _KEYS[kind]) for index, kind in enumerate(kinds) if kind in _KEYS]
+
+    def call(*args: RegisterValue) -> _Answer:
+        parts = [*args]
+        for index, key_of in wired:
+            parts[index] = key_of(parts[index])
+        key = tuple(parts)
+        return table[key] if key in table else table.learn(key, function(*args), args)
+
+    return call
+
+
+def _by_constant(function: Bound, find: Callable[[Value], Attribute | None]) -> Bound:
+    table = _Table()
+
+    def call(value: RegisterValue, *others: RegisterValue) -> _Answer:
+        held = find(value)
+        if held is None:
+            return None
+        key = held, value.type, others
+        return table[key] if key in table else table.learn(key, function(value, *others), key)
+
+    return call

@@ -1,0 +1,217 @@
+"""Which ops a change can affect: those at which a rule may now match, though it did not before.
+
+Three things carry a change to another op:
+
+- The matcher reads the operands of a producer. Its steps note each such op as *inspected*, and the
+  change reaches the users of an inspected op, as deep as the matcher looks.
+- A constraint reads producers. `Watcher` notes the root under each op within its declared depth.
+- A constraint reads the uses of a value. `Watcher` notes the call, and makes it again when they
+  change. So the many users of a constant are left alone while `HasOneUse` stays false.
+
+That is exact unless a matcher walks users or a constraint declares nothing. Then this gives the ops
+near a change, and only a full sweep can tell that there are no others.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, RegisterValue
+from interp.ir.core import Op, Value
+from interp.rewrite.rewriter import RewriteError
+from interp.vm.matching import Registers
+
+if TYPE_CHECKING:
+    from interp.natives.binding import Bound
+    from interp.natives.declare import Reads
+    from interp.vm.machine import Machine
+
+_FEW_USERS = 16  # where the reach is not exact, a value with more is left to the full sweep
+
+_EXACT_OPCODES = frozenset([
+    *CONSTANTS, *PART_LOADS, *TESTS, "get_defining_op", "extract", "create_range",
+    "foreach", "continue", "branch", "finalize", "record_match", "apply_constraint",
+])  # fmt: skip
+
+
+class _Call(NamedTuple):
+    """A call of a constraint, and what it gave."""
+
+    function: object
+    args: tuple[RegisterValue, ...]
+    answer: object
+
+
+class Watcher:
+    """What the matches of one machine have depended on, besides their roots."""
+
+    def __init__(self, registers: Registers) -> None:
+        self._registers = registers
+        self.inspected: set[Op] = set()
+        self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
+        self._calls_on: dict[Value, dict[_Call, list[Op]]] = {}  # each with the roots that made it
+
+    def watched(self, function: "Bound", reads: "Reads") -> "Bound":
+        """A constraint that reads producers or users, which now notes what it can reach."""
+
+        def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
+            ops, values = within(reads, args)
+            root = self._registers[0]
+            self.inspected.update(ops)  # the matcher may go on from a value that it returns
+            for op in ops:
+                self.roots_of.setdefault(op, []).append(root)
+            answer = function(*args)
+            if reads.extent == "users":
+                made = _Call(function, args, answer)
+                for value in [*values, *[result for op in ops for result in op.results]]:
+                    self._calls_on.setdefault(value, {}).setdefault(made, []).append(root)
+            return answer
+
+        return call
+
+    def roots_misled_about(self, value: Value) -> list[Op]:
+        """The roots for which a constraint that read these uses now gives another answer."""
+        calls = self._calls_on.get(value)
+        if not calls:
+            return []
+        outdated = [call for call in calls if _is_outdated(call)]
+        return [root for call in outdated for root in calls.pop(call)]
+
+
+def within(reads: "Reads", args: Sequence[RegisterValue]) -> tuple[list[Op], list[Value]]:
+    """The ops whose operands a constraint may read, and the values that it may come upon."""
+    ops: list[Op] = []
+    level: list[Value] = []
+    wants_operands = reads.depth > 0 or reads.extent == "users"  # an op may have very many
+    for arg in args:
+        for item in arg if type(arg) is tuple else (arg,):
+            if isinstance(item, Value):
+                level.append(item)
+            elif isinstance(item, Op):
+                ops.append(item)
+                if wants_operands:
+                    level += item.operands
+    values, through = level.copy(), reads.through
+    seen = set(ops)
+    for _ in range(reads.depth):
+        above: list[Value] = []
+        for value in level:
+            op = value.op
+            if op is None or op in seen:
+                continue
+            seen.add(op)
+            if through is None or through(op):
+                ops.append(op)
+                above += op.operands
+        if not above:
+            break
+        values += above
+        level = above
+    return ops, values
+
+
+def _is_outdated(call: _Call) -> bool:
+    for arg in call.args:
+        if isinstance(arg, Op | Value) and arg.block is None:
+            return True
+    assert callable(call.function)
+    try:
+        return bool(call.function(*call.args) != call.answer)
+    except RewriteError:
+        return True  # the matcher will report it, if it still makes the call
+
+
+class Reach:
+    """What some machines can see of a change."""
+
+    def __init__(self, machines: Sequence["Machine"]) -> None:
+        self._machines = machines
+        self._watchers = [machine.watcher for machine in machines]
+        declared = [reads for machine in machines for reads in machine.declared.values()]
+        opcodes = set[str]().union(*[map(itemgetter(0), m.program.matcher.code) for m in machines])
+        self.is_exact = None not in declared and opcodes <= _EXACT_OPCODES
+        self.reads_uses = not self.is_exact or any(r and r.extent == "users" for r in declared)
+        self._reads_regions = any(r and r.extent in ("producers", "users") for r in declared)
+
+    @cached_property
+    def _depth(self) -> int:
+        return max(map(_depth_of, self._machines), default=0)
+
+    def affected(
+        self, rewired: Iterable[Op], altered: Collection[Op], reused: Iterable[Value]
+    ) -> dict[Op, None]:
+        """The other ops whose matches may have changed. Some may be erased.
+
+        `rewired` ops are new, or have other operands. `altered` ones have other attributes, other
+        types or numbers of operands, or have lost ops from a region. `reused` values have gained
+        or lost a use; they matter only if `reads_uses`.
+
+        If `is_exact`, the answer depends on the order of the matcher's tests, which a profile
+        changes. Those of its ops that match do not.
+        """
+        changed = dict.fromkeys([*rewired, *altered])
+        if not self.is_exact:
+            return self._nearby(changed, reused)
+        reached = _users(altered)
+        if self._reads_regions:
+            reached |= _ancestors(changed)
+        changed |= reached
+        if self.reads_uses:
+            values = dict.fromkeys([*reused, *[value for op in altered for value in op.operands]])
+            for watcher in self._watchers:
+                for value in values:
+                    reached |= dict.fromkeys(watcher.roots_misled_about(value))
+        for watcher in self._watchers:
+            for op in filter(watcher.roots_of.__contains__, changed):
+                reached |= dict.fromkeys(watcher.roots_of.pop(op))
+            reached |= self._below(changed, watcher.inspected)
+        return reached
+
+    def _nearby(self, changed: dict[Op, None], reused: Iterable[Value]) -> dict[Op, None]:
+        """A full sweep would find these too, but would then need another to confirm it."""
+        values = dict.fromkeys([*reused, *[value for op in changed for value in op.operands]])
+        few_used = [value for value in values if len(value.uses) <= _FEW_USERS]
+        neighbours = {op: None for value in few_used for op in (value.op, *value.uses) if op}
+        return neighbours | self._below(changed | neighbours, None)
+
+    def _below(self, ops: dict[Op, None], inspected: set[Op] | None) -> dict[Op, None]:
+        """Their users, as deep as the matcher looks; with `inspected`, only by way of those."""
+        reached: dict[Op, None] = {}
+        level = [*ops]
+        for _ in range(self._depth):
+            users = _users(level if inspected is None else filter(inspected.__contains__, level))
+            level = [user for user in users if user not in reached and user not in ops]
+            reached |= users
+            if not level:
+                break
+        return reached
+
+
+def _users(ops: Iterable[Op]) -> dict[Op, None]:
+    return {user: None for op in ops for value in op.results for user in value.uses}
+
+
+def _ancestors(ops: Iterable[Op]) -> dict[Op, None]:
+    found: dict[Op, None] = {}
+    for block in dict.fromkeys([op.block for op in ops]):
+        parent = block.region.op if block else None
+        while parent is not None and parent not in found:
+            found[parent] = None
+            parent = parent.parent
+    return found
+
+
+def _depth_of(machine: "Machine") -> int:
+    """How many producers up from the root the matcher can hold an op."""
+    matcher = machine.program.matcher
+    depths = [0] * len(matcher.registers)
+    for one in filter(itemgetter(2), matcher.code):  # those with results
+        depth = max([depths[arg] for arg in one.args], default=0)
+        if one.opcode == "get_defining_op":
+            depth += 1
+        elif one.opcode == "apply_constraint" and (reads := machine.declared[one.as_call.name]):
+            depth += reads.depth
+        for result in one.results:
+            depths[result] = depth
+    return max(depth for depth, kind in zip(depths, matcher.registers, strict=True) if kind == OP)
