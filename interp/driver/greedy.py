@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program, place_of
 from interp.driver.control import Listener, Match, Policy
-from interp.ir.core import Module, Op
+from interp.ir.core import Changes, Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Place, error, note
 from interp.tables import verify
@@ -56,7 +56,7 @@ class Driver:
         make_machine: MachineFactory = Machine,
     ) -> None:
         self.module = module
-        self.rewriter = Rewriter(module)
+        self.rewriter = Rewriter(module, Changes())
         self.machines = [make_machine(program, self.rewriter, natives) for program in programs]
         self.fired = {machine: [0] * len(machine.program.rules) for machine in self.machines}
         self._mlir_ties = mlir_ties
@@ -186,9 +186,7 @@ class Driver:
                     urgent[producer] = None
         if self._looks_around:
             self._erased += rewriter.erased
-        rewriter.altered.clear()
-        rewriter.touched.clear()
-        rewriter.erased.clear()
+        rewriter.changes.clear()
 
     def _within_reach(self) -> list[Op]:
         """The ops whose match could include one that changed, in the order of a sweep.

@@ -346,6 +346,40 @@ class Region:
         return block
 
 
+class Changes:
+    """What rewriters have done to the IR, for those who look only at that. Entries may repeat."""
+
+    __slots__ = ("altered", "erased", "released", "shrunk", "touched")
+
+    def __init__(self) -> None:
+        self.touched: list[Op] = []  # created or changed
+        self.altered: list[Op] = []  # the touched ops that must be verified again
+        self.erased: list[Op] = []  # each keeps its last operands
+        self.released: list[Value] = []  # those that an op stopped using, though it stays
+        self.shrunk: list[Block] = []  # those that lost an op or an argument
+
+    def __len__(self) -> int:
+        return len(self.touched) + len(self.erased) + len(self.shrunk)
+
+    def extend(self, other: Changes) -> None:
+        self.touched += other.touched
+        self.altered += other.altered
+        self.erased += other.erased
+        self.released += other.released
+        self.shrunk += other.shrunk
+
+    def clear(self) -> None:
+        self.touched.clear()
+        self.altered.clear()
+        self.erased.clear()
+        self.released.clear()
+        self.shrunk.clear()
+
+    def less_used(self) -> list[Value]:
+        """The values that lost a use."""
+        return [value for op in self.erased for value in op.operands] + self.released
+
+
 class Module:
     """One file of IR, and a record of how it has come to differ from its text.
 
@@ -354,6 +388,7 @@ class Module:
 
     __slots__ = (
         "aliases",
+        "changes",
         "dialects",
         "emptied",
         "erased",
@@ -367,6 +402,7 @@ class Module:
         self.source = source
         self.dialects = dialects
         self.root = root
+        self.changes = Changes()  # those that the loop of rules and clean-ups has yet to hand on
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
         self.erased: dict[int, int] = {}  # the end of each written op that is gone, by its start
@@ -381,6 +417,7 @@ class Module:
 
     def dismantle(self) -> None:
         """Break the IR's cycles, so that it is freed without the garbage collector."""
+        self.changes.clear()
         for op in self.root.walk():
             for value in op.results:
                 value.op, value.uses = None, []

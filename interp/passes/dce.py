@@ -24,6 +24,7 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
         live = liveness.mark(module.root)
         dead = [op for op in symbols.ops if op not in live and op.parent in live]
         editor = Editor(module)
+        erased_before = len(editor.erased)
         arguments = liveness.dead_arguments()
         for branch in liveness.branches:
             if any(argument in arguments for argument, _ in passed_values(branch) or ()):
@@ -32,9 +33,10 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
         for block in dict.fromkeys(argument.block for argument in arguments):
             assert block is not None
             editor.set_arguments(block, [a for a in block.arguments if a not in arguments])
+    removed = len(editor.erased) - erased_before
     return {
-        "changes": len(editor.erased) + len(arguments),
-        "ops removed": len(editor.erased),
+        "changes": removed + len(arguments),
+        "ops removed": removed,
         "symbols removed": sum(symbol_name(op) is not None for op in dead),
         "block arguments removed": len(arguments),
     }

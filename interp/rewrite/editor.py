@@ -49,6 +49,7 @@ class Editor(Rewriter):
             if argument.uses and argument not in kept:
                 raise RewriteError(f"the argument '{argument.name}' is still used", block.region.op)
         block.arguments = tuple(kept)
+        self.changes.shrunk.append(block)
         for index, argument in enumerate(kept):
             argument.index = index
         self.forget_text(block.region.op)

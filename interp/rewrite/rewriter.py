@@ -1,17 +1,30 @@
 """The rewriter: the only code that changes IR.
 
 It keeps use lists right, refuses a change that would leave the IR broken, and records each change,
-for the printer in the module and for the driver in its own lists.
+for the printer in the module and for the driver and the clean-ups in a `Changes`.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
-from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
+from interp.ir.core import (
+    CREATED,
+    IMPLIED,
+    WRITTEN,
+    Block,
+    Changes,
+    Module,
+    Op,
+    Region,
+    Signature,
+    Value,
+)
 from interp.ir.dominance import Dominance
 from interp.ir.types import Type
+from interp.ir.wide import is_wide, replace_operand
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from interp.tables import verify
 
@@ -36,14 +49,15 @@ class RewriteError(Exception):
 class Rewriter:
     """Changes a module. New ops go where `insert_before` says: in a rule, before its root."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, changes: Changes | None = None) -> None:
+        """What it does is recorded in `changes`, which by default are the module's."""
         self.module = module
         self.dominance = Dominance()
         self.location: tuple[str, ...] = ()  # of the ops that are created
-        # The driver reads these three after each rewrite, and clears them.
-        self.touched: list[Op] = []  # created or changed
-        self.altered: list[Op] = []  # the touched ops that must be verified again
-        self.erased: list[Op] = []  # each keeps its last operands
+        self.changes = module.changes if changes is None else changes
+        self.touched = self.changes.touched
+        self.altered = self.changes.altered
+        self.erased = self.changes.erased
         self._block: Block | None = None
         self._before: Op | None = None
         self._start = 0
@@ -189,6 +203,7 @@ class Rewriter:
 
     def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
         self._record(op)
+        self.changes.released += op.operands
         for old in op.operands:
             old._drop_use(op)
         op.operands = tuple(operands)
@@ -236,19 +251,21 @@ class Rewriter:
         if new.type is not old.type:
             self.altered += old.users
         modified, uses = self.module.modified, new.uses
-        for user in old.users:
-            operands = user.operands
+        users = old.users
+        for user in _once_for_each_use(users, old):
+            uses.append(user)
+        for user in users:
             if not reads_same and user not in modified:
-                modified[user] = user.signature, operands
-            changed = [*operands]
-            for _ in range(operands.count(old)):
-                changed[changed.index(old)] = new
-                uses.append(user)
-            user.operands = tuple(changed)
+                modified[user] = user.signature, user.operands
+            if is_wide(user):
+                replace_operand(user, old, new)
+            else:
+                user.operands = tuple([new if value is old else value for value in user.operands])
             self.touched.append(user)
             if safe_after is None or user.start <= safe_after:
                 self._unchecked.append((new, user))
         old.uses = []
+        self.changes.released.append(old)
 
     def replace(self, op: Op, values: Sequence[Value]) -> None:
         """Replace the results of `op` with `values`, and erase it."""
@@ -322,9 +339,7 @@ class Rewriter:
         if len(result.uses) > 1:  # put them in the order in which `replace_uses` would move them
             users = result.users
             self.touched += users
-            if len(users) < len(result.uses):
-                users = [user for user in users for _ in range(user.operands.count(result))]
-            result.uses = users
+            result.uses = _once_for_each_use(users, result)
         else:
             self.touched += result.uses
 
@@ -383,6 +398,7 @@ class Rewriter:
         else:
             following.prev = previous
         op.block = op.prev = op.next = None
+        self.changes.shrunk.append(block)
         if block.first is None:
             self.module.emptied[block] = None
         if self._before is op:
@@ -426,6 +442,13 @@ class Rewriter:
                 what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
                 message = f"'{user.name}' would use {what} where that is not yet defined"
                 raise RewriteError(message, user)
+
+
+def _once_for_each_use(users: list[Op], value: Value) -> list[Op]:
+    if len(users) == len(value.uses):
+        return users
+    counts = Counter(value.uses)
+    return [user for user in users for _ in range(counts[user])]
 
 
 def _fused_location(root: Op, ops: Sequence[Op]) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from interp.ir.types import (
     Type,
     element_type,
 )
+from interp.ir.wide import remembered
 from interp.natives.declare import constraint, rewrite
 from interp.natives.std import constants, numbers
 from interp.natives.std.ops import has_no_extra_attributes
@@ -70,6 +71,7 @@ def is_plain(op: Op) -> bool:
 
 
 @constraint(name="HloIsStatic", reads="signature")
+@remembered
 def is_static(op: Op) -> bool:
     shapes = _shapes(op, _NUMERIC)
     return shapes is not None and not any(DYNAMIC in shape for shape in shapes)
