@@ -7,8 +7,9 @@ from typing import Unpack
 
 from interp.support.diagnostics import Source
 from interp.support.files import write_file
-from interp.text.document import read_input
-from pdl.loading.ruleset import Path
+from interp.support.limits import with_headroom
+from interp.text.document import Binary, read_input
+from pdl.loading.ruleset import Path, RuleSet
 from pdl.running.job import Job, Options, Result, Rules, as_rule_set
 
 
@@ -21,14 +22,14 @@ def rewrite(
     """
     if not isinstance(text, str):
         raise TypeError(f"rewrite takes MLIR text, not {type(text).__name__}; {_advice(text)}")
-    return Job(Source(name, text), as_rule_set(rules), options).result()
+    return _run(Source(name, text), as_rule_set(rules), options)
 
 
 def rewrite_file(
     path: Path, rules: Rules = (), *, output: Path | None = None, **options: Unpack[Options]
 ) -> Result:
     """As `rewrite`, for a file. On success the text is also written to `output`, if given."""
-    result = Job(read_input(os.fspath(path)), as_rule_set(rules), options).result()
+    result = _run(read_input(os.fspath(path)), as_rule_set(rules), options)
     if output is not None:
         write_file(output, result.text)
     return result
@@ -47,3 +48,8 @@ def _advice(given: object) -> str:
     if callable(given):
         return "for a JAX function, call pdl.jax.rewritten"
     return "for a module of MLIR's Python bindings, pass str(module)"
+
+
+@with_headroom
+def _run(given: Source | Binary, rules: RuleSet, options: Options) -> Result:
+    return Job(given, rules, options).result()

@@ -74,6 +74,11 @@ class DenseAttr(Attribute):
     def is_splat(self) -> bool:
         return len(self.data) == element_size(self.type)
 
+    @property
+    def is_known_splat(self) -> bool:
+        """Whether it is a splat, as far as can be told without decoding any text."""
+        return self.is_splat
+
     def scalars(self) -> list[int]:
         """What `data` holds: integers, or the bit patterns of floats."""
         scalar, data = scalar_type(self.type), self.data
@@ -138,6 +143,10 @@ class DeferredDense(DenseAttr):
             self._data = _compact(self.type, self._decode())
             self._decode = None
         return self._data
+
+    @property
+    def is_known_splat(self) -> bool:
+        return (self.is_decoded or self._literal is None) and self.is_splat
 
     def literal(self) -> str:
         return self._literal or super().literal()

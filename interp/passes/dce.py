@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from interp.ir.core import Module, Op, Region, Value
 from interp.ir.symbols import Meaning, Symbols, symbol_name
+from interp.passes.resources import drop_unused_resources
 from interp.passes.summary import summarise
 from interp.rewrite.editor import Editor, own_operands, passed_values
 from interp.support.limits import headroom
@@ -33,13 +34,14 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
         for block in dict.fromkeys(argument.block for argument in arguments):
             assert block is not None
             editor.set_arguments(block, [a for a in block.arguments if a not in arguments])
+        blobs = drop_unused_resources(module)
     removed = len(editor.erased) - erased_before
     return {
-        "changes": removed + len(arguments),
+        "changes": removed + len(arguments) + blobs,
         "ops removed": removed,
         "symbols removed": sum(symbol_name(op) is not None for op in dead),
         "block arguments removed": len(arguments),
-    }
+    } | ({"resources removed": blobs} if blobs else {})
 
 
 class _Liveness:

@@ -159,6 +159,8 @@ class Rewriter:
             if problem := verify.check_form(op):
                 raise RewriteError(problem, op)
             self.altered.append(op)
+        if (owner := block.region.op) is not None:
+            self.altered.append(owner)  # its body may not take such an op, or one more
         self.module.modified[op] = None
         self.touched.append(op)
 
@@ -276,6 +278,8 @@ class Rewriter:
                 f"but is replaced with {counted(len(values), 'value')}",
                 op,
             )
+        if values and values[0].op is op and tuple(values) == results and _depends_on_itself(op):
+            return  # as for `%0 = add %0, %zero` in a dead block: it cannot give way to itself
         if len(results) > 1:
             _pass_shared_names(op, values)
         for index, new in enumerate(values):
@@ -455,6 +459,16 @@ def _fused_location(root: Op, ops: Sequence[Op]) -> tuple[str, ...]:
     """In an order of their own, since the matcher's depends on other rules and on profiles."""
     located = sorted(ops, key=lambda op: (op is not root, -op.start, -op.rank))
     return tuple({text: None for op in located for text in op.location})[:_MOST_LOCATIONS]
+
+
+def _depends_on_itself(op: Op) -> bool:
+    pending = [op]
+    seen: set[Op] = set()
+    while pending and op not in seen:
+        producers = {value.op for value in pending.pop().operands if value.op} - seen
+        seen |= producers
+        pending += producers
+    return op in seen
 
 
 def _needs_terminators(region: Region) -> bool:

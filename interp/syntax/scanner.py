@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from interp.ir.strings import unquote
 from interp.support.diagnostics import Diagnostic, PdlError, Source, error, shorten
-from interp.support.limits import MAX_NESTING
+from interp.support.limits import MAX_NESTING, ORDINARY_NESTING, headroom
 
 _T = TypeVar("_T")
 
@@ -159,6 +159,8 @@ class Scanner:
         self.depth += 1
         if self.depth > self.deepest:
             self.deepest = self.depth
+            if self.depth > ORDINARY_NESTING:
+                headroom.deepen()
             if self.depth > MAX_NESTING:
                 raise self.error(f"nested more than {MAX_NESTING} levels deep")
 

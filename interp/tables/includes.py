@@ -44,6 +44,7 @@ class Included(NamedTuple):
     bundled: bool  # if so, bytecode need not carry the tables
     dependencies: tuple[str, ...]  # the files that were read
     constraints: dict[str, str]
+    patterns: int = 0  # `Pat<>` rules, which are not taken
 
 
 def load_include(
@@ -60,19 +61,20 @@ def load_include(
     if spelled.endswith(".json"):
         if resolved_path is None:
             raise error(f"unable to open include file `{spelled}`", span)
-        table, dependencies = Table.load(resolved_path), [resolved_path]
+        table = Table.load(resolved_path)
+        dependencies: tuple[str, ...] = (resolved_path,)
+        patterns = 0
     else:
         from interp.tables.tblgen.run import run_tblgen
 
         if resolved_path is None and not key.startswith("mlir/"):
             raise error(f"unable to open include file `{spelled}`", span)
-        table, read = run_tblgen(resolved_path or spelled, include_dirs, span)
-        dependencies = list(read)
+        table, dependencies, patterns = run_tblgen(resolved_path or spelled, include_dirs, span)
     # The rule must see the same facts as the run, in which the bundled ones come first.
     ops = {name: op for name, op in table.data["ops"].items() if not _is_fixed(name)}
     dialects = dict.fromkeys(name.partition(".")[0] for name in table.names() if name not in ops)
     tables = (Table(table.data | {"ops": ops}), *filter(None, map(bundled, dialects)))
-    return Included(tables, False, tuple(dependencies), _kinds([table]))
+    return Included(tables, False, dependencies, _kinds([table]), patterns)
 
 
 def is_bundled(spelled: str) -> bool:

@@ -31,6 +31,11 @@ def parse_table(source: Source) -> TableData:
         data = json.loads(re.sub("^\ufeff", " ", source.text))
     except json.JSONDecodeError as problem:
         message = f"the op table is not valid JSON: {problem.msg}"
+        if source.name.endswith(".td"):
+            message = (
+                "this is TableGen, not an op table; save one with "
+                f"'pdl dialect {source.name} -o TABLE.json', or #include the file in your rules"
+            )
         raise error(message, source.place(problem.pos)) from None
     except (RecursionError, ValueError):
         message = "the op table nests too deeply, or has too long a number"

@@ -9,7 +9,7 @@ from interp.ir.attributes import EMPTY, DictAttr, LocationAttr
 from interp.ir.core import IMPLIED, Block, Module, Op, Registry, Value
 from interp.ir.types import Type
 from interp.support.diagnostics import Source, shorten
-from interp.support.limits import MAX_ALIAS_EXPANSION, MAX_NESTING
+from interp.support.limits import MAX_ALIAS_EXPANSION, MAX_NESTING, ORDINARY_NESTING, headroom
 from interp.syntax.scanner import ALIAS, STRING
 from interp.tables import verify
 from interp.text.forms import Form
@@ -120,6 +120,8 @@ class FileParser(Parser):
         return size, max(own_depth, 1) + max((depth for _, depth in weights), default=0)
 
     def _check_weight(self, size: int, depth: int, pos: int) -> None:
+        if depth > ORDINARY_NESTING:
+            headroom.deepen()
         if depth > MAX_NESTING:
             raise self.error(f"with its aliases, nested more than {MAX_NESTING} levels deep", pos)
         if size > MAX_ALIAS_EXPANSION + len(self.text):

@@ -78,9 +78,9 @@ class Printer:
                     self._aliases.setdefault(_identity(module.aliases[name[0]]), name[0])
 
     def file(self) -> str:
-        root, text = self.module.root, self.module.source.text
+        root = self.module.root
         self.names.resolve_clashes(root.regions[0], set())
-        sections = [text[start:end].replace("\r\n", "\n") for start, end in self.module.sections]
+        sections = [text for span in self.module.sections if (text := self._section(*span))]
         ops = list(root.regions[0].blocks[0]) if root.origin == IMPLIED else [root]
         lines = [section for section in sections if section[0] != "{"]
         self._set_aside = []
@@ -90,6 +90,16 @@ class Printer:
         for line in lines:
             _expand(line + "\n", self._set_aside, pieces)
         return "".join(pieces)
+
+    def _section(self, start: int, end: int) -> str:
+        """An alias's definition, or the resources without the blobs that were dropped."""
+        text, pieces = self.module.source.text, []
+        if text.startswith("{", start):
+            for at, until in sorted(self.module.erased.items()):
+                if start <= at < end:
+                    pieces.append(text[start:at])
+                    start = until
+        return "".join([*pieces, text[start:end]]).replace("\r\n", "\n")
 
     # Values, types and attributes
 

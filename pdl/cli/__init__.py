@@ -15,6 +15,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from interp.support.diagnostics import PdlError, error, suggestion
+from interp.support.limits import own_process
 from interp.version import __version__
 from pdl.cli.common import UsageError, report
 
@@ -49,6 +50,7 @@ def run() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    own_process()
     is_short_lived = arguments[:1] in (["rewrite"], ["compile"])
     if is_short_lived:
         gc.disable()  # these keep nearly all that they allocate to the end

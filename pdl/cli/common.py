@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from interp.support.diagnostics import file_error
-from interp.support.files import Content, encoded, write_file
+from interp.support.files import Content, encoded, is_replaceable, write_file
 
 if TYPE_CHECKING:
     from interp.support.diagnostics import Source
@@ -101,7 +101,7 @@ def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) 
 
 
 def rule_set(args: argparse.Namespace) -> RuleSet:
-    from pdl.loading.ruleset import load_rules
+    from pdl.loading.ruleset import contents_of, load_rules
 
     rules = load_rules(
         *args.rules,
@@ -110,9 +110,28 @@ def rule_set(args: argparse.Namespace) -> RuleSet:
         tables=args.tables,
         cache=not args.no_cache,
     )
+    contents = contents_of(rules)
+    read = [*args.rules, *contents.sources, *contents.dependencies, *args.natives, *args.tables]
+    spare_inputs(getattr(args, "output", None), read)
     for warning in rules.warnings:
         report(warning)
     return rules
+
+
+def would_overwrite(output: str | None, path: str) -> bool:
+    """Whether writing `output` would replace the file read as `path`, under whatever name."""
+    if output is None or output == "-" or not is_replaceable(output):
+        return False
+    try:
+        read = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
+        return os.path.samestat(os.stat(output), read)
+    except OSError:
+        return False
+
+
+def spare_inputs(output: str | None, inputs: Iterable[str], flag: str = "-o") -> None:
+    if any(would_overwrite(output, path) for path in inputs):
+        raise UsageError(f"{flag} would overwrite the input {output}")
 
 
 def job_options(args: argparse.Namespace) -> Options:

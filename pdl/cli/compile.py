@@ -40,8 +40,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("bytecode is not text: name a file with -o, or choose another --emit")
     build = Build(args.rules, args.include_dirs, args.tables, args.natives, args.profile)
     for flag, path in (("-o", args.output), ("--depfile", args.depfile)):
-        if path and build.reads(path):
-            raise UsageError(f"{flag} would overwrite the input {path}")
+        common.spare_inputs(path, build.inputs(), flag)
     for warning in build.warnings(args.emit):
         common.report(warning)
     content, warnings = build.emit(args.emit, generic=args.print == "generic")

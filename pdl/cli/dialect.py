@@ -24,5 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    common.write_output(args.output, run_tblgen(args.file, args.include_dirs)[0].dumps())
+    definitions = run_tblgen(args.file, args.include_dirs)
+    common.spare_inputs(args.output, definitions.files)
+    common.write_output(args.output, definitions.table.dumps())
     return 0

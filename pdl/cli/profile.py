@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> int:
                 yield common.read_ir(file)
                 advance()
 
+    common.spare_inputs(args.output, args.files)
     profile = measure_files(common.rule_set(args), inputs(), {"opt_tool": args.opt_tool})
     if args.output is not None:
         profile.save(args.output)

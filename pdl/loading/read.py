@@ -14,7 +14,7 @@ from interp.support.diagnostics import (
     read_bytes,
     suggestion,
 )
-from interp.support.limits import headroom
+from interp.support.limits import headroom, with_headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.frontends import decode, library, read_source
@@ -61,8 +61,9 @@ def open_rules(rules: Iterable[str | os.PathLike[str]]) -> list[Source | Program
     return [decode(path, read_bytes(path)) for path in paths.values()]
 
 
+@with_headroom
 def read_rules(
-    inputs: Iterable[Source | Program],
+    inputs: Sequence[Source | Program],
     include_dirs: Sequence[str] = (),
     tables: Sequence[Table] = (),
 ) -> "list[RuleFile | Program]":
@@ -71,7 +72,6 @@ def read_rules(
     A literal must be spelled as the IR will be, by all tables of the run. Those that the rules
     bring are known only afterwards, so where they make a difference the rules are read again.
     """
-    inputs = list(inputs)
     read = _read_all(inputs, include_dirs, tables)
     brought = [table for one in read for table in one.tables if table not in tables]
     if any(table.enums for table in brought):
@@ -142,6 +142,7 @@ def _merge(files: "Sequence[RuleFile]") -> "RuleFile":
     )
 
 
+@with_headroom
 def compile_read(
     read: "Sequence[RuleFile | Program]", profile: "Profile | None" = None
 ) -> Compiled:

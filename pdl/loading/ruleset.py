@@ -11,12 +11,14 @@ from interp.bytecode import pdlc
 from interp.bytecode.program import Program
 from interp.support.diagnostics import Diagnostic, Source, error
 from interp.support.files import write_file
+from interp.support.limits import with_headroom
 from interp.tables.table import Table
 from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled, compile_read, open_rules, read_rules
 
 if TYPE_CHECKING:
     from interp.natives.collect import NativeSource
+    from pdl.compiler.profiles.model import Profile
 
 Path = str | os.PathLike[str]
 _Item = TypeVar("_Item")
@@ -48,6 +50,7 @@ class RuleSet:
         """What the compiler warned of."""
         return self._contents.warnings
 
+    @with_headroom
     def save(self, path: Path) -> None:
         """Write the rules as a `.pdlc` file. Natives are not part of it."""
         programs = self._contents.programs
@@ -69,13 +72,13 @@ def load_rules(
     include_dirs: Iterable[Path] = (),
     natives: Iterable[NativeSource] = (),
     tables: Iterable[Path] = (),
-    profile: Path | None = None,
+    profile: Path | Profile | None = None,
     cache: bool = True,
 ) -> RuleSet:
     """Load `.pdll`, `.mlir` and `.pdlc` files, and libraries by name, such as "stablehlo".
 
     `natives` holds decorated functions, modules of them, and Python files, which are run.
-    `tables` are op tables saved by `pdl dialect`, and `profile` is one saved by `pdl profile`.
+    `tables` are op tables saved by `pdl dialect`, and `profile` is a `Profile` or its file.
     """
     return _build(open_rules(rules), include_dirs, natives, tables, profile, cache)
 
@@ -110,7 +113,7 @@ def _build(
     include_dirs: Iterable[Path],
     natives: Iterable[NativeSource],
     tables: Iterable[Path],
-    profile: Path | None,
+    profile: Path | Profile | None,
     cache: bool,
 ) -> RuleSet:
     folders = listed_paths(include_dirs)
@@ -120,7 +123,7 @@ def _build(
     if profile is not None:
         from pdl.compiler.profiles.model import Profile
 
-        guide = Profile.load(profile)
+        guide = profile if isinstance(profile, Profile) else Profile.load(profile)
 
     def compile_now() -> Compiled:
         return compile_read(read_rules(inputs, folders, loaded), guide)

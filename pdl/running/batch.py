@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from interp.support.diagnostics import Diagnostic, PdlError, Source
 from interp.support.files import Content
+from interp.support.limits import own_process
 from interp.text.document import Binary
 from pdl.loading.ruleset import RuleSet
 from pdl.running.job import Job, Options, Result
@@ -68,6 +69,7 @@ def _start_worker(plan: Plan) -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
+    own_process()
     _worker_plan[:] = [plan]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -48,10 +47,8 @@ class Build:
         self._natives = natives
         self._profile = profile
 
-    def reads(self, path: str) -> bool:
-        """Whether this file is one of the inputs."""
-        inputs = [*self._prerequisites, *self._natives]
-        return os.path.realpath(path) in map(os.path.realpath, inputs)
+    def inputs(self) -> list[str]:
+        return [*self._prerequisites, *self._natives]
 
     def warnings(self, form: str) -> tuple[Diagnostic, ...]:
         """What the front end warned of."""
@@ -91,12 +88,21 @@ class Build:
 
     def make_rule(self, target: str) -> str:
         """The line that tells Make which files `target` depends on."""
-        escaped_target = _escaped_for_make(target)
-        prerequisites = map(_escaped_for_make, dict.fromkeys(self._prerequisites))
+        escaped_target = _escaped_for_make(target, "%")
+        prerequisites = [
+            _escaped_for_make(path, "|") for path in dict.fromkeys(self._prerequisites)
+        ]
         return f"{escaped_target}: {' '.join(prerequisites)}\n"
 
 
-def _escaped_for_make(path: str) -> str:
-    if "\n" in path:
+def _escaped_for_make(path: str, special: str) -> str:
+    """`special` is the character that needs a backslash only on this side of the colon."""
+    if "\n" in path or path.endswith("\\"):
         raise error(f"Make cannot name the file {path!r}")
-    return re.sub(r"([ \t#:])", r"\\\1", path).replace("$", "$$")
+
+    def quoted(characters: str, text: str) -> str:
+        """Backslashes stand for themselves, except just before such a character."""
+        return re.sub(rf"(\\*)([{characters}])", r"\1\1\\\2", text)
+
+    path = quoted(";", quoted(f" \t#:;{special}", path))  # Make unquotes a semicolon twice
+    return path.replace("$", "$$").replace("=", "$(strip =)")

@@ -21,7 +21,7 @@ def source_text(node: Node) -> str:
 def spell(constant: Constant) -> str:
     if isinstance(constant, DenseAttr):
         is_large = (constant.type.count or 0) > _MOST_ELEMENTS
-        if is_large and (constant.deferred or not constant.is_splat):
+        if is_large and not constant.is_known_splat:
             return shorten(f"dense<...> : {constant.type}")
     elif isinstance(constant, Attribute) and constant.deferred:
         return "a large constant"

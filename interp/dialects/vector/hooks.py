@@ -64,6 +64,12 @@ class VectorHooks(Hooks):
     broadcasts = ("vector.broadcast", "vector.splat")
     has_fixed_bodies = True  # that of a mask
 
+    def check_context(self, op: Op) -> str | None:
+        if op.name != "vector.mask":
+            return None
+        count = sum(not one.has_trait("Terminator") for one in op.walk() if one.parent is op)
+        return f"'{op.name}' holds {count} ops, but can mask only one" if count > 1 else None
+
     def computed_effect(self, op: Op) -> Effect:
         if not may_take_buffers(op):
             return Effect.NONE

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from interp.support import processes
 from interp.support.diagnostics import PdlError, Place, Source, Span, error, note, shorten
@@ -51,13 +52,18 @@ def include_folder(tool: str) -> str | None:
     return folder if os.path.isdir(os.path.join(folder, "mlir")) else None
 
 
+class Definitions(NamedTuple):
+    """What a `.td` file defines."""
+
+    table: Table
+    files: tuple[str, ...]  # that file, and all that it includes
+    patterns: int  # how many rewrite rules (`Pat<>`) they hold, which no table keeps
+
+
 def run_tblgen(
     path: str, include_dirs: Iterable[str] = (), where: Place | Span | None = None
-) -> tuple[Table, tuple[str, ...]]:
-    """The table of a `.td` file, and the paths of that file and of all that it includes.
-
-    A path that does not exist is looked for among MLIR's own files. `where` is what asked for it.
-    """
+) -> Definitions:
+    """A path that does not exist is looked for among MLIR's files. `where` is what asked for it."""
     place = where or Place(path, 1, 1)
     tool = find_tblgen(place)
     installed = include_folder(tool)
@@ -71,7 +77,8 @@ def run_tblgen(
         data = table_data(dump, os.path.basename(path))
     except (KeyError, TypeError, AttributeError, IndexError, RecursionError) as problem:
         raise error(f"{path} has records that are not MLIR's ODS ({problem!r})", place) from None
-    return Table.from_data(data, path), (path, *included)
+    patterns = len(dump["!instanceof"].get("Pattern", ()))
+    return Definitions(Table.from_data(data, path), (path, *included), patterns)
 
 
 def dump_records(

@@ -22,7 +22,7 @@ from typing import NamedTuple, TypeAlias, cast
 import pyparsing as pp
 
 from interp.support.diagnostics import Source, Span, note, suggestion
-from interp.support.limits import MAX_NESTING
+from interp.support.limits import MAX_NESTING, ORDINARY_NESTING, headroom
 from pdl.frontends.pdll import tokens
 from pdl.frontends.pdll.problems import Mistake
 from pdl.frontends.pdll.syntax import Missing
@@ -251,6 +251,8 @@ class Nested(pp.Forward):
         self.set_name(name)
 
     def parseImpl(self, instring: Text, loc: int, do_actions: bool = True) -> Parsed:
+        if instring.depth > ORDINARY_NESTING:
+            headroom.deepen()
         if instring.depth > MAX_NESTING:
             loc = instring.fail(loc, f"the rule is nested more than {MAX_NESTING} levels deep")
         instring.depth += 1

@@ -13,7 +13,7 @@ from interp.bytecode import program
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Span, note
-from interp.support.limits import MAX_NESTING
+from interp.support.limits import MAX_NESTING, ORDINARY_NESTING, headroom
 from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from pdl.frontends.pdll import terms
@@ -44,6 +44,7 @@ MAX_FILE_EXPANSION = 1_000_000
 
 _ALLOWANCE = 5  # terms for each character of a rule; only helpers can expand to more
 _MAX_DEPTH = 4 * MAX_NESTING  # conversions and variables add terms to each level that is written
+_ORDINARY_DEPTH = 4 * ORDINARY_NESTING
 
 Lowered: TypeAlias = Node | tuple[Node, ...]
 
@@ -245,6 +246,8 @@ class Lowering:
         outer_site = self._call_site
         self._call_site = self._shown(span)
         self._depth += 1
+        if self._depth > _ORDINARY_DEPTH:
+            headroom.deepen()
         if self._depth > _MAX_DEPTH:
             raise Mistake("the rule is nested too deeply once its helpers are expanded", self._span)
         self.spend(1 + len(helper.results))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import assert_never
 
-from interp.support.diagnostics import Source, shorten
+from interp.support.diagnostics import Source, counted, shorten
 from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
@@ -104,6 +104,10 @@ class _Reader:
             for table in included.tables:
                 self.resolver.add_table(table)
             self.resolver.add_constraints(included.constraints, include.span)
+            if included.patterns:
+                rules = counted(included.patterns, "Pat<> rule")
+                message = f"ignoring {rules} in '{shorten(include.path)}'; write such rules in PDLL"
+                self.problems.warn(message, include.span)
             if not included.bundled:
                 self.tables += included.tables
 

@@ -19,7 +19,7 @@ from typing import Unpack
 from attrs import evolve
 
 from interp.support.diagnostics import Source, error, note, shorten, suggestion
-from interp.support.limits import headroom
+from interp.support.limits import headroom, with_headroom
 from interp.text.document import Binary
 from pdl.loading.ruleset import RuleSet
 from pdl.running.job import Job, Options, Rules, as_rule_set
@@ -59,6 +59,7 @@ def explain(
     return explain_input(Source(name, text), as_rule_set(rules), rule, line, options)
 
 
+@with_headroom
 def explain_input(
     given: Source | Binary, rules: RuleSet, rule: str | None, line: int | None, options: Options
 ) -> Explanation:

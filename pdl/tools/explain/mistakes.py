@@ -130,7 +130,7 @@ def _numbers(attribute: Attribute | None) -> list[float] | None:
         return [attribute.value]
     if isinstance(attribute, DenseArrayAttr) and isinstance(attribute.element, IntegerType):
         return list(attribute.values)
-    if isinstance(attribute, DenseAttr) and not attribute.deferred:
+    if isinstance(attribute, DenseAttr) and attribute.is_known_splat:
         return _numbers(attribute.splat())
     if isinstance(attribute, ArrayAttr):
         items = [item.value for item in attribute.values if isinstance(item, IntegerAttr)]

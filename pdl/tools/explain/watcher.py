@@ -224,7 +224,7 @@ class Watcher(Listener):
 
 def _entries(contents: Contents, mlir_ties: bool) -> list[list[WatchedRule]]:
     """For each program, the entry of each of its rules. Variants share one."""
-    read = read_rules(contents.sources.values(), contents.include_dirs, contents.tables)
+    read = read_rules([*contents.sources.values()], contents.include_dirs, contents.tables)
     sources = {
         (written.name, written.span.place[:3]): written
         for file in read

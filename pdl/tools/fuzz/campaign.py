@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, counted
+from interp.support.limits import with_headroom
 from interp.text.document import Document
 from interp.text.printer import print_module
 from pdl.loading.contents import Contents
@@ -33,6 +34,7 @@ _STRUCTURAL = re.compile("cannot erase|not yet defined|erased")
 _UNEXPECTED_OP_ERRORS = (TypeError, AttributeError, LookupError, ValueError, AssertionError)
 
 
+@with_headroom
 def fuzz_rules(
     rules: RuleSet, seed: int, examples: int, skip: Collection[str], advance: Callable[[], object]
 ) -> FuzzReport:

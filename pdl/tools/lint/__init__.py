@@ -18,7 +18,7 @@ from collections.abc import Iterable, Sequence
 
 from interp.bytecode.program import Program
 from interp.support.diagnostics import Source, error
-from interp.support.limits import headroom
+from interp.support.limits import headroom, with_headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.loading.read import compile_read, open_rules, read_rules
@@ -67,6 +67,7 @@ def lint(
     return tuple(finding for file in files for finding in lint_file(file, known, mlir))
 
 
+@with_headroom
 def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) -> list[Finding]:
     """The rules must be valid. Findings come in the order of their rules."""
     dialects = Dialects([*tables, *file.tables])

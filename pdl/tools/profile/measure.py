@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from interp.support.diagnostics import Source
-from interp.support.limits import headroom
+from interp.support.limits import headroom, with_headroom
 from interp.text.document import Binary, read_input
 from interp.vm.logging import LoggingMachine
 from pdl.compiler.profiles import keys
@@ -19,8 +19,12 @@ _LayoutKey = tuple[str | None, tuple[str, ...]]
 
 def profile_rules(rules: Rules, files: Iterable[Path]) -> Profile:
     """Run rules over sample files, which are left as they are, and count what the matcher does."""
-    inputs = (read_input(file) for file in listed_paths(files))
-    return measure_files(as_rule_set(rules), inputs, {})
+    return _measure_paths(as_rule_set(rules), listed_paths(files))
+
+
+@with_headroom
+def _measure_paths(rules: RuleSet, paths: list[str]) -> Profile:
+    return measure_files(rules, map(read_input, paths), {})
 
 
 def measure_files(rules: RuleSet, inputs: Iterable[Source | Binary], options: Options) -> Profile:

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from interp.support.diagnostics import Source, file_error
+from interp.support.limits import with_headroom
 from interp.text.document import Binary
 from pdl.frontends import format_of
 from pdl.loading.ruleset import Path, RuleSet, listed_paths
@@ -45,10 +46,16 @@ def reduce(
     if jobs < 1:
         raise ValueError("jobs must be at least 1")
     folders = listed_paths(include_dirs)
-    subject = open_subject(Source(name, text), as_rule_set(rules), folders, opt_tool)
-    if not test(subject.start.shown):
-        raise file_error(name, NOT_INTERESTING)
-    return shrink(subject, test, jobs, progress)
+    rule_set = as_rule_set(rules)
+
+    @with_headroom
+    def run() -> Reduction:
+        subject = open_subject(Source(name, text), rule_set, folders, opt_tool)
+        if not test(subject.start.shown):
+            raise file_error(name, NOT_INTERESTING)
+        return shrink(subject, test, jobs, progress)
+
+    return run()
 
 
 def open_subject(

@@ -11,6 +11,7 @@ from interp.ir.core import CREATED, IMPLIED, Module, Op
 from interp.passes.cse import eliminate_common_subexpressions
 from interp.passes.dce import eliminate_dead_code
 from interp.passes.dedup import deduplicate
+from interp.passes.resources import drop_unused_resources
 from interp.rewrite.rewriter import RewriteError
 from interp.support.diagnostics import PdlError, Source, error
 from interp.support.limits import headroom
@@ -27,6 +28,7 @@ from pdl.tools.reduce.surgery import Surgery
 
 _CLEANUPS: tuple[Callable[[Module], object], ...] = (
     eliminate_dead_code,
+    drop_unused_resources,
     deduplicate,
     eliminate_common_subexpressions,
 )

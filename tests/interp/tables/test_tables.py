@@ -82,7 +82,7 @@ def test_a_version_1_table_is_still_read():
 
 @pytest.mark.mlir
 def test_a_td_file_gives_its_facts_and_no_prose():
-    table, files = tblgen.run_tblgen(str(HERE / "toy.td"))
+    table, files, _ = tblgen.run_tblgen(str(HERE / "toy.td"))
     shift, fill = table.op("toy.shift"), table.op("toy.fill")
     assert shift.infers_results and shift.effects == [] and fill.effects == ["write"]
     assert [group.arity for group in fill.operands] == ["single", "variadic", "optional"]

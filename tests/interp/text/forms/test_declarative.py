@@ -193,7 +193,7 @@ def test_a_format_that_cannot_be_served_exactly_gives_no_form(table):
     ],
 )
 def test_dialects_that_are_not_bundled_read_as_in_mlir(path, body):
-    table, _ = run_tblgen(path)
+    table, _, _ = run_tblgen(path)
     text = f"func.func @f(%x: f32, %n: i32) {{\n{body}\nreturn\n}}"
     module, expected = read(text, table), mlir_opt(text)
     assert [op.signature for op in module.ops()] == [

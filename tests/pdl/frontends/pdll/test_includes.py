@@ -102,7 +102,7 @@ def test_a_bad_include_is_refused(read, main, files, expected):
 def test_a_td_file_and_its_saved_table_give_the_same_results(read):
     pattern = "Pattern => erase op<toy.use>(op<toy.split>.rest);"
     from_td = read(f'#include "toy.td" {pattern}', {"src/toy.td": TOY_OPS})
-    table, _ = run_tblgen("src/toy.td", [], None)
+    table, _, _ = run_tblgen("src/toy.td", [], None)
     from_json = read(f'#include "toy.json" {pattern}', {"src/toy.json": table.dumps()})
     for file in (from_td, from_json):
         (rest,) = [node for node in file.rules[0].match if isinstance(node, ResultsNode)]
