@@ -11,7 +11,7 @@ from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.syntax.locations import read_location_body
-from interp.syntax.scanner import SPACE, SUFFIX_ID
+from interp.syntax.scanner import SPACE, SUFFIX_ID, Scanner
 from interp.text.forms import Form, Forms
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
@@ -76,6 +76,18 @@ def use_name(found: re.Match[str]) -> str:
     return f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1]
 
 
+def _places(operands: Sequence[Value], resolved: Sequence[tuple[Value, int]]) -> tuple[int, ...]:
+    """The place of each operand; none at all if a form does not spell each exactly once."""
+    if tuple([value for value, _ in resolved]) == operands:
+        places = [pos for _, pos in resolved]
+    else:
+        by_value: dict[Value, list[int]] = {}
+        for value, pos in reversed(resolved):
+            by_value.setdefault(value, []).append(pos)
+        places = [by_value[value].pop() for value in operands if by_value.get(value)]
+    return tuple(places) if len({*places}) == len(operands) == len(resolved) else ()
+
+
 class Parser(LiteralParser):
     def __init__(
         self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None = None
@@ -88,12 +100,27 @@ class Parser(LiteralParser):
         self.location_aliases: dict[str, int] = {}  # these alone may be defined after their use
         self.forward_uses: list[tuple[Op, Value, int]] = []
         self.attributes_read: tuple[int, int, DictAttr] | None = None  # by the last generic op
+        self.operand_places: dict[int, tuple[int, ...]] = {}  # as in `Module`
+        self.open_ended: list[Op] = []
         self._owner: OpInfo | None = None  # of the op being read
+        self._resolved: list[tuple[Value, int]] = []  # its operands so far, with their places
+        self._sought_at = -1  # where a form last looked for something that can also begin an op
+
+    def restart(self, text: str) -> None:
+        """Go on to another text, and still remember forms, aliases, types and attributes."""
+        Scanner.__init__(self, Source("", text))
+        self.values, self.scope, self.default_dialect = {}, _Scope(Region()), "builtin"
+        self.open_ended, self._resolved, self._sought_at = [], [], -1
 
     # Values
 
     def at_value(self) -> bool:
+        self._sought_at = self.pos
         return self.at("%")
+
+    def at_string(self) -> bool:
+        self._sought_at = self.pos
+        return self.at('"')
 
     def use(self) -> Use:
         found = VALUE.match(self.text, self.pos)
@@ -121,6 +148,7 @@ class Parser(LiteralParser):
             self.scope.pending_values.setdefault(use.name, []).append((value, use.pos))
         elif value.type is not type_:
             raise self._mismatch(use, type_, value)
+        self._resolved.append((value, use.pos))
         return value
 
     def resolve_all(self, uses: Sequence[Use], types: Sequence[Type]) -> list[Value]:
@@ -293,13 +321,19 @@ class Parser(LiteralParser):
     # Ops
 
     def operation(self) -> Op:
-        start = self.pos
-        names = self._result_names() if self.at_value() else ()
+        start, outer = self.pos, self._resolved
+        self._resolved = []
+        names = self._result_names() if self.at("%") else ()
         op = self._generic(start) if self.at('"') else self._custom(start)
         op.location = self.location()
         op.end = self.last
+        if op.operands:
+            self.operand_places[start] = _places(op.operands, self._resolved)
+        if self._sought_at == self.pos and not op.has_trait("Terminator"):
+            self.open_ended.append(op)
         if names:
             self._name_results(op, names)
+        self._resolved = outer
         return op
 
     def _result_names(self) -> list[tuple[Use, int]]:

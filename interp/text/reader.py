@@ -227,7 +227,7 @@ class _FastReader(PhraseParser):
 
     def _learn(self, op: Op, line: re.Match[str], templates: _Templates) -> None:
         name, head, names, tail = line.groups()
-        if op.successors or len(op.results) != (name is not None):
+        if op.successors or len(op.results) != (name is not None) or op in self.open_ended[-1:]:
             return
         if self.pos != line.end() or "%" in tail:
             return

@@ -75,6 +75,8 @@ def _write_cases(
         numbers = values.scalars() * (len(blocks) if values.is_splat else 1)
     if not len(numbers) == len(blocks) == len(operands):
         raise UnprintableError
+    if "#" in printer.values(default_operands):
+        raise UnprintableError  # MLIR takes no result number there
     lines = [case("default", default[0], default_operands), *map(case, numbers, blocks, operands)]
     return f",{printer.newline()}".join(lines) + printer.newline()
 

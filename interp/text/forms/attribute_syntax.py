@@ -46,17 +46,20 @@ def at_attribute(parser: Parser, info: OpInfo, entry: AttributeInfo) -> bool:
         enum = info.table.enums[entry.enum or ""]
         if enum.brackets:
             return parser.at(("<", "#"))
-        return parser.peek_word() in enum.cases or parser.at("#" if enum.mnemonic else '"')
+        is_in_full = parser.at("#") if enum.mnemonic else parser.at_string()
+        return is_in_full or parser.peek_word() in enum.cases
     if entry.kind == "symbol_name":
         return parser.at("@")
     if entry.kind == "dense_array":
         return parser.at(("[", "#"))
     test = info.table.test_of(entry)
     head = test[1] if isinstance(test, list) and test[0] == "all" and test[1:] else test
-    for kind, opener in (("StringAttr", '"'), ("ArrayAttr", "["), ("SymbolRefAttr", "@")):
+    if head == "StringAttr":
+        return parser.at_string()
+    for kind, opener in (("ArrayAttr", "["), ("SymbolRefAttr", "@")):
         if head == kind:
             return parser.at(opener)
-    if parser.at(("@", "#", '"', "[", "{", *_DIGITS)):
+    if parser.at_string() or parser.at(("@", "#", "[", "{", *_DIGITS)):
         return not parser.at("->")
     return parser.peek_word() in _KEYWORDS or parser.at_type()
 

@@ -99,7 +99,9 @@ class _Reading:
             return parser.at("(")
         if piece.kind == TYPE:
             return parser.at_type()
-        return parser.at({OPERAND: "%", REGION: "{", SUCCESSOR: "^"}[piece.kind])
+        if piece.kind == OPERAND:
+            return parser.at_value()
+        return parser.at({REGION: "{", SUCCESSOR: "^"}[piece.kind])
 
     def variable(self, variable: Variable) -> object:
         parser = self.parser
