@@ -12,14 +12,15 @@ module {
     %7:2 = "stablehlo.collective_broadcast"(%arg0, %arg1, %arg3) <{has_dynamic_root, replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}> : (tensor<4x4xf32>, tensor<4x2xf32>, tensor<2xi32>) -> (tensor<4x4xf32>, tensor<4x2xf32>)
     %8 = "stablehlo.collective_reduce"(%arg0) <{replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}> ({
     ^bb0(%arg5: tensor<f32>, %arg6: tensor<f32>):
-      %14 = stablehlo.add %arg5, %arg6 : tensor<f32>
-      stablehlo.return %14 : tensor<f32>
+      %15 = stablehlo.add %arg5, %arg6 : tensor<f32>
+      stablehlo.return %15 : tensor<f32>
     }) : (tensor<4x4xf32>) -> tensor<4x4xf32>
     %9 = stablehlo.custom_call @a(%arg0) {operand_layouts = [dense<[1, 0]> : tensor<2xindex>], result_layouts = [dense<[1, 0]> : tensor<2xindex>], result_tilings = [[dense<2> : tensor<2xindex>]]} : (tensor<4x4xf32>) -> tensor<4x4xf32>
     %10 = sdy.all_reduce max {"a"} %arg0 out_sharding=<@m, [{}, {}]> : tensor<4x4xf32>
     %11 = sdy.reduce_scatter min [{"a"}, {}] %arg0 out_sharding=<@m, [{"a"}, {}]> : tensor<4x4xf32>
     %12 = sdy.sharding_constraint %arg0 <@m, [{}, {}], unreduced=max{"a"}> : tensor<4x4xf32>
     %13 = stablehlo.sqrt %arg4 : tensor<2xcomplex<bf16>>
+    %14 = stablehlo.compare LT, %arg0, %arg0, WEAKORDER : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xi1>
     return
   }
 }

@@ -89,6 +89,17 @@ def test_the_library_folds_no_transpose_into_a_scaled_dot():
         assert ("dot_general %0" in text) == stays
 
 
+def test_the_library_takes_no_weak_order_for_the_usual_one():
+    flags = "tensor<4x4xi1>"
+    text = program(
+        f"%less = stablehlo.compare LT, %x, %x, WEAKORDER : ({F}, {F}) -> {flags}",
+        f"%more = stablehlo.compare GT, %x, %y, WEAKORDER : ({F}, {F}) -> {flags}",
+        f"%0 = stablehlo.select %less, %x, %y : {flags}, {F}",
+        f"%1 = stablehlo.select %more, %x, %y : {flags}, {F}",
+    )
+    assert rewritten(text, "-r", "stablehlo") == text
+
+
 def test_an_unstable_top_k_is_not_merged_with_a_stable_one():
     types = f"{F} -> ({F}, tensor<4x4xi32>)"
     text = program(

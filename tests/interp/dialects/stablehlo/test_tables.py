@@ -79,6 +79,19 @@ def test_every_op_of_jaxlib_is_in_the_table(dialect):
 
 
 @pytest.mark.jax
+def test_the_enums_have_the_cases_of_jaxlib(dialect):
+    from jaxlib.mlir import ir
+
+    lacking = {"WEAKORDER"} if jaxlib_is_older() else set()
+    for name, enum in bundled(dialect).enums.items():
+        if enum.mnemonic:
+            with pytest.raises(ir.MLIRError) as caught:
+                ir.Attribute.parse(f"#{dialect}<{name} unknown>", jax_context())
+            cases = re.search("one of: (.*)", str(caught.value))[1].split(", ")
+            assert set(cases) == set(enum.cases) - lacking, name
+
+
+@pytest.mark.jax
 def test_groups_and_attributes_have_the_names_of_jaxlib(dialect):
     for name, view in jax_classes(dialect).items():
         info = bundled(dialect).op(name)
