@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program, place_of
 from interp.driver.control import Listener, Match, Policy
+from interp.driver.sealed import outlines, without_sealed
 from interp.ir.core import Changes, Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Place, error, note
@@ -67,6 +68,7 @@ class Driver:
         self._recent: deque[tuple[Machine, int]] = deque(maxlen=_RECENT)
         self._reach = max((_reach(program) for program in programs), default=0)
         self._looks_around = any(_looks_around(program) for program in programs)
+        self._outlines = outlines(programs)
         self._changed: dict[Op, None] = {}  # in this round; their users may now match
         self._revisit: dict[Op, None] = {}  # in the next round
         self._erased: list[Op] = []  # in this round
@@ -94,7 +96,7 @@ class Driver:
         """The stack of a full sweep: each op after those inside it, unless the policy differs."""
         ops: list[Op] = []
         _add_in_postorder(self.module.root, ops)
-        return self._policy.sweep_order(ops)
+        return self._policy.sweep_order(without_sealed(ops, self._outlines))
 
     def candidates(self, op: Op) -> list[Match]:
         """The matches at an op, the winner first. Asking changes nothing, and is not a visit."""

@@ -26,6 +26,9 @@ from interp.ir.core import Module, Op, Signature
 from interp.ir.strings import unquote
 from interp.ir.types import Type
 
+OUTLINED = "pdl.outlined"
+"""The attribute that marks a function whose body rules leave alone."""
+
 _STRING = r'"(?:[^"\\\n]|\\[nt"\\]|\\[0-9a-fA-F]{2})*+"'
 _NAME = re.compile(rf"@([\w$.]++|{_STRING})", re.ASCII)
 _PATH = re.compile(rf"{_NAME.pattern}(?:\s*+::\s*+{_NAME.pattern})*+", re.ASCII)

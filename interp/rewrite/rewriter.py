@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import (
@@ -27,6 +29,10 @@ from interp.ir.types import Type
 from interp.ir.wide import is_wide, replace_operand
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from interp.tables import verify
+
+if TYPE_CHECKING:
+    from interp.rewrite.functions import Functions
+    from interp.rewrite.regions import Regions
 
 ENDLESS_GROWTH = "the rules seem to grow it without end"
 """How the error ends for a loop in which a list keeps doubling."""
@@ -64,6 +70,23 @@ class Rewriter:
         self._at_implied = False
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
+        self._regions: Regions | None = None
+
+    @property
+    def regions(self) -> Regions:
+        """Builds, copies and moves regions."""
+        if self._regions is None:
+            from interp.rewrite.regions import Regions
+
+            self._regions = Regions(self)
+        return self._regions
+
+    @cached_property
+    def functions(self) -> Functions:
+        """Makes functions."""
+        from interp.rewrite.functions import Functions
+
+        return Functions(self)
 
     def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""
@@ -156,7 +179,9 @@ class Rewriter:
                     raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
                 self._unchecked.append((operand, op))
         if op.signature.info is not None:
-            if problem := verify.check_form(op):
+            if op.signature.info.regions:
+                self.regions.expect(op)
+            elif problem := verify.check_form(op):
                 raise RewriteError(problem, op)
             self.altered.append(op)
         if (owner := block.region.op) is not None:
@@ -427,6 +452,8 @@ class Rewriter:
 
         This waits for the end of a rewrite, which may pass through states that are not valid.
         """
+        if self._regions is not None:
+            self._regions.finish()
         if self._unchecked:
             self.check_uses()
         while self._unterminated:

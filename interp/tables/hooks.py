@@ -14,12 +14,12 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from interp.ir.attributes import Attribute, DictAttr
+from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
 from interp.ir.types import Type
 from interp.tables.packages import import_part
 
 if TYPE_CHECKING:
-    from interp.ir.core import Op
+    from interp.ir.core import Op, Region, Registry
     from interp.ir.opinfo import OpInfo
     from interp.tables.captures import Captures
     from interp.tables.effects import Effect, Effects
@@ -88,6 +88,21 @@ class Hooks:
         """What the regions of an op that is not isolated may be made to use from outside it."""
         return None
 
+    def terminator(self, op: Op, index: int) -> str | None:
+        """The op that ends the region with this number, and whose operands are what it yields."""
+        return op.signature.info.terminator if op.signature.info else None
+
+    last_region_optional: Collection[str] = ()
+    """Ops whose last region may have no block."""
+
+    def implies_body(self, op: Op) -> bool:
+        """Whether the op's one region follows from its name, types and attributes."""
+        return False
+
+    def implied_body(self, op: Op, dialects: Registry) -> Region:
+        """That region, in no op yet. A ValueError says, after the op's name, why there is none."""
+        raise ValueError("has no implied body")
+
     branches: Mapping[str, int] = MappingProxyType({})
     """Ops whose operands end with one for each argument of each successor, with how many
     operands come before those."""
@@ -106,6 +121,20 @@ class Hooks:
 
     custom_calls: Collection[str] = ()
     """Ops that have effects of their own, and may also run each symbol that they name."""
+
+    decompositions: Mapping[str, str] = MappingProxyType({})
+    """Ops that stand for a function as a whole, with the attribute that names it."""
+
+    call_attributes: Collection[str] = ()
+    """The attributes of `function` and `plain_call` that mean nothing once the call is inlined."""
+
+    def is_default_attribute(self, name: str, value: Attribute) -> bool:
+        """Whether one of the dialect's discardable attributes says no more than its absence."""
+        return False
+
+    def needs_function_scope(self, op: Op) -> bool:
+        """Whether the op may go wrong if its function is inlined into a loop or another region."""
+        return False
 
     executables: Collection[str] = ()
     """Symbol tables whose ops refer to nothing outside, so that equal ones can be merged."""
@@ -153,3 +182,10 @@ def hooks_of(name: str) -> Hooks:
 
 def is_executable(op: Op) -> bool:
     return op.name in hooks_of(op.name).executables
+
+
+def decomposition_name(op: Op) -> str | None:
+    """The name of the function that the op stands for as a whole, as a composite does."""
+    key = hooks_of(op.name).decompositions.get(op.name)
+    reference = op.attributes.get(key) if key else None
+    return reference.path[-1] if isinstance(reference, SymbolRefAttr) else None

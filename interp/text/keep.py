@@ -62,7 +62,8 @@ class _KeepingPrinter(Printer):
             if op.block is None and op is not root:
                 continue
             if op.origin == CREATED:
-                created.append(op)
+                if op.parent is not None and op.parent.origin != CREATED:
+                    created.append(op)  # one inside a new op is printed with that
             else:
                 changes[op] = old
         respelled = self._rename_where_needed(changes)

@@ -137,6 +137,7 @@ def spare_inputs(output: str | None, inputs: Iterable[str], flag: str = "-o") ->
 def job_options(args: argparse.Namespace) -> Options:
     """The options of a run that `rewrite` and `explain` both take."""
     return {
+        "inline": args.inline,
         "dce": args.dce,
         "dce_collectives": args.dce_collectives,
         "cse": args.cse,

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--line", metavar="N", type=common.positive, help="start from this op")
     parser.add_argument("--json", action="store_true", help="print JSON, with every rule")
     add = parser.add_argument_group("as for 'pdl rewrite'").add_argument
-    for flag in ("--dce", "--dce-collectives", "--cse", "--dedup"):
+    for flag in ("--inline", "--dce", "--dce-collectives", "--cse", "--dedup"):
         add(flag, action="store_true")
     add("--ties", choices=("pdl", "mlir"), default="pdl")
     add("--max-rewrites", metavar="N", type=common.positive)

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     common.add_rule_arguments(parser)
     add = parser.add_argument_group("clean-ups").add_argument
+    add("--inline", action="store_true", help="inline the calls of private functions")
     add("--dce", action="store_true", help="remove dead ops and unreachable private symbols")
     add(
         "--dce-collectives",

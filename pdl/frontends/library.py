@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+_INCLUDES = ("std", "match", "build")
+
 
 def folder() -> str:
     """`patterns/`, which lies inside the package when installed, and beside it in a checkout."""
@@ -18,7 +20,7 @@ def folder() -> str:
 
 def names() -> list[str]:
     files = map(os.path.splitext, sorted(os.listdir(folder())))
-    return [stem for stem, suffix in files if suffix == ".pdll" and stem != "std"]
+    return [stem for stem, suffix in files if suffix == ".pdll" and stem not in _INCLUDES]
 
 
 def path(name: str) -> str | None:

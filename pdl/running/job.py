@@ -1,7 +1,7 @@
 """One input on its way through the rules and the clean-ups.
 
-read ─► rules ─► dce ─► cse ─► dedup ─► print
-          ▲──── until none changes ──┘
+read ─► inline ─► rules ─► dce ─► cse ─► dedup ─► print
+          ▲───────── until none changes ───────┘
 """
 
 import time
@@ -38,6 +38,7 @@ Cleanup = Callable[[Module], dict[str, int]]
 class Options(TypedDict, total=False):
     """The keyword arguments of `rewrite` and `rewrite_file`; each is a flag of the command."""
 
+    inline: bool
     dce: bool
     dce_collectives: bool
     cse: bool
@@ -113,6 +114,10 @@ class Job:
     def transform(self, driver: Driver) -> bool:
         """Run the rules and the clean-ups to a fixed point, and say whether the IR changed."""
         steps: list[Step] = []
+        if self.options.get("inline"):
+            from interp.passes.inline import Inliner
+
+            steps.append(partial(self._clean_up, "inline", Inliner(self.rules.programs)))
         if driver.machines:
             steps.append(partial(self._apply_rules, driver))
         for name, cleanup in _cleanups(self.options):

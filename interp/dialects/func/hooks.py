@@ -37,6 +37,11 @@ class FuncHooks(Hooks):
     calls = ("func.call",)
     function = "func.func"
     plain_call = "func.call"
+    call_attributes = ("callee", "sym_name", "sym_visibility", "function_type")
+    last_region_optional = ("func.func",)
+
+    def terminator(self, op: Op, index: int) -> str:
+        return "func.return"
 
     def check_context(self, op: Op) -> str | None:
         return _check_return(op) if op.name == "func.return" else _check_entry_block(op)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from interp.ir.attributes import DictAttr
+from interp.ir.core import Op
 from interp.ir.types import (
     INDEX,
     MemRefType,
@@ -32,6 +33,10 @@ class MemrefHooks(Hooks):
             "memref.distinct_objects": _same_as_operands,
         }
     )
+
+    def needs_function_scope(self, op: Op) -> bool:
+        """Its memory is freed when the function returns, so in a loop the stack would grow."""
+        return op.name == "memref.alloca"
 
 
 HOOKS = MemrefHooks()

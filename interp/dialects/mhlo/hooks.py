@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from interp.ir.attributes import Attribute, StringAttr
 from interp.tables.hooks import Hooks
 
 
@@ -13,6 +14,9 @@ class MhloHooks(Hooks):
         "mhlo.dynamic_broadcast_in_dim",
         "mhlo.reshape",
     )
+
+    def is_default_attribute(self, name: str, value: Attribute) -> bool:
+        return name == "mhlo.layout_mode" and value == StringAttr("default")
 
 
 HOOKS = MhloHooks()

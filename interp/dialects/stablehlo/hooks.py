@@ -5,6 +5,8 @@ A hook imports what it needs when first asked, as most runs need few of them.
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from interp.ir.attributes import FALSE, DictAttr
 from interp.ir.core import Op
 from interp.ir.opinfo import OpInfo
@@ -80,6 +82,7 @@ class StablehloHooks(HloHooks):
     commutative_on_floats = ("stablehlo.add", "stablehlo.multiply")
     calls = ("stablehlo.composite",)
     custom_calls = ("stablehlo.custom_call",)
+    decompositions = MappingProxyType({"stablehlo.composite": "decomposition"})
     has_plain_bodies = True
     body_constant = "stablehlo.constant"
 
@@ -87,6 +90,9 @@ class StablehloHooks(HloHooks):
         from interp.dialects.stablehlo.checks import check_types
 
         return check_types(op)
+
+    def terminator(self, op: Op, index: int) -> str:
+        return "stablehlo.return"
 
     def effects_of(self, op: Op) -> Effects | None:
         if op.name not in self.custom_calls:

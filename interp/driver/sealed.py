@@ -1,0 +1,36 @@
+"""The bodies that rules leave alone.
+
+An outlined function holds the very ops that its rule matches, so the rule would fire there without
+end. Such a function is marked, which protects it in later runs too. Rules that outline also keep
+out of the decompositions that other tools have made; other rules may simplify those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from interp.bytecode.program import Program
+from interp.ir.core import Op
+from interp.ir.symbols import OUTLINED, is_function, symbol_name
+from interp.tables.hooks import decomposition_name
+
+
+def outlines(programs: Sequence[Program]) -> bool:
+    """Whether any rule calls `Outline`."""
+    return any(
+        instruction.opcode == "apply_rewrite" and instruction.as_call.name == "Outline"
+        for program in programs
+        for function in program.rewriters
+        for instruction in function.code
+    )
+
+
+def without_sealed(ops: list[Op], seals_decompositions: bool) -> list[Op]:
+    """All the ops of a module, less those in such bodies."""
+    holders = [op for op in ops if op.regions]
+    functions = [op for op in holders if OUTLINED in op.attributes]
+    if seals_decompositions:
+        names = set(map(decomposition_name, ops)) - {None}
+        functions += [op for op in holders if is_function(op) and symbol_name(op) in names]
+    sealed = {op for function in functions for op in function.walk()[1:]}
+    return [op for op in ops if op not in sealed] if sealed else ops
