@@ -30,6 +30,7 @@ from interp.ir.types import (
     Type,
     VectorType,
 )
+from interp.natives.arrays import from_numpy, to_numpy
 from interp.natives.declare import constraint, rewrite
 from interp.natives.guard import Rewriter
 from interp.tables.literals import parse_attribute, parse_type
@@ -39,5 +40,6 @@ __all__ = [
     "DialectAttr", "DialectType", "DictAttr", "FloatAttr", "FloatType", "FunctionType",
     "IndexType", "IntegerAttr", "IntegerType", "MemRefType", "Op", "Rewriter", "ShapedType",
     "StringAttr", "SymbolRefAttr", "TensorType", "TupleType", "Type", "TypeAttr", "UnitAttr",
-    "Value", "VectorType", "constraint", "parse_attribute", "parse_type", "rewrite",
+    "Value", "VectorType", "constraint", "from_numpy", "parse_attribute", "parse_type", "rewrite",
+    "to_numpy",
 ]  # fmt: skip

@@ -26,6 +26,7 @@ def sessions(page, folder):
             command, _, shown = session.partition("\n")
             program, *args = shlex.split(command)
             if program == "pdl":
+                args = [ROOT / arg if arg.startswith("patterns/") else arg for arg in args]
                 result = run_pdl(*args, cwd=folder)
             else:
                 assert program == "python"

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program, place_of
 from interp.driver.control import Listener, Match, Policy
-from interp.driver.sealed import outlines, without_sealed
+from interp.driver.sealed import outlines, sealed_ops
 from interp.ir.core import Changes, Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Place, error, note
@@ -96,7 +96,10 @@ class Driver:
         """The stack of a full sweep: each op after those inside it, unless the policy differs."""
         ops: list[Op] = []
         _add_in_postorder(self.module.root, ops)
-        return self._policy.sweep_order(without_sealed(ops, self._outlines))
+        if sealed := sealed_ops(ops, self._outlines):
+            self.rewriter.sealed |= sealed
+            ops = [op for op in ops if op not in sealed]
+        return self._policy.sweep_order(ops)
 
     def candidates(self, op: Op) -> list[Match]:
         """The matches at an op, the winner first. Asking changes nothing, and is not a visit."""
@@ -152,7 +155,7 @@ class Driver:
 
     def _apply(self, match: Match, root: Op) -> bool:
         """Apply a match, and say whether that changed the IR."""
-        if not self._policy.may_rewrite(root):
+        if root in self.rewriter.sealed or not self._policy.may_rewrite(root):
             return False
         self._listener.before(match, root)
         match.machine.apply(match.found, root)

@@ -25,12 +25,11 @@ def outlines(programs: Sequence[Program]) -> bool:
     )
 
 
-def without_sealed(ops: list[Op], seals_decompositions: bool) -> list[Op]:
-    """All the ops of a module, less those in such bodies."""
+def sealed_ops(ops: list[Op], with_decompositions: bool) -> set[Op]:
+    """Those among all the ops of a module that are in such bodies."""
     holders = [op for op in ops if op.regions]
     functions = [op for op in holders if OUTLINED in op.attributes]
-    if seals_decompositions:
+    if with_decompositions:
         names = set(map(decomposition_name, ops)) - {None}
         functions += [op for op in holders if is_function(op) and symbol_name(op) in names]
-    sealed = {op for function in functions for op in function.walk()[1:]}
-    return [op for op in ops if op not in sealed] if sealed else ops
+    return {op for function in functions for op in function.walk()[1:]}

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
-from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.attributes import EMPTY, Attribute, DictAttr, SymbolRefAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
 from interp.rewrite import rewriter
@@ -72,6 +72,62 @@ class Rewriter:
         with self._change():
             target = _one(op, Op, "the op")
             self._inner.set_attributes(target, _attributes(changes, may_remove=True))
+
+    def add_body(self, op: Op, types: Iterable[Type] = ()) -> tuple[Value, ...]:
+        """Give a new op its next region, and return its arguments. New ops go there until
+        `end_body`.
+        """
+        with self._change():
+            regions = self._inner.regions
+            return regions.add_body(_one(op, Op, "the op"), _each(types, Type, "the types"))
+
+    def end_body(self, op: Op, values: Iterable[Value] | None = None) -> None:
+        """End the open body of `op`: with a terminator that yields `values`, or else as it is."""
+        with self._change():
+            if values is None:
+                self._inner.regions.end_body(_one(op, Op, "the op"))
+            else:
+                yielded = _each(values, Value, "the values")
+                self._inner.regions.yield_values(_one(op, Op, "the op"), yielded)
+
+    def clone(
+        self, op: Op, operands: Iterable[Value] | None = None, types: Iterable[Type] | None = None
+    ) -> Op:
+        """Copy `op` with its attributes and regions, and if given, other operands or types."""
+        _one(op, Op, "the op")
+        values = op.operands if operands is None else _each(operands, Value, "the operands")
+        results = op.signature.result_types if types is None else _each(types, Type, "the types")
+        with self._change():
+            return self._inner.regions.clone(op, values, results)
+
+    def take_body(self, source: Op, target: Op) -> None:
+        """Move the regions of `source`, which must then be replaced or erased, to a new op."""
+        with self._change():
+            self._inner.regions.take_body(
+                _one(source, Op, "'source'"), _one(target, Op, "'target'")
+            )
+
+    def inline_body(self, op: Op, arguments: Iterable[Value] = (), region: int = 0) -> list[Value]:
+        """Copy the ops of a region to where new ops go, and return the values that it yields."""
+        values = _each(arguments, Value, "the arguments")
+        index = _one(region, int, "the region")
+        with self._change():
+            return self._inner.regions.inline_body(_one(op, Op, "the op"), index, values)
+
+    def add_function(self, name: str, inputs: Iterable[Type], results: Iterable[Type]) -> Op:
+        """Make a private function for `add_body` to fill. A name that is taken gets a number."""
+        types = _each(inputs, Type, "the inputs"), _each(results, Type, "the results")
+        with self._change():
+            return self._inner.functions.add(_one(name, str, "the name"), *types)
+
+    def outline(self, root: Op, name: str, inputs: Iterable[Value]) -> SymbolRefAttr:
+        """Make a function of the ops between `inputs` and `root`, and return its symbol."""
+        values = _each(inputs, Value, "the inputs")
+        with self._change():
+            functions = self._inner.functions
+            return functions.outline(
+                _one(root, Op, "the root"), _one(name, str, "the name"), values
+            )
 
     @contextmanager
     def _change(self) -> Iterator[None]:

@@ -52,7 +52,6 @@ class Functions:
         ops = _ops_between(inputs, root)
         function = self.add(name, types_of(inputs), root.signature.result_types)
         rewriter.set_attributes(function, {OUTLINED: UNIT})
-        touched_before = len(rewriter.touched)
         arguments = regions.add_body(function, types_of(inputs))
         values: dict[Value, Value] = {}
         copies = regions.copy(ops, values)
@@ -60,7 +59,7 @@ class Functions:
         _use_arguments(rewriter, list(copies.values()), values, inputs, arguments)
         regions.yield_values(function, copies[root].results)
         rewriter.altered += [copies[op] for op in ops if op.signature.info and _has_parents(op)]
-        del rewriter.touched[touched_before:]  # so that the driver does not visit them
+        rewriter.sealed.update(function.walk()[1:])
         return reference_to(function)
 
     def note_symbol(self, op: Op) -> None:

@@ -64,6 +64,7 @@ class Rewriter:
         self.touched = self.changes.touched
         self.altered = self.changes.altered
         self.erased = self.changes.erased
+        self.sealed: set[Op] = set()  # the ops in bodies that rules leave alone
         self._block: Block | None = None
         self._before: Op | None = None
         self._start = 0

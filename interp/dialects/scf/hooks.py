@@ -5,7 +5,8 @@ from __future__ import annotations
 from interp.ir.core import Op
 from interp.tables.captures import Captures
 from interp.tables.hooks import Hooks
-from interp.tables.verify import check_given
+from interp.tables.relations import Types
+from interp.tables.verify import check_given, list_types, types_of
 
 _YIELD_THEIR_RESULTS = ("scf.for", "scf.if", "scf.execute_region", "scf.index_switch")
 _IN_PARALLEL = "scf.forall.in_parallel"
@@ -20,10 +21,41 @@ def _check_parallel_body(op: Op) -> str | None:
     return None
 
 
+def _check_arguments(op: Op) -> str | None:
+    operands, results = types_of(op.operands), op.signature.result_types
+    wanted: dict[str, list[Types]] = {
+        "scf.for": [operands[:1] + results],
+        "scf.while": [operands, results],
+        "scf.if": [(), ()],
+        "scf.execute_region": [()],
+    }
+    for region, types in zip(op.regions, wanted.get(op.name, ()), strict=False):
+        given = types_of(region.blocks[0].arguments) if region.blocks else types
+        if given != types:
+            takes = list_types(given)
+            return f"a body of '{op.name}' must take ({list_types(types)}), not ({takes})"
+    if op.name == "scf.for" and operands[3:] != results:
+        return f"'scf.for' starts from ({list_types(operands[3:])}), so it must give those types"
+    if op.name == "scf.if" and results and not op.regions[1].blocks:
+        return "'scf.if' has results, so it needs an 'else' body"
+    return None
+
+
 class ScfHooks(Hooks):
+    last_region_optional = ("scf.if",)
+
+    def terminator(self, op: Op, index: int) -> str | None:
+        if op.name == "scf.while" and index == 0:
+            return "scf.condition"
+        if op.name in ("scf.while", "scf.execute_region"):
+            return "scf.yield"
+        return super().terminator(op, index)
+
     def check_context(self, op: Op) -> str | None:
         if op.name == _IN_PARALLEL:
             return _check_parallel_body(op)
+        if op.regions:
+            return _check_arguments(op)
         parent = op.parent
         if op.name != "scf.yield" or parent is None or parent.name not in _YIELD_THEIR_RESULTS:
             return None

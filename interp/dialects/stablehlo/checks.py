@@ -41,12 +41,12 @@ def check_types(op: Op) -> str | None:
 
 
 def _require_results(wanted: Types, results: Types) -> None:
-    if len(wanted) != len(results) or not all(map(_may_be_same, wanted, results)):
+    if len(wanted) != len(results) or not all(map(may_be_same, wanted, results)):
         gives, has = (shorten(spell_types(types), 200) for types in (wanted, results))
         raise IllFormedError(f"gives ({gives}) for these operands, not ({has})")
 
 
-def _may_be_same(*types: Type) -> bool:
+def may_be_same(*types: Type) -> bool:
     tensors = plain_tensors(types)
     if tensors is None:
         return True

@@ -91,6 +91,13 @@ class StablehloHooks(HloHooks):
 
         return check_types(op)
 
+    def check_context(self, op: Op) -> str | None:
+        if not (op.has_trait("Terminator") or (op.signature.info and op.signature.info.regions)):
+            return None
+        from interp.dialects.stablehlo.bodies import check_bodies
+
+        return check_bodies(op)
+
     def terminator(self, op: Op, index: int) -> str:
         return "stablehlo.return"
 

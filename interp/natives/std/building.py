@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.ir.attributes import Attribute, DictAttr, IntegerAttr, StringAttr
+from interp.ir.attributes import Attribute, DenseArrayAttr, DictAttr, IntegerAttr, StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
-from interp.natives.declare import rewrite
+from interp.natives.declare import constraint, rewrite
+from interp.natives.std.lists import integers
 from interp.rewrite.functions import reference_to
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import counted
+
+_LONGEST_RANGE = 1 << 16
 
 
 @rewrite(name="AddBody")
@@ -76,3 +79,24 @@ def dict_with(_: Rewriter, entries: DictAttr, key: StringAttr, value: Attribute)
     if not key.value:
         raise RewriteError("the key of a dictionary's entry cannot be empty")
     return DictAttr({**dict(entries.items()), key.value: value})
+
+
+@constraint(name="Range", reads="arguments")
+def number_range(start: IntegerAttr, stop: IntegerAttr) -> Attribute | None:
+    is_short = stop.value - start.value <= _LONGEST_RANGE
+    return DenseArrayAttr(range(start.value, stop.value)) if is_short else None
+
+
+@constraint(name="Concat", reads="arguments")
+def concat(first: Attribute, second: Attribute) -> Attribute | None:
+    head, tail = integers(first), integers(second)
+    return None if head is None or tail is None else DenseArrayAttr([*head, *tail])
+
+
+@constraint(name="Without", reads="arguments")
+def without(items: Attribute, unwanted: Attribute) -> Attribute | None:
+    found, dropped = integers(items), integers(unwanted)
+    if found is None or dropped is None:
+        return None
+    excluded = set(dropped)
+    return DenseArrayAttr([item for item in found if item not in excluded])
