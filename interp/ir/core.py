@@ -393,6 +393,8 @@ class Module:
         "emptied",
         "erased",
         "modified",
+        "open_ended",
+        "operand_places",
         "root",
         "sections",
         "source",
@@ -405,6 +407,10 @@ class Module:
         self.changes = Changes()  # those that the loop of rules and clean-ups has yet to hand on
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
+        # Where each operand stands, by the op's start. An op that the fast reader took has no
+        # entry: in its text, each `%` but that of its result begins the next operand.
+        self.operand_places: dict[int, tuple[int, ...]] = {}
+        self.open_ended: list[Op] = []  # whose text would take in the start of some next op
         self.erased: dict[int, int] = {}  # the end of each written op that is gone, by its start
         self.emptied: dict[Block, None] = {}  # blocks that have lost their last op at some time
         # Ops changed in place, with the signature and operands that they had when read. None

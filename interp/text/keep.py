@@ -9,21 +9,22 @@ from itertools import islice
 from operator import attrgetter, itemgetter
 
 from interp.ir.core import CREATED, IMPLIED, WRITTEN, Block, Module, Op, Region, Signature, Value
-from interp.ir.types import Type
 from interp.support.spliced import Spliced
-from interp.syntax.scanner import COMMENT, SPACE, STRING
+from interp.syntax.scanner import COMMENT, SPACE
 from interp.text.forms import Form
-from interp.text.parser import VALUE, use_name
-from interp.text.printer import Printer
+from interp.text.names import Scopes
+from interp.text.parser import VALUE
+from interp.text.printer import Printer, must_be_spelled
 
 _OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
-_VALUE_OR_OTHER = re.compile(rf"{VALUE.pattern}|{STRING}|{COMMENT}")
 _REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
+_SPACE = re.compile(SPACE)
+_NAME_GOES_ON = re.compile(rf"([\w$.\-])|{SPACE}#", re.ASCII)
 _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
 # The kinds of edit, in the order in which those at one place are made.
-_LABEL, _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(6)
+_TEXT, _INSERT, _ERASE, _REPRINT, _RESPELL, _SUBSTITUTE = range(6)
 
 _Edit = tuple[int, int, int, Op | str]  # start, kind, end, and the op or the new text
 _Changes = dict[Op, tuple[Signature, tuple[Value, ...]] | None]  # as `Module.modified`
@@ -48,11 +49,10 @@ class _KeepingPrinter(Printer):
         self.line_end = "\r\n" if text[first_break - 1 : first_break + 1] == "\r\n" else "\n"
         self._edits: list[_Edit] = []
         self._respelled: Op | None = None
-        self._has_renamed = False
         self._new_locations: dict[str, str] = {}
         self._custom_in: dict[Op | None, bool] = {}
-        self._plain_texts: dict[Signature, tuple[str, str, list[Type]]] = {}
-        self._stems: dict[Region, set[str]] = {}
+        self._fresh_blocks: dict[Block | None, bool] = {None: False}
+        self._scopes = Scopes()
 
     def edited(self) -> str | Spliced:
         root, edits = self.module.root, self._edits
@@ -61,13 +61,17 @@ class _KeepingPrinter(Printer):
         for op, old in self.module.modified.items():
             if op.block is None and op is not root:
                 continue
-            if op.origin == CREATED:
-                if op.parent is not None and op.parent.origin != CREATED:
-                    created.append(op)  # one inside a new op is printed with that
-            else:
+            if op.origin != CREATED:
                 changes[op] = old
+            elif not self._is_in_created_op(op.block):
+                created.append(op)
+        for op in created:
+            for result in op.results:
+                if not result.name:  # it may have lost its name by being moved
+                    _add_users(result, changes)
         respelled = self._rename_where_needed(changes)
-        if root.origin == IMPLIED and root in changes:
+        respelled.update(self._close_open_ends(changes))
+        if root.origin == IMPLIED and (root in changes or not self._spell_root_if_needed()):
             return self.file()
         # The last new op at the place of an erased one takes over its span, and so its line.
         erased = self.module.erased.copy()
@@ -95,6 +99,45 @@ class _KeepingPrinter(Printer):
             replacements.append((end, end, gap + self.line_end.join([*lines, ""])))
         return Spliced(self._text, 0, end, replacements)
 
+    def _is_in_created_op(self, block: Block | None) -> bool:
+        found = self._fresh_blocks.get(block)
+        if found is None:
+            owner = block.region.op if block else None
+            found = self._fresh_blocks[block] = owner is not None and (
+                owner.origin == CREATED or self._is_in_created_op(owner.block)
+            )
+        return found
+
+    def _spell_root_if_needed(self) -> bool:
+        """Put the implied module around a lone module, which would else be taken for the root.
+
+        Says whether edits are enough for that.
+        """
+        root = self.module.root
+        lone = root.regions[0].blocks[0].first
+        if not must_be_spelled(root):
+            return True
+        if lone is None or lone.origin != WRITTEN:
+            return False
+        is_generic = self._is_generic(lone.start)
+        head, tail = (f'"{root.name}"() ({{', "}) : () -> ()") if is_generic else ("module {", "}")
+        self._edits.append((lone.start, _TEXT, lone.start, head + self.line_end))
+        self._edits.append((lone.end, _TEXT, lone.end, self.line_end + tail))
+        return True
+
+    def _close_open_ends(self, changes: _Changes) -> list[Op]:
+        """The ops to respell, as their text might take in the start of what now follows them."""
+        found = []
+        for op in self.module.open_ended:
+            following = op.next
+            if following is None or following.origin == IMPLIED:
+                continue
+            was_next = _SPACE.fullmatch(self._text, op.end, following.start)
+            if not was_next or following.origin == CREATED or following in changes:
+                changes.setdefault(op, (op.signature, op.operands))
+                found.append(op)
+        return found
+
     def _label_if_empty(self, block: Block) -> None:
         """In generic form an empty block needs a label, or it reads back as no block at all."""
         region, owner = block.region, block.region.op
@@ -103,7 +146,7 @@ class _KeepingPrinter(Printer):
         if self._is_generic(owner.start) and region.blocks[:1] == [block]:
             at, indent = region.start + 1, self._indentation(owner.start)[0]
             label = f"{self.line_end}{indent}{self.successor(block)}:"
-            self._edits.append((at, _LABEL, at, label))
+            self._edits.append((at, _TEXT, at, label))
 
     def _rename_where_needed(self, changes: _Changes) -> set[Op]:
         """Name the newly used values that have no name, or one that means another at the use.
@@ -114,21 +157,22 @@ class _KeepingPrinter(Printer):
         for op in self.module.modified:
             if op.block is None:
                 continue
-            for value in op.operands:
-                source = value.op
-                if not value.name:
-                    if source is not None and source.origin == WRITTEN:
+            start = op.start
+            for user in op.walk() if op.regions and op.origin == CREATED else (op,):
+                for value in user.operands:
+                    source = value.op
+                    if not value.name:
+                        if source is not None and source.origin == WRITTEN:
+                            renamed[value] = None
+                    elif (source is None or source.end > start) and self._is_hidden(value, start):
                         renamed[value] = None
-                elif (source is None or source.start >= op.start) and self._is_hidden(value, op):
-                    renamed[value] = None
-        self._has_renamed = bool(renamed)
         respelled = set()
         for value in renamed:
             source = value.op
             group = [value] if source is None else source.results
             self.names.rename(group)
-            for user in [user for member in group for user in member.uses]:
-                changes.setdefault(user, (user.signature, user.operands))
+            for member in group:
+                _add_users(member, changes)
             if source is not None:
                 changes.setdefault(source, (source.signature, source.operands))
                 respelled.add(source)
@@ -136,63 +180,54 @@ class _KeepingPrinter(Printer):
                 changes[value.block.region.op] = None
         for op in [op for op in changes if op.origin == IMPLIED and op.parent is not None]:
             del changes[op]
-            changes[op.parent or op] = None
+            while op.origin == IMPLIED and op.parent is not None:
+                op = op.parent
+            changes[op] = None
         return respelled
 
-    def _is_hidden(self, value: Value, user: Op) -> bool:
-        """Whether a region around the user, ahead of the definition, has the same name."""
-        block = value.block
-        if block is None or block is user.block:
-            return False
-        if value.op is None and block is block.region.blocks[0]:
-            return False
-        stem = value.name.partition("#")[0]
-        inner: Op | None = user
-        while inner is not None and inner.block and inner.block.region is not block.region:
-            if stem in self._stems_in(inner.block.region):
-                return True
-            inner = inner.parent
-        return False
+    def _is_hidden(self, value: Value, used_at: int) -> bool:
+        """Whether a use ahead of the definition may be bound to a value of the same name.
 
-    def _stems_in(self, region: Region) -> set[str]:
-        """The names that a region's own blocks and ops define."""
-        if region not in self._stems:
-            values: list[Value] = [a for block in region.blocks for a in block.arguments]
-            values += [value for block in region.blocks for op in block for value in op.results]
-            self._stems[region] = {value.name.partition("#")[0] for value in values}
-        return self._stems[region]
+        MLIR binds it to the next definition in the text, however deep in a region that is.
+        """
+        block = value.block
+        if block is None:
+            return False
+        if value.op is None:
+            is_entry = block is block.region.blocks[0]
+            if is_entry or (block.first is not None and block.first.start <= used_at):
+                return False
+        return value.name.partition("#")[0] in self._scopes.nested(block.region)
 
     def _substitute(self, op: Op, old_operands: tuple[Value, ...]) -> bool:
-        """Edit the operands' names in the op's own text, if that is all it takes."""
-        if len(old_operands) != len(op.operands):
+        """Edit the operands' names where the parser found them, if that is all it takes."""
+        text, operands, name_of = self._text, op.operands, self.names.value
+        places = self.module.operand_places.get(op.start)
+        if len(old_operands) != len(operands) or places == ():
             return False
-        names: dict[str, str] = {}
-        changed, name_of = False, self.names.value
-        for old, new in zip(old_operands, op.operands, strict=True):
-            name = name_of(new)
-            if old.type is not new.type or names.setdefault(old.name, name) != name:
+        if len(operands) > 1 and _splits_a_value(old_operands, operands):
+            return False
+        if op.successors and not self._is_generic(op.start) and self.form(op) is None:
+            return False  # a form may not take every name
+        edits: list[_Edit] = []
+        at = op.start
+        for index, old in enumerate(old_operands):
+            new = operands[index]
+            if old.type is not new.type:
                 return False
+            at = places[index] if places else text.index("%", at + 1)
+            name = name_of(new)
             if name != old.name:
-                changed = True
-        if not changed:
-            return True
-        names = {old.removesuffix("#0"): new for old, new in names.items() if old != new}
-        braces = sorted((r.start, r.end) for r in op.regions if r.start < r.end)
-        bounds = [op.start, *[at for pair in braces for at in pair], op.end]
-        if op.regions and any(a.name in names for a in _entry_arguments(op)):
-            return False
-        bounds[0] = _OP_NAME.match(self._text, op.start).start(2)  # type: ignore[union-attr]
-        if self._text[bounds[0] - 1 : bounds[0]] == '"':
-            bounds[0] -= 1  # the quote before a generic op's name
-        for start, end in zip(bounds[::2], bounds[1::2], strict=True):
-            for token in _VALUE_OR_OTHER.finditer(self._text, start, end):
-                if token[1] and (name := names.get(use_name(token), "")):
-                    self._edits.append((token.start(), _SUBSTITUTE, token.end(), name))
+                end = VALUE.match(text, at).end()  # type: ignore[union-attr]
+                if text[end : end + 1] not in ",)":
+                    name += _separator(name, text, end)
+                edits.append((at, _SUBSTITUTE, end, name))
+        self._edits += edits
         return True
 
     def _replacements(self, start: int, end: int) -> list[tuple[int, int, str]]:
         """What the edits that begin between two offsets do to the source."""
-        edits, cursor = self._edits, start
+        source, edits, cursor = self._text, self._edits, start
         replacements = []
         edits = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
         for at, kind, until, subject in edits:
@@ -201,8 +236,14 @@ class _KeepingPrinter(Printer):
             if kind == _ERASE:
                 at, until = self._with_own_line(at, until, cursor)
             text = subject if isinstance(subject, str) else self._print_at(subject, kind)
-            if at == until and kind == _INSERT:
-                text += self.line_end + self._indentation(at)[0]
+            if kind != _SUBSTITUTE:
+                # Ops may stand without space between them, which other text would need.
+                if at == until and kind == _INSERT:
+                    text += self.line_end + self._indentation(at)[0]
+                elif text and source[until : until + 1] not in "\n\r \t/}" and kind != _TEXT:
+                    text += " "
+                if at and source[at - 1] not in " \n\t\r{\ufeff" and not text[:1].isspace():
+                    text = " " + text
             replacements.append((at, until, text))
             cursor = until
         return replacements
@@ -228,34 +269,22 @@ class _KeepingPrinter(Printer):
 
     def _print_at(self, op: Op, kind: int) -> str:
         self.position = op.start
-        if op.signature.info is None and not op.regions and not self._extra_forms:
-            return self._plain_line(op) or self.op_in_form(op, None)
+        is_plain = not (op.regions or op.successors)
+        if is_plain and op.signature.info is None and not self._extra_forms:
+            return self.plain_op(op, False)
         self.indent = self._indentation(op.start)[0]
         self.step = "\t" if "\t" in self.indent else "  "
         self.custom = self._is_custom_at(op)
+        if is_plain:
+            return self.plain_op(op, self.custom)
         form = self.form(op) if self.custom else None
-        self._has_renamed |= bool(op.regions)  # a form may give its arguments one name
         # Regions keep their text only if the op keeps its form, which may spell their arguments.
         keeps_regions = kind == _RESPELL and self._is_generic(op.start) == (form is None)
         self._respelled = op if keeps_regions else None
+        if not keeps_regions:  # they may have come from elsewhere
+            for region in op.regions:
+                self.names.resolve_clashes(region, self._scopes.around(op))
         return self.op_in_form(op, form)
-
-    def _plain_line(self, op: Op) -> str | None:
-        """The usual new op, quickly: one result, all values named, and no more than that."""
-        if len(op.results) != 1 or op.location or op.successors or self._has_renamed:
-            return None
-        result, names, types = op.results[0].name, [], []
-        for value in op.operands:
-            if not value.name:
-                return None
-            names.append(value.name)
-            types.append(value.type)
-        if not result:
-            return None
-        known = self._plain_texts.get(op.signature)
-        if known is None or known[2] != types or self._aliases:
-            known = self._plain_texts[op.signature] = (*self.generic_texts(op), types)
-        return f"{result} = {known[0]}({', '.join(names)}){known[1]}"
 
     def region(
         self, region: Region, entry_label: bool = True, terminator: str | None = None
@@ -305,5 +334,23 @@ class _KeepingPrinter(Printer):
         return f" loc({self._new_locations[fused]})"
 
 
-def _entry_arguments(op: Op) -> list[Value]:
-    return [argument for r in op.regions if r.blocks for argument in r.blocks[0].arguments]
+def _add_users(value: Value, changes: _Changes) -> None:
+    for user in value.uses:
+        if user.origin != CREATED:
+            changes.setdefault(user, (user.signature, user.operands))
+
+
+def _splits_a_value(old: tuple[Value, ...], new: tuple[Value, ...]) -> bool:
+    """Whether operands that were one value now differ. Which had which place is not known."""
+    distinct = len({*old})
+    return distinct < len(old) and distinct < len({*zip(old, new, strict=True)})
+
+
+def _separator(name: str, text: str, end: int) -> str:
+    """What keeps a new name from taking in the text after it, as letters or as a result number."""
+    found = _NAME_GOES_ON.match(text, end)
+    if found is None:
+        return ""
+    if found[1]:
+        return " "
+    return "" if "#" in name else "#0"

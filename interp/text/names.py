@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from interp.ir.core import Block, Op, Region, Value
 
@@ -67,11 +67,14 @@ class Names:
             self._labels |= {other: next(free) for other in blocks if not other.label}
         return block.label or self._labels[block]
 
-    def resolve_clashes(self, region: Region, visible: set[str]) -> None:
+    def resolve_clashes(self, region: Region, outer: Container[str] = ()) -> None:
         """Rename the values that would hide, or be hidden by, another of the same name.
 
         The generic form has no scopes in which an outer name may be used again.
         """
+        self._resolve_clashes(region, outer, set())
+
+    def _resolve_clashes(self, region: Region, outer: Container[str], visible: set[str]) -> None:
         own = []
         for block in region.blocks:
             groups: list[Sequence[Value]] = [[argument] for argument in block.arguments]
@@ -79,7 +82,7 @@ class Names:
                 groups += [op.results] if len(op.results) == 1 else self.groups(op)
             for group in groups:
                 stem = self.value(group[0]).partition("#")[0]
-                if stem in visible:
+                if stem in visible or stem in outer:
                     self.rename(group)
                 else:
                     visible.add(stem)
@@ -87,5 +90,46 @@ class Names:
         for block in region.blocks:
             for op in block:
                 for inner in op.regions:
-                    self.resolve_clashes(inner, visible)
+                    self._resolve_clashes(inner, outer, visible)
         visible.difference_update(own)
+
+
+class Scopes:
+    """Which names, without their result numbers, the regions of a module define."""
+
+    def __init__(self) -> None:
+        self._own: dict[Region, set[str]] = {}
+        self._nested: dict[Region, set[str]] = {}
+
+    def own(self, region: Region) -> set[str]:
+        """Those of the region's own blocks and ops."""
+        if region not in self._own:
+            values: list[Value] = [a for block in region.blocks for a in block.arguments]
+            values += [value for block in region.blocks for op in block for value in op.results]
+            self._own[region] = {value.name.partition("#")[0] for value in values}
+        return self._own[region]
+
+    def nested(self, region: Region) -> set[str]:
+        """Those of the regions inside it, at any depth."""
+        if region not in self._nested:
+            holders = [op for block in region.blocks for op in block if op.regions]
+            inner = [r for holder in holders for op in holder.walk() for r in op.regions]
+            self._nested[region] = {name for one in inner for name in self.own(one)}
+        return self._nested[region]
+
+    def around(self, op: Op) -> Container[str]:
+        """Those of the regions that hold an op."""
+        sets = []
+        block = op.block
+        while block is not None:
+            sets.append(self.own(block.region))
+            block = block.region.op.block if block.region.op else None
+        return _Union([names for names in sets if names])
+
+
+class _Union:
+    def __init__(self, sets: Sequence[set[str]]) -> None:
+        self._sets = sets
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in names for names in self._sets)

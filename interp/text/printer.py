@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from operator import attrgetter
+from typing import NamedTuple
 
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
 from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
@@ -14,11 +15,9 @@ from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.syntax.scanner import ALIAS
-from interp.text.forms import Form, Forms, UnprintableError
+from interp.text.forms import Form, UnprintableError
 from interp.text.names import Names
 from interp.text.parser import Parser
-
-_TYPE = attrgetter("type")
 
 STYLES = ("keep", "generic", "custom")
 
@@ -28,6 +27,16 @@ _ALIASED_ABOVE = 16  # a shorter attribute or type is clearer than a name that h
 # it would be copied once for each level of nesting. The mark is no character of any UTF-8 text.
 _SET_ASIDE_ABOVE = 4096
 _MARK = "\ud800"
+_NEWLINE = "\n\ud801"  # in a `_Line`, where the line break and indentation are not yet known
+
+
+class _Line(NamedTuple):
+    """The text of all ops without regions or successors that have one signature and one list of
+    operand types. It has a field of `str.format` for each operand. A custom one lacks the name.
+    """
+
+    text: str
+    is_custom: bool
 
 
 def print_module(
@@ -64,9 +73,9 @@ class Printer:
         self.line_end = "\n"
         self.position = len(module.source.text)  # aliases defined after it cannot be used
         self._extra_forms = forms
-        self._forms = Forms(module.dialects, forms)
-        self._reads_back: dict[object, bool] = {}
-        self._generic_texts: dict[object, tuple[str, str]] = {}
+        self._parser = Parser(Source("", ""), module.dialects, forms)  # reads back custom forms
+        self._parser.aliases = module.aliases
+        self._lines: dict[tuple[object, ...], _Line] = {}
         self._probing = False
         self._set_aside: list[str] | None = None
         self.alias_positions: dict[str, int] = {}
@@ -76,12 +85,13 @@ class Printer:
                 self.alias_positions[name[0]] = start
                 if end - name.end() > _ALIASED_ABOVE + len(" = "):
                     self._aliases.setdefault(_identity(module.aliases[name[0]]), name[0])
+        self._alias_starts = sorted([self.alias_positions[name] for name in self._aliases.values()])
 
     def file(self) -> str:
         root = self.module.root
-        self.names.resolve_clashes(root.regions[0], set())
+        self.names.resolve_clashes(root.regions[0])
         sections = [text for span in self.module.sections if (text := self._section(*span))]
-        ops = list(root.regions[0].blocks[0]) if root.origin == IMPLIED else [root]
+        ops = [root] if must_be_spelled(root) else list(root.regions[0].blocks[0])
         lines = [section for section in sections if section[0] != "{"]
         self._set_aside = []
         lines += [self.op(op) for op in ops]
@@ -209,28 +219,66 @@ class Printer:
     # Ops
 
     def op(self, op: Op) -> str:
-        form = self.form(op) if self.custom else None
-        return self.op_in_form(op, form)
+        if op.regions or op.successors:
+            return self.op_in_form(op, self.form(op) if self.custom else None)
+        return self.plain_op(op, self.custom)
+
+    def plain_op(self, op: Op, custom: bool) -> str:
+        """An op without regions or successors. Most are like an earlier one but for their names."""
+        name_of = self.names.value
+        results = f"{self.names.results(op)} = " if op.results else ""
+        key: list[object] = [op.signature, custom]
+        names = []
+        for operand in op.operands:
+            key.append(operand.type)
+            names.append(name_of(operand))
+        if self._aliases:
+            key.append(bisect_left(self._alias_starts, self.position))
+        line = self._lines.get(tuple(key))
+        if line is None:
+            line = self._lines[tuple(key)] = self._line(op, custom)
+        text = line.text.format(*names)
+        if line.is_custom:
+            if _NEWLINE in text:
+                text = text.replace(_NEWLINE, self.newline())
+            text = _short_name(op) + text
+        return results + text + self.location(op.location) if op.location else results + text
+
+    def _line(self, op: Op, custom: bool) -> _Line:
+        form = self._parser.forms.find(op.name) if custom else None
+        if form is not None and (text := self._custom_line(op, form)) is not None:
+            return _Line(text, True)
+        fields = ", ".join(["{}"] * len(op.operands))
+        name, tail = _escaped(quote(op.name)), _escaped(self._generic_tail(op))
+        return _Line(f"{name}({fields}){tail}", False)
+
+    def _custom_line(self, op: Op, form: Form) -> str | None:
+        """Write a stand-in for the op, in which each operand's name says which one it is."""
+        numbered = enumerate(op.operands)
+        operands = [Value.build(v.type, None, 0, f"{_MARK}{n}{_MARK}") for n, v in numbered]
+        stand_in = Op.build(op.signature, operands)
+        layout = self.indent, self.line_end
+        self.indent, self.line_end = "", _NEWLINE
+        try:
+            pieces = _escaped(form.write(self, stand_in)).split(_MARK)
+        except UnprintableError:
+            return None
+        finally:
+            self.indent, self.line_end = layout
+        pieces[1::2] = [f"{{{number}}}" for number in pieces[1::2]]
+        text = "".join(pieces)
+        for number, operand in enumerate(operands):
+            operand.name = f"%{number}"
+        written = text.format(*[operand.name for operand in operands]).replace(_NEWLINE, "\n")
+        return text if self._reads_back(stand_in, written) else None
 
     def op_in_form(self, op: Op, form: Form | None) -> str:
         results = f"{self.names.results(op)} = " if op.results else ""
-        body = self._generic(op) if form is None else _short_name(op) + form.write(self, op)
+        if form is None:
+            body = f"{quote(op.name)}({self.values(op.operands)}){self._generic_tail(op)}"
+        else:
+            body = _short_name(op) + form.write(self, op)
         return results + body + self.location(op.location)
-
-    def _generic(self, op: Op) -> str:
-        operands = self.values(op.operands)
-        name, tail = self.generic_texts(op)
-        return f"{name}({operands}){tail}"
-
-    def generic_texts(self, op: Op) -> tuple[str, str]:
-        """What stands before and after the operands in generic form."""
-        if op.regions or op.successors or self._aliases:
-            return quote(op.name), self._generic_tail(op)
-        key = (op.signature, *map(_TYPE, op.operands))
-        texts = self._generic_texts.get(key)
-        if texts is None:
-            texts = self._generic_texts[key] = quote(op.name), self._generic_tail(op)
-        return texts
 
     def _generic_tail(self, op: Op) -> str:
         signature, text = op.signature, ""
@@ -246,31 +294,43 @@ class Printer:
 
     def form(self, op: Op) -> Form | None:
         """The op's custom form, if it has one that loses nothing."""
-        form = self._forms.find(op.name)
+        form = self._parser.forms.find(op.name)
         if form is None:
             return None
-        if op.regions or op.successors:
-            return form if self._probe(op, form) else None
-        key = (op.signature, *[operand.type for operand in op.operands])
-        if key not in self._reads_back:
-            self._reads_back[key] = self._probe(op, form)
-        return form if self._reads_back[key] else None
-
-    def _probe(self, op: Op, form: Form) -> bool:
-        """Print the op with its regions' bodies left out, and see if it reads back the same."""
-        was_probing, self._probing = self._probing, True
+        was_probing, self._probing = self._probing, True  # the regions' bodies are left out
         try:
-            text = op.name + form.write(self, op)
-            if self._aliases and re.search(r"%[\w$.\-]++ #", text):
-                return False  # MLIR would take the alias for a result number
-            parser = Parser(Source("", text), self.module.dialects, self._extra_forms)
-            parser.aliases = self.module.aliases
-            again = parser.operation()
-        except (UnprintableError, PdlError):
-            return False
+            return form if self._reads_back(op, form.write(self, op)) else None
+        except UnprintableError:
+            return None
         finally:
             self._probing = was_probing
-        return parser.at_end() and _outline(op, self.value) == _outline(again, lambda v: v.name)
+
+    def _reads_back(self, op: Op, written: str) -> bool:
+        """Whether what a form wrote gives the same op, whatever op may follow."""
+        if self._aliases and re.search(r"%[\w$.\-]++ #", written):
+            return False  # MLIR would take the alias for a result number
+        parser = self._parser
+        parser.restart(op.name + written)
+        try:
+            again = parser.operation()
+        except PdlError:
+            return False
+        if not parser.at_end() or again in parser.open_ended:
+            return False
+        return _outline(op, self.value) == _outline(again, lambda value: value.name)
+
+
+def must_be_spelled(root: Op) -> bool:
+    """Whether a file of only the ops inside the root would be read as something else."""
+    if root.origin != IMPLIED or root.attributes is not EMPTY:
+        return True
+    block = root.regions[0].blocks[0]
+    return block.first is not None and block.first is block.last and block.first.name == root.name
+
+
+def _escaped(text: str) -> str:
+    """For `str.format`."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _expand(text: str, set_aside: list[str], pieces: list[str]) -> None:
