@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 from interp.bytecode.program import (
+    CHOICE,
+    CHOICES,
     KINDS,
     OP,
     OPCODES,
@@ -47,7 +49,8 @@ def check_program(program: Program) -> None:
 def _check_function(program: Program, function: Function, role: Role, forms: set[object]) -> None:
     """A large program has few distinct forms of instruction. `forms` has those already checked."""
     kinds, code = function.registers, function.code
-    require(set(kinds) <= set(KINDS) and function.parameters <= len(kinds), "a register is unknown")
+    is_known = set(kinds) <= {*KINDS, CHOICE, CHOICES} and function.parameters <= len(kinds)
+    require(is_known, "a register is unknown")
     require(code[-1].targets or code[-1].opcode == "finalize", "a function has no end")
     # By columns, which is quicker than reading the fields of each instruction.
     opcodes, all_args, all_results, _, all_targets, origins = zip(*code, strict=True)
@@ -99,6 +102,8 @@ def _check_form(instruction: Instruction, kinds: Sequence[str], role: Role) -> N
         fits = (args[0] == "values") == (results[0] == "types")
     elif fits and opcode == "create_range":
         fits = all(results[0] in (kind, f"{kind}s") for kind in args)
+    elif fits and opcode == "select":
+        fits = set(args[1:]) == set(results)
     require(fits, f"a {opcode} instruction is malformed")
 
 
@@ -124,6 +129,5 @@ def _fits(kinds: Sequence[str], pattern: Sequence[str]) -> bool:
         pattern = fixed + [repeated.removesuffix("...")] * (len(kinds) - len(fixed))
     if len(kinds) != len(pattern):
         return False
-    return all(
-        want == "*" or kind in want.split("|") for kind, want in zip(kinds, pattern, strict=True)
-    )
+    allowed = [KINDS if want == "*" else want.split("|") for want in pattern]
+    return all(kind in wanted for kind, wanted in zip(kinds, allowed, strict=True))

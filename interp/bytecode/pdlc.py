@@ -7,6 +7,9 @@
 
 Numbers are little-endian. Attributes and types are stored as MLIR text. An opcode's number is its
 place in `OPCODES`, so that table only ever grows at its end.
+
+Version 2 adds the instructions for choices and regions. A program without them is still written as
+version 1, which every release reads.
 """
 
 from __future__ import annotations
@@ -22,8 +25,11 @@ from typing import Any, TypeAlias, TypeVar, assert_never
 from interp.bytecode.check import DamageError, check_program, require
 from interp.bytecode.program import (
     OPCODES,
+    STRUCTURE,
     Build,
     Call,
+    Chain,
+    Condition,
     Count,
     Function,
     Group,
@@ -32,8 +38,10 @@ from interp.bytecode.program import (
     Origin,
     Payload,
     PayloadKind,
+    Pick,
     Program,
     RuleInfo,
+    Slot,
 )
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, file_error
@@ -43,7 +51,7 @@ from interp.tables.registry import Dialects
 from interp.tables.table import Table
 
 MAGIC = b"PDLC"
-VERSION = 1
+VERSION = 2
 
 _HEADER = struct.Struct("<4sII")
 _FORMS = [(opcode, form.data) for opcode, form in OPCODES.items()]
@@ -79,7 +87,8 @@ def dumps(program: Program) -> bytes:
     with headroom:  # spelling a constant recurses
         text = json.dumps(index, separators=(",", ":"), default=str).encode()
     body = struct.pack("<I", len(text)) + text + struct.pack(f"<{len(words)}I", *words)
-    return _HEADER.pack(MAGIC, VERSION, zlib.crc32(body)) + body
+    version = VERSION if any(one.opcode in STRUCTURE for one in program.matcher.code) else 1
+    return _HEADER.pack(MAGIC, version, zlib.crc32(body)) + body
 
 
 def loads(data: bytes, name: str) -> Program:
@@ -87,8 +96,8 @@ def loads(data: bytes, name: str) -> Program:
     if len(data) < _HEADER.size or not data.startswith(MAGIC):
         raise file_error(name, "this is not a .pdlc file, or it is cut short")
     _, version, checksum = _HEADER.unpack_from(data)
-    if version != VERSION:
-        message = f"this bytecode has format version {version}, and this pdl reads {VERSION}"
+    if not 1 <= version <= VERSION:
+        message = f"this bytecode has format version {version}, and this pdl reads 1 to {VERSION}"
         raise file_error(name, f"{message}; upgrade pdl, or compile the rules again")
     try:
         require(zlib.crc32(data[_HEADER.size :]) == checksum, "its checksum is wrong")
@@ -192,6 +201,13 @@ def _payload(kind: PayloadKind, raw: _Json, dialects: Dialects) -> Payload:
             return Count(_natural(raw[0]), bool(raw[1]))
         case "call":
             return Call(_text(raw[0]), bool(raw[1]))
+        case "condition":
+            return _condition(raw)
+        case "chain":
+            names, condition = raw
+            return Chain(tuple(map(_text, names)), _condition(condition))
+        case "slot":
+            return Slot(*map(_natural, raw))
         case "index":
             return _natural(raw)
         case "index...":
@@ -212,6 +228,10 @@ def _payload(kind: PayloadKind, raw: _Json, dialects: Dialects) -> Payload:
             return tuple([_types(texts, dialects) for texts in raw])
         case _:
             assert_never(kind)
+
+
+def _condition(raw: _Json) -> Condition:
+    return tuple([tuple([Pick(*map(_natural, pick)) for pick in case]) for case in raw])
 
 
 def _types(raw: _Json, dialects: Dialects) -> tuple[Type, ...]:

@@ -2,8 +2,8 @@
 
 A program is one matcher and some rewriters. Each is a flat list of instructions over typed
 registers, and each register is written by one instruction. The instructions are those of MLIR's
-`pdl_interp` dialect. One without targets falls through to the next; every target lies ahead,
-except that of `continue`, so a function always ends.
+`pdl_interp` dialect, and our own for choices and regions. One without targets falls through to the
+next; every target lies ahead, except that of `continue`, so a function always ends.
 
 To add an instruction, add its name to one family of `Opcode`, and its form to the end of `OPCODES`.
 mypy then lists each dispatch that must handle it.
@@ -19,6 +19,7 @@ from interp.tables.table import Table
 OP, VALUE, ATTRIBUTE, TYPE = "op", "value", "attribute", "type"
 OPS, VALUES, ATTRIBUTES, TYPES = "ops", "values", "attributes", "types"
 KINDS = (OP, VALUE, ATTRIBUTE, TYPE, OPS, VALUES, ATTRIBUTES, TYPES)
+CHOICE, CHOICES = "choice", "choices"  # the matcher's own; no native or rewriter gets one
 
 RegisterValue: TypeAlias = Any
 """An Op, a Value, an Attribute, a Type, a tuple of them (a range), or None.
@@ -69,17 +70,44 @@ class Build(NamedTuple):
         return self.operand_count + len(self.attribute_names)
 
 
+class Pick(NamedTuple):
+    """The choice with this number takes this option. A match numbers its choices from 0."""
+
+    choice: int
+    option: int
+
+
+Condition: TypeAlias = tuple[tuple[Pick, ...], ...]
+"""Holds if all the picks of one of its cases do."""
+
+
+class Chain(NamedTuple):
+    """The ops that `get_chains` may skip, if its condition holds."""
+
+    names: tuple[str, ...]
+    condition: Condition
+
+
+class Slot(NamedTuple):
+    """An argument of one of an op's regions, or an operand of that region's terminator."""
+
+    region: int
+    number: int
+
+
 Constant = Attribute | Type | tuple[Type, ...]
 
 Case = Constant | str | int
 """What a switch compares its subject with: a constant, an op's name, or a count."""
 
-Payload = Case | Group | Count | Call | Match | Build | tuple[Case, ...] | None
+Payload = (
+    Case | Group | Count | Call | Match | Build | Condition | Chain | Slot | tuple[Case, ...] | None
+)
 """What an instruction holds besides registers and targets. Its opcode's `Form` says which."""
 
 PayloadKind = Literal[
     "index", "name", "attribute", "type", "types", "group", "count", "call", "match", "build",
-    "index...", "name...", "attribute...", "type...", "types...",
+    "index...", "name...", "attribute...", "type...", "types...", "condition", "chain", "slot",
 ]  # fmt: skip
 
 Role = Literal["matcher", "rewriter"]
@@ -115,7 +143,13 @@ EffectOpcode = Literal[
 ]
 """Instructions that reach outside the registers: they record, call natives, or change the IR."""
 
-Opcode = Literal[LoadOpcode, TestOpcode, FlowOpcode, EffectOpcode]
+StructureOpcode = Literal[
+    "get_alternatives", "get_chains", "get_source", "check_choice", "select",
+    "get_argument", "get_yielded",
+]  # fmt: skip
+"""Instructions for choices and regions. `pdl_interp` and version 1 of the bytecode lack them."""
+
+Opcode = Literal[LoadOpcode, TestOpcode, FlowOpcode, EffectOpcode, StructureOpcode]
 
 CONSTANTS: frozenset[ConstantOpcode] = frozenset(get_args(ConstantOpcode))
 PART_LOADS: frozenset[PartOpcode] = frozenset(get_args(PartOpcode))
@@ -124,13 +158,15 @@ CHECKS: frozenset[CheckOpcode] = frozenset(get_args(CheckOpcode))
 SWITCHES: frozenset[SwitchOpcode] = frozenset(get_args(SwitchOpcode))
 TESTS: frozenset[TestOpcode] = frozenset(get_args(TestOpcode))
 EFFECTS: frozenset[EffectOpcode] = frozenset(get_args(EffectOpcode))
+STRUCTURE: frozenset[StructureOpcode] = frozenset(get_args(StructureOpcode))
 
 
 class Form(NamedTuple):
     """What the instructions of one opcode take and give.
 
-    `args` and `results` give the kinds allowed for each register, joined by `|`; `*` is any kind,
-    and a trailing `...` any number. `targets` is -1 for a switch: the default, then each case's.
+    `args` and `results` give the kinds allowed for each register, joined by `|`; `*` is any of
+    `KINDS`, and a trailing `...` any number. `targets` is -1 for a switch: the default, then each
+    case's.
     """
 
     args: tuple[str, ...]
@@ -175,7 +211,9 @@ OPCODES: dict[Opcode, Form] = {
     "switch_result_count": Form(("op",), (), "index...", -1),
     # `foreach` goes to its body with each item, and then to its second target. `continue`
     # targets its `foreach`, and asks it for the next item.
-    "foreach": Form(("ops|values|attributes|types",), ("op|value|attribute|type",), targets=2),
+    "foreach": Form(
+        ("ops|values|attributes|types|choices",), ("op|value|attribute|type|choice",), targets=2
+    ),
     "continue": Form((), targets=1),
     "branch": Form((), targets=1),
     "finalize": Form(()),
@@ -184,6 +222,16 @@ OPCODES: dict[Opcode, Form] = {
     "apply_rewrite": Form(("*...",), ("*...",), "call", only_in="rewriter"),
     "replace": Form(("op", "value|values..."), only_in="rewriter"),
     "erase": Form(("op",), only_in="rewriter"),
+    # The options of the next choice, for a `foreach`: two alternatives, or each number of ops to
+    # skip above a value. Each takes the choice before it, if there is one.
+    "get_alternatives": Form(("choice...",), ("choices",), "condition", only_in="matcher"),
+    "get_chains": Form(("value", "choice..."), ("choices",), "chain", only_in="matcher"),
+    "get_source": Form(("value", "choice"), ("value",), only_in="matcher"),
+    "check_choice": Form(("choice",), (), "condition", 2, "matcher"),
+    # Its second argument if the condition holds, or else its third, or else None.
+    "select": Form(("choice", "*", "*..."), ("*",), "condition", only_in="matcher"),
+    "get_argument": Form(("op",), ("value",), "slot", only_in="matcher"),
+    "get_yielded": Form(("op",), ("value",), "slot", only_in="matcher"),
 }
 
 
@@ -234,6 +282,21 @@ class Instruction(NamedTuple):
     @property
     def as_build(self) -> Build:
         assert type(self.data) is Build
+        return self.data
+
+    @property
+    def as_condition(self) -> Condition:
+        assert OPCODES[self.opcode].data == "condition"
+        return cast("Condition", self.data)
+
+    @property
+    def as_chain(self) -> Chain:
+        assert type(self.data) is Chain
+        return self.data
+
+    @property
+    def as_slot(self) -> Slot:
+        assert type(self.data) is Slot
         return self.data
 
     @property

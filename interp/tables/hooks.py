@@ -47,6 +47,10 @@ class Hooks:
         """MLIR's own spelling of one of the dialect's attributes."""
         return None
 
+    def attribute_fields(self, attribute: Attribute) -> Mapping[str, Attribute] | None:
+        """All the fields of one of the dialect's attributes, also those that its text omits."""
+        return None
+
     # Verification. Each returns what is wrong with an op that passes the checks of its table.
 
     def check_types(self, op: Op) -> str | None:
@@ -78,6 +82,11 @@ class Hooks:
 
     broadcasts: Collection[str] = ()
     """Ops whose result holds only elements of their first operand, such as a reshape."""
+
+    def moved_axes(self, op: Op) -> Sequence[int] | None:
+        """Of an op that only moves or repeats the elements of its one operand: the axis of the
+        result that each axis becomes. One of size 1 may have -1."""
+        return None
 
     commutative_on_floats: Collection[str] = ()
     """`Commutative` ops whose float operands can be swapped, but for which NaN comes out."""

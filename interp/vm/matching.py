@@ -111,6 +111,13 @@ class Decoder:
             case "finalize":
                 return lambda registers: END
             case (
+                "get_alternatives" | "get_chains" | "get_source" | "check_choice" | "select"
+                | "get_argument" | "get_yielded"
+            ):  # fmt: skip
+                from interp.vm.structure import decode_structure
+
+                return decode_structure(self, opcode, at)
+            case (
                 "record_match" | "apply_constraint" | "apply_rewrite"
                 | "create_operation" | "replace" | "erase"
             ):  # fmt: skip

@@ -4,6 +4,8 @@ The walk goes down from the root through operands, then up to each other root, a
 the constraints. The first place where it meets a node is that node's position; each later place
 becomes a test of equality. Which predicates appear, how often and in what sequence all feed the
 predicate order, so the walk is MLIR's, even where it asks a question twice.
+
+That walk stops at choices and regions, and `_StructureWalk` then goes on below them.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import assert_never
 
-from interp.bytecode.program import VALUE, VALUES, Group
+from interp.bytecode.program import VALUE, VALUES, Condition, Group, Slot
 from interp.ir.groups import Shape
 from pdl.compiler.predicates import (
     IS_NOT_NULL,
@@ -24,14 +26,17 @@ from pdl.compiler.predicates import (
     WHICH_ATTRIBUTE,
     WHICH_TYPE,
     Answer,
+    ArgumentPosition,
     AttributeLiteralPosition,
     AttributePosition,
+    ChoicePosition,
     ConstraintPosition,
     ConstraintQuestion,
     CountQuestion,
     Demand,
     EqualToQuestion,
     ForEachPosition,
+    GuardedQuestion,
     OperandGroupPosition,
     OperandPosition,
     OperationPosition,
@@ -41,13 +46,19 @@ from pdl.compiler.predicates import (
     Question,
     ResultGroupPosition,
     ResultPosition,
+    SelectPosition,
+    SourcePosition,
     TypeLiteralPosition,
     TypePosition,
     Uniquer,
     UsersPosition,
+    YieldedPosition,
 )
+from pdl.rules.conditions import ALWAYS, NEVER, both, either, implies, last_choice
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -55,21 +66,28 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.rules.roots import Step, traversal
+from pdl.rules.structure import Structure, is_constant, uses_structure
 
 
 def extract(rules: Iterable[Rule]) -> list[PredicateList]:
     """The predicates of verified rules. Call it inside `headroom`."""
     uniquer = Uniquer()
-    return [_Walk(uniquer).run(index, rule) for index, rule in enumerate(rules)]
+    return [
+        (_StructureWalk(uniquer, rule) if uses_structure(rule) else _Walk(uniquer)).run(index, rule)
+        for index, rule in enumerate(rules)
+    ]
 
 
 class _Walk:
@@ -102,6 +120,10 @@ class _Walk:
             self.equate(node, deeper, other)
             return
         self.found[node] = position
+        self.check(node, position)
+
+    def check(self, node: Node, position: Position) -> None:
+        """Ask what a node demands of its position, and visit the nodes that it leads to."""
         match node:
             case TypeNode() | TypesNode():
                 if node.constant is not None:
@@ -117,7 +139,9 @@ class _Walk:
             case CallResultNode():  # `finish` compares it with what the constraint returns
                 if isinstance(position, AttributePosition):
                     self.ask(node, position, IS_NOT_NULL)
-            case CallNode() | RangeNode() | EraseNode() | ReplaceNode():
+            case AnyOfNode() | ThroughNode() | ArgumentNode() | OrElseNode():
+                self.ask(node, position, IS_NOT_NULL)
+            case CallNode() | YieldsNode() | RangeNode() | EraseNode() | ReplaceNode():
                 raise AssertionError("no op of a verified match refers to this node")
             case _:
                 assert_never(node)
@@ -159,7 +183,7 @@ class _Walk:
         for name, attribute in node.attributes:
             self.visit(attribute, self.get(AttributePosition, op, name))
         for index, position in enumerate(self.operands(op, operands)):
-            if via is None or index != via.operand:
+            if not node.any_order and (via is None or index != via.operand):
                 self.visit(node.operands[index], position)
         for entry, position in zip(node.types, self.results(op, results), strict=True):
             if results != LONE_RANGE:
@@ -245,6 +269,8 @@ class _Walk:
                 self.found[node] = self.get(TypeLiteralPosition, node.constant)
             case OperationNode() | OperandNode() | CallResultNode():
                 raise AssertionError("the walk reaches every such node of a verified match")
+            case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
+                raise AssertionError("`_StructureWalk` places these")
             case RangeNode() | EraseNode() | ReplaceNode():
                 raise AssertionError("a verified match has no such node")
             case _:
@@ -258,9 +284,139 @@ class _Walk:
         self.ask(node, deepest, question)
 
     def constraint_result(self, node: CallResultNode) -> None:
-        returned = self.get(ConstraintPosition, self.calls[node.call], node.index)
+        returned = self.get(ConstraintPosition, self.calls[node.call], node.index, None)
         in_ir = self.found.setdefault(node, returned)
         if in_ir is not returned:
             call = self.demands.pop()  # MLIR lists these tests before their constraint
             self.equate(node, in_ir, returned)
             self.demands.append(call)
+
+
+class _StructureWalk(_Walk):
+    """The walk of a rule with choices or regions. Each node is still checked once.
+
+    What is asked below an alternative is guarded by `when`, the condition under which the walk is
+    there. A node that several alternatives lead to waits for its turn, and is then checked at a
+    position that selects among theirs.
+    """
+
+    def __init__(self, uniquer: Uniquer, rule: Rule) -> None:
+        super().__init__(uniquer)
+        self.structure = Structure(rule)
+        self.when = ALWAYS
+        self.choices: list[ChoicePosition] = []
+        self.met: dict[Node, Condition] = {}  # when `found` holds, if that was ever in doubt
+        self.guarded_calls: dict[Node, GuardedQuestion | None] = {}
+
+    def ask(
+        self, node: Node, position: Position, question: Question, answer: Answer = True
+    ) -> None:
+        if guarded := self.guarded(question, answer):
+            super().ask(node, position, guarded)
+        elif self.when == ALWAYS:
+            super().ask(node, position, question, answer)
+
+    def guarded(self, question: Question, answer: Answer) -> GuardedQuestion | None:
+        if self.when in (ALWAYS, NEVER):
+            return None
+        choice = self.choices[last_choice(self.when)]
+        return self.get(GuardedQuestion, choice, self.when, question, answer)
+
+    def select(self, when: Condition, then: Position, otherwise: Position | None) -> Position:
+        if when == ALWAYS or then is otherwise:
+            return then
+        return self.get(SelectPosition, self.choices[last_choice(when)], when, then, otherwise)
+
+    def visit(self, node: Node, position: Position) -> None:
+        if self.when == ALWAYS and node not in self.met:
+            super().visit(node, position)
+        elif is_constant(node):
+            self.check(node, position)
+        elif node in self.found:
+            self.meet_again(node, position)
+        else:
+            self.found[node], self.met[node] = position, self.when
+
+    def meet_again(self, node: Node, position: Position) -> None:
+        here, before = self.when, self.met.get(node, ALWAYS)
+        self.when = both(before, here)
+        self.equate(node, position, self.found[node])
+        self.when = here
+        if node in self.met and not implies(here, before):
+            is_wider = implies(before, here)
+            self.found[node] = (
+                position if is_wider else self.select(before, self.found[node], position)
+            )
+            self.met[node] = either(before, here)
+
+    def finish(self, rule: Rule) -> None:
+        for node in self.structure.order:
+            self.when = self.structure.met[node]
+            if node in self.met:
+                self.check(node, self.found[node])
+            self.go_below(node)
+        for node in rule.match:
+            self.when = self.structure.present[node]
+            self.compute(node)
+        for node in rule.match:
+            if isinstance(node, OperationNode):
+                self.found[node] = self.select(self.structure.met[node], self.found[node], None)
+
+    def go_below(self, node: Node) -> None:
+        """Make the node's choice or enter its region, and visit what lies there."""
+        if isinstance(node, YieldsNode):
+            slot = Slot(node.region, node.index)
+            yielded = self.get(YieldedPosition, self.found[node.op], slot)
+            self.ask(node, yielded, IS_NOT_NULL)
+            self.visit(node.value, yielded)
+        elif isinstance(node, ThroughNode):
+            choice = self.choose(self.found[node], node.names)
+            self.visit(node.source, self.get(SourcePosition, self.found[node], choice))
+        elif isinstance(node, AnyOfNode):
+            self.choose()
+            for option, alternative in enumerate(node.inputs):
+                self.when = self.structure.option(node, option)
+                self.visit(alternative, self.found[node])
+        elif isinstance(node, OperationNode) and node.any_order:
+            self.choose()
+            for option, entries in enumerate([node.operands, node.operands[::-1]]):
+                self.when = self.structure.option(node, option)
+                positions = self.operands(self.found[node], shape_of(entries))
+                for entry, position in zip(entries, positions, strict=True):
+                    self.visit(entry, position)
+
+    def choose(
+        self, subject: Position | None = None, names: tuple[str, ...] = ()
+    ) -> ChoicePosition:
+        previous = self.choices[-1] if self.choices else None
+        self.choices.append(self.get(ChoicePosition, previous, self.when, subject, names))
+        return self.choices[-1]
+
+    def compute(self, node: Node) -> None:
+        """Place a node whose value follows from its inputs, and ask a constraint."""
+        if isinstance(node, CallNode):
+            self.constrain(node)
+            self.guarded_calls[node] = self.guarded(self.calls[node], True)
+        elif isinstance(node, CallResultNode):
+            call, guarded = self.calls[node.call], self.guarded_calls[node.call]
+            self.settle(node, self.get(ConstraintPosition, call, node.index, guarded))
+        elif isinstance(node, ArgumentNode):
+            slot = Slot(node.region, node.index)
+            argument = self.get(ArgumentPosition, self.found[node.op], slot)
+            self.ask(node, argument, IS_NOT_NULL)
+            self.settle(node, argument)
+        elif isinstance(node, OrElseNode):
+            first, second = self.found[node.first], self.found[node.second]
+            self.settle(node, self.select(self.structure.present[node.first], first, second))
+        elif isinstance(node, (ResultNode, ResultsNode)):
+            if self.structure.met[node] != self.when:
+                self.place(node)
+        elif is_constant(node) and node not in self.found:
+            self.place(node)
+
+    def settle(self, node: Node, position: Position) -> None:
+        """Give a node its computed position, which must equal the one where the IR has it."""
+        if node in self.found:
+            self.when = self.structure.met[node]
+            self.equate(node, self.found[node], position)
+        self.found[node] = position

@@ -3,7 +3,7 @@
 Each node gets a block that loads the positions it needs and then asks its question. A load is
 reused by everything under the node, but not by the nodes tried after it. Loading a FOR_EACH
 position opens a loop, and all under the node then sits in the loop, where failing means going on
-to the next user.
+to the next user. A CHOICE position opens a loop over its options in the same way.
 
 Blocks are made in MLIR's sequence, so that the two results can be compared op for op: those of a
 whole branch first, then its nodes from last to first.
@@ -16,12 +16,14 @@ from typing import NamedTuple, TypeAlias, assert_never, cast
 
 from interp.bytecode.program import (
     ATTRIBUTE,
+    CHOICES,
     OP,
     TYPE,
     TYPES,
     VALUE,
     VALUES,
     Call,
+    Chain,
     CheckOpcode,
     Count,
     Instruction,
@@ -37,14 +39,17 @@ from interp.tables.table import Table
 from pdl.compiler.blocks import Graph, Lowered, Names, Origins
 from pdl.compiler.predicates import (
     Answer,
+    ArgumentPosition,
     AttributeLiteralPosition,
     AttributePosition,
+    ChoicePosition,
     ConstantQuestion,
     ConstraintPosition,
     ConstraintQuestion,
     CountQuestion,
     EqualToQuestion,
     ForEachPosition,
+    GuardedQuestion,
     IsNotNullQuestion,
     OperandGroupPosition,
     OperandPosition,
@@ -53,12 +58,16 @@ from pdl.compiler.predicates import (
     Position,
     Predicate,
     PredicateList,
+    Question,
     ResultGroupPosition,
     ResultPosition,
     RootPosition,
+    SelectPosition,
+    SourcePosition,
     TypeLiteralPosition,
     TypePosition,
     UsersPosition,
+    YieldedPosition,
 )
 from pdl.compiler.rewriters import lower_rewrite
 from pdl.compiler.tree import Branch, Switch
@@ -112,7 +121,7 @@ class _Lowering:
         self.rules: dict[int, RuleInfo] = {}
         # What the nodes above the current one have loaded, got from constraints and asked about.
         self.loaded: dict[Position, int] = {}
-        self.returned: dict[ConstraintQuestion, tuple[int, ...]] = {}
+        self.returned: dict[Question, tuple[int, ...]] = {}
         self.asked_ops: dict[int, None] = {}
         # Where the next instruction goes, where it goes on failure, and where it comes from.
         self.block = self.failure = self.origin = 0
@@ -190,25 +199,45 @@ class _Lowering:
             case AttributeLiteralPosition() | TypeLiteralPosition():
                 return self.define(holds, constant_opcode(position.value), (), position.value)
             case ConstraintPosition():
-                return self.returned[position.constraint][position.index]
+                return self.returned[position.question][position.index]
             case UsersPosition():
                 if position.parent.holds == VALUES:
                     source = (self.define(VALUE, "extract", source, 0),)
                 return self.define(holds, "get_users", source)
             case ForEachPosition():
-                return self.open_loop(self.loaded[position.parent])
+                return self.open_loop(self.loaded[position.parent], holds)
+            case ArgumentPosition():
+                return self.define(holds, "get_argument", source, position.slot)
+            case YieldedPosition():
+                return self.define(holds, "get_yielded", source, position.slot)
+            case ChoicePosition():
+                return self.open_loop(self.options(position), holds)
+            case SourcePosition():
+                return self.define(holds, "get_source", self.load_all(position.inputs))
+            case SelectPosition():
+                inputs = self.load_all(position.inputs)
+                return self.define(holds, "select", inputs, position.condition)
             case _:
                 assert_never(position)
 
-    def open_loop(self, users: int) -> int:
+    def load_all(self, positions: Iterable[Position]) -> tuple[int, ...]:
+        return tuple([self.load(position) for position in positions])
+
+    def options(self, choice: ChoicePosition) -> int:
+        inputs = self.load_all(choice.inputs)
+        if choice.subject is None:
+            return self.define(CHOICES, "get_alternatives", inputs, choice.condition)
+        return self.define(CHOICES, "get_chains", inputs, Chain(choice.names, choice.condition))
+
+    def open_loop(self, items: int, kind: str) -> int:
         graph, header = self.graph, self.block
-        user = graph.add_register(OP)
+        item = graph.add_register(kind)
         body, again = graph.add_block(header), graph.add_block(header)
-        loop = Instruction("foreach", (users,), (user,), None, (body, self.failure), self.origin)
+        loop = Instruction("foreach", (items,), (item,), None, (body, self.failure), self.origin)
         graph.blocks[header].append(loop)
         graph.blocks[again].append(Instruction("continue", targets=(header,), origin=self.origin))
         self.block, self.failure = body, again
-        return user
+        return item
 
     def switch(self, node: Switch) -> _Work:
         predicate = node.demand.predicate
@@ -227,9 +256,16 @@ class _Lowering:
 
     def test(self, predicate: Predicate, subject: int, answer: Answer) -> int:
         """Ask a question with one good answer, and return the block for that answer."""
-        question = predicate.question
-        args = tuple([self.load(arg) for arg in question.args])
+        asked = question = predicate.question
+        args = self.load_all(question.args)
         success = self.new_block()
+        if isinstance(question, GuardedQuestion):
+            guarded = self.new_block()
+            self.emit("check_choice", args[-1:], question.condition, (guarded, success))
+            self.block, args, answer = guarded, args[:-1], question.answer
+            question = question.question
+            predicate = Predicate(predicate.position, question)
+        assert not isinstance(question, GuardedQuestion)
         targets = (success, self.failure)
         match question:
             case IsNotNullQuestion():
@@ -244,7 +280,7 @@ class _Lowering:
                 self.emit("are_equal", (subject, *args), None, targets)
             case ConstraintQuestion():
                 results = tuple([self.graph.add_register(kind) for kind in question.result_kinds])
-                self.returned[question] = results
+                self.returned[asked] = results
                 call = Call(question.name, question.negated)
                 apply = Instruction("apply_constraint", args, results, call, targets, self.origin)
                 self.graph.blocks[self.block].append(apply)
@@ -328,7 +364,7 @@ def _opcodes(predicate: Predicate) -> _Opcodes:
             return _BY_COUNT[question.of]
         case ConstantQuestion():
             return _BY_CONSTANT[predicate.position.holds]
-        case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion():
+        case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion() | GuardedQuestion():
             raise AssertionError("this question has no answer but yes")
         case _:
             assert_never(question)

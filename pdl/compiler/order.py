@@ -16,12 +16,15 @@ from pdl.compiler.predicates import (
     OPERAND_COUNT_AT_LEAST,
     RESULT_COUNT,
     RESULT_COUNT_AT_LEAST,
+    ArgumentPosition,
     AttributeLiteralPosition,
     AttributePosition,
+    ChoicePosition,
     ConstraintPosition,
     ConstraintQuestion,
     CountQuestion,
     ForEachPosition,
+    GuardedQuestion,
     OperandGroupPosition,
     OperandPosition,
     OperationPosition,
@@ -32,9 +35,12 @@ from pdl.compiler.predicates import (
     ResultGroupPosition,
     ResultPosition,
     RootPosition,
+    SelectPosition,
+    SourcePosition,
     TypeLiteralPosition,
     TypePosition,
     UsersPosition,
+    YieldedPosition,
 )
 
 
@@ -77,10 +83,14 @@ def sort_key(ranked: Ranked) -> tuple[int, ...]:
 
 
 def order(predicates: Iterable[Ranked], priority: Priority | None = None) -> list[Ranked]:
-    """Sort by the key, then put each predicate after the constraints whose results it uses."""
+    """Sort by the key, then put each predicate after the constraints whose results it uses.
+
+    Last, all that can be asked before a choice goes before it, so a bad option is dropped at once.
+    """
     ordered = sorted(predicates, key=sort_key)
     if layers := _layers(ordered):
         ordered.sort(key=lambda ranked: layers.get(ranked.predicate.question, 0))
+    ordered.sort(key=lambda ranked: ranked.predicate.stage)
     return ordered if priority is None else _promote(ordered, priority)
 
 
@@ -88,15 +98,29 @@ def _layers(predicates: Iterable[Ranked]) -> dict[Question, int]:
     """For each question that waits for constraints, the length of the longest such chain."""
     by_appearance = sorted(predicates, key=lambda ranked: ranked.insertion)
     questions = [ranked.predicate.question for ranked in by_appearance]
-    constraints = [one for one in questions if isinstance(one, ConstraintQuestion)]
-    others = [one for one in questions if one.args and not isinstance(one, ConstraintQuestion)]
+    constraints = [one for one in questions if _is_constraint(one)]
+    others = [one for one in questions if one.args and not _is_constraint(one)]
     layers: dict[Question, int] = {}
     # A constraint appears before any other constraint that uses its results.
     for question in (*constraints, *others):
-        awaited = [arg.constraint for arg in question.args if isinstance(arg, ConstraintPosition)]
+        awaited = _awaited(question.args)
         if awaited:
             layers[question] = 1 + max(layers.get(constraint, 0) for constraint in awaited)
     return layers
+
+
+def _is_constraint(question: Question) -> bool:
+    asked = question.question if isinstance(question, GuardedQuestion) else question
+    return isinstance(asked, ConstraintQuestion)
+
+
+def _awaited(positions: Iterable[Position]) -> list[Question]:
+    """The constraints whose results these positions hold, or may hold."""
+    reached = list(positions)
+    for position in reached:
+        if isinstance(position, SelectPosition):
+            reached += [each for each in position.inputs if each not in reached]
+    return [position.question for position in reached if isinstance(position, ConstraintPosition)]
 
 
 def _promote(ordered: list[Ranked], priority: Priority) -> list[Ranked]:
@@ -147,6 +171,11 @@ def _counts_before(position: Position) -> tuple[CountQuestion, ...]:
             | ConstraintPosition()
             | AttributeLiteralPosition()
             | TypeLiteralPosition()
+            | ArgumentPosition()
+            | YieldedPosition()
+            | ChoicePosition()
+            | SourcePosition()
+            | SelectPosition()
         ):
             return ()
         case _:

@@ -7,6 +7,9 @@ position. A rule matches when each of its predicates has the answer that the rul
 Positions and questions compare by identity. A `Uniquer` makes each once, so that rules which ask
 the same thing share it.
 
+A rule with choices makes each in a loop inside those before it. The `stage` of a position is the
+number of choices that must be made before it can be loaded.
+
 To add a position or a question, give it a class (`@frozen(eq=False)` if it adds fields), a kind
 after MLIR's, and a place in the union `Position` or `Question`. mypy then lists the code that must
 handle it.
@@ -20,7 +23,20 @@ from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, TypeVarTup
 
 from attrs import field, frozen
 
-from interp.bytecode.program import ATTRIBUTE, OP, OPS, TYPE, TYPES, VALUE, VALUES, Constant, Group
+from interp.bytecode.program import (
+    ATTRIBUTE,
+    CHOICE,
+    OP,
+    OPS,
+    TYPE,
+    TYPES,
+    VALUE,
+    VALUES,
+    Condition,
+    Constant,
+    Group,
+    Slot,
+)
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
 from pdl.rules.model import Node, OperationNode, Rule
@@ -41,6 +57,11 @@ class PositionKind(IntEnum):
     TYPE_LITERAL = auto()
     USERS = auto()
     FOR_EACH = auto()
+    ARGUMENT = auto()
+    YIELDED = auto()
+    CHOICE = auto()
+    SOURCE = auto()
+    SELECT = auto()
 
 
 class _Start:
@@ -49,6 +70,10 @@ class _Start:
     parent: ClassVar[None] = None
     depth: ClassVar[int] = 0
     in_loop: ClassVar[bool] = False
+
+    @property
+    def stage(self) -> int:
+        return 0
 
 
 @frozen(eq=False)
@@ -59,6 +84,7 @@ class _Step:
     parent: Position = field(repr=False)
     depth: int = field(init=False)
     in_loop: bool = field(init=False)
+    stage: int = field(init=False)
 
     @depth.default
     def _depth(self) -> int:
@@ -67,6 +93,10 @@ class _Step:
     @in_loop.default
     def _in_loop(self) -> bool:
         return self.parent.in_loop or isinstance(self, ForEachPosition)
+
+    @stage.default
+    def _stage(self) -> int:
+        return self.parent.stage
 
 
 class RootPosition(_Start):
@@ -146,11 +176,21 @@ class ForEachPosition(_Step):
 
 @frozen(eq=False)
 class ConstraintPosition(_Start):
-    """One result of a constraint."""
+    """One result of a constraint. `guarded` is how that is asked, if only under some choices."""
 
     kind = PositionKind.CONSTRAINT_RESULT
     constraint: ConstraintQuestion
     index: int
+    guarded: GuardedQuestion | None = None
+    stage: int = field(init=False)
+
+    @stage.default
+    def _stage(self) -> int:
+        return max(arg.stage for arg in (self.guarded or self.constraint).args)
+
+    @property
+    def question(self) -> Question:
+        return self.guarded or self.constraint
 
     @property
     def holds(self) -> str:
@@ -174,6 +214,96 @@ class TypeLiteralPosition(_Start):
         return TYPES if isinstance(self.value, tuple) else TYPE
 
 
+@frozen(eq=False)
+class ArgumentPosition(_Step):
+    """An argument of one of an op's regions."""
+
+    kind = PositionKind.ARGUMENT
+    holds = VALUE
+    slot: Slot
+
+
+@frozen(eq=False)
+class YieldedPosition(_Step):
+    """An operand of the terminator of one of an op's regions."""
+
+    kind = PositionKind.YIELDED
+    holds = VALUE
+    slot: Slot
+
+
+@frozen(eq=False)
+class _Join:
+    """A position that is computed from several others, which depend on choices."""
+
+    parent: ClassVar[None] = None
+    in_loop: ClassVar[bool] = True
+    depth: int = field(init=False, repr=False)
+    stage: int = field(init=False, repr=False)
+
+    @property
+    def inputs(self) -> tuple[Position, ...]:
+        raise NotImplementedError
+
+    def __attrs_post_init__(self) -> None:
+        stage = max((each.stage for each in self.inputs), default=0)
+        object.__setattr__(self, "depth", max((each.depth for each in self.inputs), default=0))
+        object.__setattr__(self, "stage", stage + 1 if isinstance(self, ChoicePosition) else stage)
+
+
+@frozen(eq=False, repr=False)
+class ChoicePosition(_Join):
+    """Each option of one choice in turn, with those that the choices before it have taken.
+
+    With `names`, an option is how many such ops to skip above `subject`. Without, there are two.
+    The choice is made only if `condition` holds.
+    """
+
+    kind = PositionKind.CHOICE
+    holds = CHOICE
+    previous: ChoicePosition | None
+    condition: Condition
+    subject: Position | None = None
+    names: tuple[str, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[Position, ...]:
+        return tuple([each for each in (self.subject, self.previous) if each is not None])
+
+
+@frozen(eq=False, repr=False)
+class SourcePosition(_Join):
+    """The value above the ops that a choice skips."""
+
+    kind = PositionKind.SOURCE
+    holds = VALUE
+    subject: Position
+    choice: ChoicePosition
+
+    @property
+    def inputs(self) -> tuple[Position, ...]:
+        return self.subject, self.choice
+
+
+@frozen(eq=False, repr=False)
+class SelectPosition(_Join):
+    """`then` if the choices meet the condition, or else `otherwise`, or else nothing."""
+
+    kind = PositionKind.SELECT
+    choice: ChoicePosition
+    condition: Condition
+    then: Position
+    otherwise: Position | None = None
+
+    @property
+    def holds(self) -> str:
+        return self.then.holds
+
+    @property
+    def inputs(self) -> tuple[Position, ...]:
+        return self.choice, self.then, *([self.otherwise] if self.otherwise else [])
+
+
 Position: TypeAlias = (
     RootPosition
     | OperationPosition
@@ -188,6 +318,11 @@ Position: TypeAlias = (
     | ConstraintPosition
     | AttributeLiteralPosition
     | TypeLiteralPosition
+    | ArgumentPosition
+    | YieldedPosition
+    | ChoicePosition
+    | SourcePosition
+    | SelectPosition
 )
 """Each has a `kind`, and says which of `interp.bytecode.program.KINDS` it `holds`."""
 
@@ -207,6 +342,7 @@ class QuestionKind(IntEnum):
     RESULT_COUNT = auto()
     EQUAL_TO = auto()
     CONSTRAINT = auto()
+    GUARDED = auto()
 
 
 class IsNotNullQuestion:
@@ -260,6 +396,21 @@ class ConstraintQuestion:
     negated: bool
 
 
+@frozen(eq=False)
+class GuardedQuestion:
+    """Whether `question` has this answer, or need not: it is asked only under some choices."""
+
+    kind = QuestionKind.GUARDED
+    choice: ChoicePosition
+    condition: Condition
+    question: Question
+    answer: Answer
+
+    @property
+    def args(self) -> tuple[Position, ...]:
+        return (*self.question.args, self.choice)
+
+
 Question: TypeAlias = (
     IsNotNullQuestion
     | OperationNameQuestion
@@ -267,6 +418,7 @@ Question: TypeAlias = (
     | CountQuestion
     | EqualToQuestion
     | ConstraintQuestion
+    | GuardedQuestion
 )
 """Each has a `kind`, and in `args` the positions that it reads beside the one it is asked at."""
 
@@ -309,6 +461,10 @@ class Predicate(NamedTuple):
     def reads(self) -> tuple[Position, ...]:
         return (self.position, *self.question.args)
 
+    @property
+    def stage(self) -> int:
+        return max([position.stage for position in self.reads])
+
 
 class Demand(NamedTuple):
     """The answer that a rule needs, and the node of the rule that asks for it."""
@@ -320,7 +476,10 @@ class Demand(NamedTuple):
 
 @frozen(eq=False)
 class PredicateList:
-    """One rule as predicates. `positions` says where each node of its match is found."""
+    """One rule as predicates. `positions` says where each node of its match is found.
+
+    The position of an op that the choices leave out holds nothing.
+    """
 
     index: int
     rule: Rule

@@ -24,6 +24,8 @@ from interp.tables.registry import Dialects
 from pdl.compiler.blocks import Graph, Origins
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -31,13 +33,16 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.rules.verify import describe
 
@@ -145,6 +150,8 @@ class _RewriteLowering:
                 self.registers[node] = self.returned[node.call][node.index]
             case OperandNode():
                 raise AssertionError("a verified rule has operands only in its match")
+            case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
+                raise AssertionError("a verified rule has choices and regions only in its match")
             case _:
                 assert_never(node)
 

@@ -84,6 +84,11 @@ class NoUser:
 
 
 @frozen
+class NotInRegion:
+    """The op lacks the region, the region has several blocks, or its block lacks the value."""
+
+
+@frozen
 class FailedConstraint:
     name: str
     args: tuple[Entity, ...]
@@ -100,6 +105,7 @@ Reason: TypeAlias = (
     | WrongResult
     | MissingResult
     | NoUser
+    | NotInRegion
     | FailedConstraint
 )
 

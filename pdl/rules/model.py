@@ -2,7 +2,7 @@
 
 A rule is two lists of nodes, the match and the rewrite. A node is one op of MLIR's `pdl` dialect,
 and refers only to nodes before it. Nodes compare by identity: a node used twice is a variable
-used twice.
+used twice. The nodes for choices and regions are our own; see `pdl.rules.structure`.
 """
 
 from __future__ import annotations
@@ -99,13 +99,15 @@ class OperationNode(_Node):
     """`pdl.operation`: an op to match, or in the rewrite an op to build.
 
     As in MLIR, an empty list in the match means none; PDLL fills a list that is left out with one
-    range. In the rewrite, empty `types` leaves them to the replaced op or to inference.
+    range. In the rewrite, empty `types` leaves them to the replaced op or to inference. With
+    `any_order`, its two operands may also be swapped.
     """
 
     name: str | None
     operands: tuple[Node, ...] = ()
     attributes: tuple[tuple[str, Node], ...] = ()
     types: tuple[Node, ...] = ()
+    any_order: bool = False
 
     @property
     def kind(self) -> str:
@@ -219,6 +221,87 @@ class ReplaceNode(_Node):
         return (*_present(self.op, self.with_op), *self.values)
 
 
+@frozen(eq=False)
+class AnyOfNode(_Node):
+    """A value that matches `first`, or `second`."""
+
+    first: Node
+    second: Node
+
+    @property
+    def kind(self) -> str:
+        return VALUE
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.first, self.second
+
+
+@frozen(eq=False)
+class ThroughNode(_Node):
+    """A value that is `source` after any number of ops with these names."""
+
+    source: Node
+    names: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        return VALUE
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return (self.source,)
+
+
+@frozen(eq=False)
+class OrElseNode(_Node):
+    """The attribute `first` where the choices give it a value, and otherwise `second`."""
+
+    first: Node
+    second: Node
+
+    @property
+    def kind(self) -> str:
+        return ATTRIBUTE
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.first, self.second
+
+
+@frozen(eq=False)
+class ArgumentNode(_Node):
+    """An argument of the one block of an op's region."""
+
+    op: Node
+    region: int
+    index: int
+
+    @property
+    def kind(self) -> str:
+        return VALUE
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return (self.op,)
+
+
+@frozen(eq=False)
+class YieldsNode(_Node):
+    """The demand that an operand of the terminator of an op's region matches `value`."""
+
+    op: Node
+    region: int
+    index: int
+    value: Node
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.op, self.value
+
+
+StructureNode: TypeAlias = AnyOfNode | ThroughNode | OrElseNode | ArgumentNode | YieldsNode
+
 Node: TypeAlias = (
     TypeNode
     | TypesNode
@@ -232,6 +315,7 @@ Node: TypeAlias = (
     | CallResultNode
     | EraseNode
     | ReplaceNode
+    | StructureNode
 )
 """Add a new kind of node here, and mypy lists the code that must handle it."""
 

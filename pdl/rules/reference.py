@@ -1,17 +1,20 @@
 """The naive matcher: try each rule by walking it. It defines what the compiled matcher must find.
 
-It knows nothing of predicates, their order, the tree or the VM. From `roots` it takes only what is
-part of a rule's meaning: which op is the root, and among whose users the other ops are sought.
+It knows nothing of predicates, their order, the tree or the VM. From `roots` and `structure` it
+takes only what is part of a rule's meaning: which op is the root, among whose users the other ops
+are sought, and the order in which choices are made.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import dropwhile
 from typing import NamedTuple, assert_never, cast
 
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.ir.groups import Shape, operand_group, result_group
+from interp.ir.structure import argument_of, sources_of, yielded_by
 from interp.support.limits import headroom
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
 from pdl.rules.misses import (
@@ -22,6 +25,7 @@ from pdl.rules.misses import (
     MissingAttribute,
     MissingResult,
     NoProducer,
+    NotInRegion,
     NotTheSame,
     NoUser,
     Reason,
@@ -33,6 +37,8 @@ from pdl.rules.misses import (
     WrongResults,
 )
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -40,20 +46,26 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.rules.roots import Step, traversal
+from pdl.rules.structure import is_choice, uses_structure, walk_order
 
 Constraint = Callable[..., tuple[Entity, ...] | None]
 """A constraint takes its arguments, and gives its results, or None if it does not hold."""
 
 Natives = Mapping[str, Constraint]
+
+_Option = list[tuple[Node, Entity]]  # what some nodes are to stand for
 
 
 class Match(NamedTuple):
@@ -64,7 +76,7 @@ class Match(NamedTuple):
     def ops(self) -> list[Op]:
         """The matched ops, in the order of the rule's nodes."""
         nodes = [node for node in self.rule.match if isinstance(node, OperationNode)]
-        return [cast("Op", self.bindings[node]) for node in nodes]
+        return [cast("Op", self.bindings[node]) for node in nodes if node in self.bindings]
 
 
 def matches(rules: Iterable[Rule], op: Op, natives: Natives) -> Iterator[Match]:
@@ -76,26 +88,42 @@ def matches(rules: Iterable[Rule], op: Op, natives: Natives) -> Iterator[Match]:
 
 
 def attempts(rule: Rule, op: Op, natives: Natives) -> list[Match | Miss]:
-    """How each walk of a verified rule from `op` ends. There is one for each choice of users."""
+    """How each walk of a verified rule from `op` ends. Each user and each option has its own."""
     root, climbs = traversal(rule)
     steps = [step for climb in climbs for step in climb if isinstance(step.above, OperationNode)]
+    order = walk_order(rule) if uses_structure(rule) else []
+    later = [node for node in order if is_choice(node) or isinstance(node, YieldsNode)]
     outcomes: list[Match | Miss] = []
 
-    def walk_on(bindings: Bindings, node: Node, found: Op, rest: Sequence[Step]) -> None:
-        walk = _Walk(dict(bindings))
+    def walk_on(before: _Walk, node: Node, found: Op, rest: Sequence[Step]) -> None:
+        walk = before.copy()
         try:
             walk.bind(node, found, found)
             if rest:
                 for user in walk.users(rest[0], found):
-                    walk_on(walk.bindings, rest[0].above, user, rest[1:])
+                    walk_on(walk, rest[0].above, user, rest[1:])
             else:
-                walk.finish(rule, op, natives)
-                outcomes.append(Match(rule, walk.bindings))
+                choose(walk, later)
         except _Failure as failure:
             outcomes.append(failure.miss)
 
+    def choose(walk: _Walk, rest: Sequence[Node]) -> None:
+        rest = list(dropwhile(lambda node: not walk.has_reached(node), rest))
+        if not rest:
+            walk.finish(rule, op, natives)
+            outcomes.append(Match(rule, walk.bindings))
+            return
+        for option in walk.options(rest[0]):
+            branch = walk.copy()
+            try:
+                for node, entity in option:
+                    branch.bind(node, entity, walk.holder_of(rest[0]))
+                choose(branch, rest[1:])
+            except _Failure as failure:
+                outcomes.append(failure.miss)
+
     with headroom:
-        walk_on({}, root, op, steps)
+        walk_on(_Walk({}, {}), root, op, steps)
     return outcomes
 
 
@@ -107,8 +135,12 @@ class _Failure(Exception):
 class _Walk:
     """One attempt. Each method checks one node, and raises `_Failure` if it does not fit."""
 
-    def __init__(self, bindings: Bindings) -> None:
+    def __init__(self, bindings: Bindings, holders: dict[Node, Op]) -> None:
         self.bindings = bindings
+        self.holders = holders  # the op on which each `AnyOf` and `Through` was found
+
+    def copy(self) -> _Walk:
+        return _Walk(dict(self.bindings), dict(self.holders))
 
     def failure(self, reason: Reason, node: Node, op: Op) -> _Failure:
         return _Failure(Miss(reason, node, op, self.bindings))
@@ -132,9 +164,11 @@ class _Walk:
                 self.bind_type(node, entity, op)
             case OperandNode():
                 self.bind_type(node, entity, op)
-            case CallResultNode():
-                pass  # `finish` compares it with what the constraint returns
-            case CallNode() | RangeNode() | EraseNode() | ReplaceNode():
+            case AnyOfNode() | ThroughNode():
+                self.holders[node] = op  # its options are tried in their turn
+            case CallResultNode() | ArgumentNode() | OrElseNode():
+                pass  # `finish` compares it with what it should be
+            case CallNode() | YieldsNode() | RangeNode() | EraseNode() | ReplaceNode():
                 raise AssertionError("no op of a verified match refers to this node")
             case _:
                 assert_never(node)
@@ -153,8 +187,7 @@ class _Walk:
     def check_operation(self, node: OperationNode, op: Op) -> None:
         if node.name is not None and node.name != op.name:
             raise self.failure(WrongName(node.name), node, op)
-        operands = _split(op, op.operands, shape_of(node.operands), operand_group)
-        if operands is None:
+        if not _operand_options(node, op):
             raise self.failure(WrongOperands(shape_of(node.operands)), node, op)
         results = _split(op, op.results, shape_of(node.types), result_group)
         if results is None:
@@ -163,8 +196,9 @@ class _Walk:
             if name not in op.attributes:
                 raise self.failure(MissingAttribute(name), attribute, op)
             self.bind(attribute, op.attributes[name], op)
-        for entry, operand in zip(node.operands, operands, strict=True):
-            self.bind(entry, operand, op)
+        if not node.any_order:
+            for entry, operand in _operand_options(node, op)[0]:
+                self.bind(entry, operand, op)
         for entry, result in zip(node.types, results, strict=True):
             self.bind(entry, type_of(result), op)
 
@@ -194,22 +228,62 @@ class _Walk:
             raise self.failure(NoUser(used), step.above, op)
         return first.users
 
+    def has_reached(self, node: Node) -> bool:
+        return (node.op if isinstance(node, YieldsNode) else node) in self.bindings
+
+    def holder_of(self, node: Node) -> Op:
+        """The op that a miss below a choice or a `Yields` is about."""
+        holder = self.bindings[node.op if isinstance(node, YieldsNode) else node]
+        return holder if isinstance(holder, Op) else self.holders[node]
+
+    def options(self, node: Node) -> list[_Option]:
+        """Each way to go on below a choice or a `Yields`, the preferred one first."""
+        if isinstance(node, YieldsNode):
+            return [[(node.value, self.in_region(node, yielded_by))]]
+        entity = self.bindings[node]
+        if isinstance(node, OperationNode):
+            return _operand_options(node, cast("Op", entity))
+        if isinstance(node, ThroughNode):
+            sources = sources_of(cast("Value", entity), node.names)
+            return [[(node.source, source)] for source in reversed(sources)]
+        return [[(alternative, entity)] for alternative in node.inputs]
+
+    def in_region(
+        self, node: ArgumentNode | YieldsNode, find: Callable[[Op, int, int], Value | None]
+    ) -> Value:
+        op = cast("Op", self.bindings[node.op])
+        value = find(op, node.region, node.index)
+        if value is None:
+            raise self.failure(NotInRegion(), node, op)
+        return value
+
     def finish(self, rule: Rule, root: Op, natives: Natives) -> None:
         """Once all ops are found: the constraints, and the nodes that only they lead to."""
         returned: dict[Node, Sequence[Entity]] = {}
         for node in rule.match:
+            given = [self.bindings[used] for used in node.inputs if used in self.bindings]
+            is_ready = len(given) == len(node.inputs)  # or else it is in an alternative not taken
             match node:
                 case CallNode():
-                    returned[node] = self.check_constraint(node, root, natives)
+                    if is_ready:
+                        returned[node] = self.check_constraint(node, root, natives)
                 case CallResultNode():
-                    self.bind(node, returned[node.call][node.index], root)
+                    if node.call in returned:
+                        self.bind(node, returned[node.call][node.index], root)
                 case ResultNode() | ResultsNode():
-                    if node not in self.bindings:
+                    if is_ready and node not in self.bindings:
                         self.bind_result(node)
+                case ArgumentNode():
+                    if is_ready:
+                        self.bind(node, self.in_region(node, argument_of), root)
+                case OrElseNode():
+                    if given:
+                        self.bind(node, given[0], root)
                 case AttributeNode() | TypeNode() | TypesNode():
-                    self.bindings.setdefault(node, node.constant)
-                case OperationNode() | OperandNode():
-                    pass  # the walk has bound them all
+                    if node.constant is not None:
+                        self.bindings.setdefault(node, node.constant)
+                case OperationNode() | OperandNode() | AnyOfNode() | ThroughNode() | YieldsNode():
+                    pass  # the walk has dealt with them
                 case RangeNode() | EraseNode() | ReplaceNode():
                     raise AssertionError("a verified match has no such node")
                 case _:
@@ -223,6 +297,16 @@ class _Walk:
             if holds != node.negated:
                 return results or [None] * len(node.result_kinds)
         raise self.failure(FailedConstraint(node.name, args), node, root)
+
+
+def _operand_options(node: OperationNode, op: Op) -> list[_Option]:
+    """The op's operands for each order in which the rule's list fits them."""
+    options: list[_Option] = []
+    for entries in [node.operands, node.operands[::-1]] if node.any_order else [node.operands]:
+        operands = _split(op, op.operands, shape_of(entries), operand_group)
+        if operands is not None:
+            options.append(list(zip(entries, operands, strict=True)))
+    return options
 
 
 def _split(

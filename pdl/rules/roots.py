@@ -19,7 +19,16 @@ from collections import deque
 from itertools import permutations
 from typing import NamedTuple
 
-from pdl.rules.model import Node, OperationNode, ResultNode, ResultsNode, Rule
+from pdl.rules.model import (
+    AnyOfNode,
+    Node,
+    OperationNode,
+    ResultNode,
+    ResultsNode,
+    Rule,
+    ThroughNode,
+    YieldsNode,
+)
 
 
 class Step(NamedTuple):
@@ -52,11 +61,17 @@ def candidates(rule: Rule) -> list[OperationNode]:
     ops = [node for node in rule.match if isinstance(node, OperationNode)]
     used = {
         operand.parent
-        for op in ops
-        for operand in op.operands
+        for node in rule.match
+        if isinstance(node, (OperationNode, AnyOfNode, ThroughNode, YieldsNode))
+        for operand in node.inputs
         if isinstance(operand, (ResultNode, ResultsNode))
     }
     return [op for op in ops if op not in used or op is rule.root]
+
+
+def reached_by_operands(roots: list[OperationNode]) -> set[Node]:
+    """The ops and values that lie under these roots, and not beyond a choice or in a region."""
+    return {node for root in roots for node in _descend(root)}
 
 
 def traversal(rule: Rule) -> Traversal:

@@ -12,7 +12,10 @@ from typing import assert_never
 from interp.bytecode.program import OP, TYPE, TYPES, VALUE, VALUES
 from interp.support.diagnostics import Diagnostic, PdlError, Span, note
 from interp.support.limits import MAX_NESTING
+from pdl.rules.conditions import ALWAYS, MAX_CASES, NEVER, TooManyCasesError, implies
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -20,15 +23,19 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
-from pdl.rules.roots import candidates
+from pdl.rules.roots import candidates, reached_by_operands
+from pdl.rules.structure import Structure, structure_nodes, uses_structure, walk_order
 
 MAX_ROOTS = 64
 """Each root beyond the first is a loop inside the others, and planning them is polynomial."""
@@ -56,7 +63,10 @@ def describe(node: Node) -> str:
 
 def _diagnose(rule: Rule) -> Diagnostic | None:
     # Each check relies on those before it.
-    for check in (_misplaced, _malformed, _rootless, _unbound, _unused_ops, _too_large):
+    checks = [_misplaced, _malformed, _rootless, _unbound, _unused_ops, _too_large]
+    if uses_structure(rule):
+        checks += [_malformed_structure, _absent]
+    for check in checks:
         for message, span in check(rule):
             return Diagnostic(message, span.place, rule.title)
     return _disconnected(rule)
@@ -76,6 +86,8 @@ def _fault_in_match(node: Node) -> str | None:
         case TypeNode() | TypesNode() | AttributeNode() | OperandNode() | OperationNode():
             pass
         case ResultNode() | ResultsNode() | CallResultNode():
+            pass
+        case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
             pass
         case CallNode():
             if not node.args:
@@ -110,6 +122,8 @@ def _fault_in_rewrite(node: Node) -> str | None:
             pass
         case RangeNode() | EraseNode() | ReplaceNode():
             pass
+        case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
+            return "choices and regions can be matched only before the rewrite"
         case _:
             assert_never(node)
     return None
@@ -139,13 +153,13 @@ def _rootless(rule: Rule) -> Iterator[_Fault]:
 def _unbound(rule: Rule) -> Iterator[_Fault]:
     bound: set[Node] = set()
     for node in reversed(rule.match):
-        if isinstance(node, OperationNode) or (
-            node in bound and not isinstance(node, CallResultNode)
+        if isinstance(node, (OperationNode, YieldsNode)) or (
+            node in bound and not isinstance(node, (CallResultNode, OrElseNode))
         ):
             bound.update(node.inputs)
     # From the end, so that an unbound variable is reported before its type.
     for node in reversed(rule.match):
-        is_free = isinstance(node, OperandNode) or (
+        is_free = isinstance(node, (OperandNode, AnyOfNode, ThroughNode)) or (
             isinstance(node, (AttributeNode, TypeNode, TypesNode)) and node.constant is None
         )
         if is_free and node not in bound:
@@ -176,12 +190,52 @@ def _too_large(rule: Rule) -> Iterator[_Fault]:
             yield f"ops are nested more than {MAX_NESTING} deep", node.span
 
 
+def _malformed_structure(rule: Rule) -> Iterator[_Fault]:
+    walked = set(walk_order(rule))
+    has_one_root = len(candidates(rule)) == 1
+    for node in structure_nodes(rule):
+        values = node.inputs
+        if isinstance(node, (ArgumentNode, YieldsNode)):
+            values = node.inputs[1:]
+            if not isinstance(node.op, OperationNode):
+                yield "a region must be that of an op of the match", node.span
+        if isinstance(node, OperationNode):
+            if len(node.operands) != 2 or not has_one_root:
+                yield "only two operands in a match with one root can swap in one step", node.span
+        elif not isinstance(node, OrElseNode) and any(value.kind != VALUE for value in values):
+            yield "expected one value here, but found a range", node.span
+        if isinstance(node, YieldsNode) and node not in walked:
+            yield "a region cannot yield a value that is computed from its own op", node.span
+
+
+def _absent(rule: Rule) -> Iterator[_Fault]:
+    """What some choices leave without a value must not be needed under those choices."""
+    try:
+        structure = Structure(rule)
+    except TooManyCasesError:
+        limit = f"more than {MAX_CASES} combinations of alternatives"
+        yield f"a part of the match is shared by {limit}; split the rule", rule.span
+        return
+    for node in rule.match:
+        if isinstance(node, CallNode) and structure.present[node] == NEVER:
+            message = f"'{node.name}' never applies: its arguments are in different alternatives"
+            yield message, node.span
+        elif not implies(structure.met[node], structure.present[node]):
+            source = "an alternative that may not be taken"
+            yield f"{describe(node)} is matched against the IR, but comes from {source}", node.span
+    for node in rule.rewrite + ((rule.external,) if rule.external else ()):
+        for used in node.inputs:
+            if structure.present.get(used, ALWAYS) != ALWAYS:
+                name = describe(used) if used.label else "what it uses"
+                yield f"the rewrite needs {name}, which only some alternatives match", node.span
+
+
 def _disconnected(rule: Rule) -> Diagnostic | None:
     roots = candidates(rule)
     if len(roots) == 1:
         return None
     neighbours: dict[Node, list[Node]] = {node: [] for node in rule.match}
-    for node in rule.match:
+    for node in reached_by_operands(roots):
         if isinstance(node, (OperationNode, ResultNode, ResultsNode)):
             for used in node.operands if isinstance(node, OperationNode) else node.inputs:
                 neighbours[node].append(used)
@@ -196,6 +250,8 @@ def _disconnected(rule: Rule) -> Diagnostic | None:
     for root in roots:
         if root not in reached:
             message = f"{describe(root)} is not connected to the rest of the match by any value"
-            notes = (note("the match starts here", start.span),)
-            return Diagnostic(message, root.span.place, rule.title, notes)
+            notes = [note("the match starts here", start.span)]
+            if uses_structure(rule):
+                notes.append(note("a value below a choice or in a region connects nothing"))
+            return Diagnostic(message, root.span.place, rule.title, tuple(notes))
     return None

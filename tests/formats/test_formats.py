@@ -67,7 +67,10 @@ def with_origin(origin):
     [
         (b"", "this is not a .pdlc file"),
         (b"Pattern P => erase op<toy.a>;", "this is not a .pdlc file"),
-        (SAMPLE[:4] + b"\x07" + SAMPLE[5:], "format version 7, and this pdl reads 1; upgrade pdl"),
+        (
+            SAMPLE[:4] + b"\x07" + SAMPLE[5:],
+            "format version 7, and this pdl reads 1 to 2; upgrade pdl",
+        ),
         (SAMPLE[:-1], "its checksum is wrong"),
         (SAMPLE.replace(b"toy.new", b"toy.now"), "its checksum is wrong"),
         (resealed(SAMPLE[12:-24]), "its code is cut short"),

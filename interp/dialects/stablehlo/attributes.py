@@ -13,8 +13,16 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from interp.ir.attributes import Attribute, DialectAttr, FloatAttr
-from interp.ir.types import F64, NONE
+from interp.ir.attributes import (
+    Attribute,
+    DenseArrayAttr,
+    DialectAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    TypeAttr,
+)
+from interp.ir.types import F64, I1, I64, NONE, Type
 from interp.support.diagnostics import PdlError, Source, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.tables.registry import Dialects
@@ -161,6 +169,22 @@ def fields_of(attribute: Attribute | None, mnemonic: str) -> Fields | None:
     return {
         name: value[:] if isinstance(value, list) else value for name, value in found[1].items()
     }
+
+
+def fields_as_attributes(attribute: Attribute) -> dict[str, Attribute] | None:
+    """All the fields of an attribute of any kind, as rules see them."""
+    found = _read_struct(attribute.spelling) if isinstance(attribute, DialectAttr) else None
+    return found and {name: _as_attribute(value) for name, value in found[1].items()}
+
+
+def _as_attribute(value: Field) -> Attribute:
+    if isinstance(value, list):
+        return DenseArrayAttr(value)
+    if isinstance(value, int):
+        return IntegerAttr(int(value), I1 if isinstance(value, bool) else I64)
+    if isinstance(value, float):
+        return FloatAttr.of(value)
+    return TypeAttr(value) if isinstance(value, Type) else StringAttr(value)
 
 
 def make(mnemonic: str, **fields: Field) -> DialectAttr:

@@ -5,9 +5,10 @@ A hook imports what it needs when first asked, as most runs need few of them.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from interp.ir.attributes import FALSE, DictAttr
+from interp.ir.attributes import FALSE, Attribute, DictAttr
 from interp.ir.core import Op
 from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
@@ -45,6 +46,11 @@ class HloHooks(Hooks):
         from interp.dialects.stablehlo.attributes import canonical_spelling
 
         return canonical_spelling(text)
+
+    def attribute_fields(self, attribute: Attribute) -> Mapping[str, Attribute] | None:
+        from interp.dialects.stablehlo.attributes import fields_as_attributes
+
+        return fields_as_attributes(attribute)
 
     def infer_result_types(
         self, info: OpInfo, operands: Types, attributes: DictAttr
@@ -107,6 +113,11 @@ class StablehloHooks(HloHooks):
         # As in XLA and the specification, it has no side effect unless it says so.
         writes = _is_set(op, "has_side_effect") or any(map(_is_buffer, _all_types(op)))
         return Effects(Effect.WRITES if writes else Effect.NONE)
+
+    def moved_axes(self, op: Op) -> Sequence[int] | None:
+        from interp.dialects.stablehlo.natives.dimensions import moved_axes
+
+        return moved_axes(op)
 
     def is_cross_partition(self, op: Op) -> bool:
         """A positive channel handle says so."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import sys
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr, ScalarType
 from interp.ir.types import (
+    F32,
     ComplexType,
     FloatType,
     IndexType,
@@ -89,6 +91,40 @@ def is_splat_of(value: Value, number: Attribute) -> bool:
     element = element_type(value.type)
     wanted = _one_element(number, element)
     return wanted is not None and _one_element(held, element) == wanted
+
+
+@by_constant
+@constraint(name="IsNear", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
+def is_near(value: Value, number: IntegerAttr | FloatAttr) -> bool:
+    return is_splat_of(value, number) or _is_rounding(_float_of(value), number.value)
+
+
+@by_constant
+@constraint(name="IsWithin", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
+def is_within(value: Value, number: IntegerAttr | FloatAttr, tolerance: FloatAttr) -> bool:
+    if is_near(value, number):
+        return True
+    held = _float_of(value)
+    if held is None or not abs(number.value) <= sys.float_info.max:
+        return False
+    return abs(held.value - number.value) <= tolerance.value * abs(number.value)
+
+
+def _float_of(value: Value) -> FloatAttr | None:
+    """The one float that all elements of a value are."""
+    held = _source(value)
+    number = None if held is None else splat_value(held)
+    return number if isinstance(number, FloatAttr) and numbers.computable(number.type) else None
+
+
+def _is_rounding(held: FloatAttr | None, number: numbers.Number) -> bool:
+    """Frameworks often make an `f32` of a number before they narrow it."""
+    if held is None:
+        return False
+    candidates = [number]
+    if held.type.width < F32.width and (single := numbers.rounded(number, F32)) is not None:
+        candidates.append(F32.format.decode(single))
+    return any(numbers.rounded(each, held.type) == held.bits for each in candidates)
 
 
 @constraint(name="ConstantValue", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)

@@ -9,19 +9,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import assert_never
 
-from interp.bytecode.program import CHECKS, LOADS, SWITCHES, TESTS, Function, Group, Instruction
+from interp.bytecode.program import (
+    CHECKS,
+    LOADS,
+    SWITCHES,
+    TESTS,
+    Function,
+    Group,
+    Instruction,
+    Slot,
+)
 from interp.ir.types import spell_types
 from interp.support.diagnostics import shorten
 from pdl.compiler.predicates import (
     WHICH_TYPE,
+    ArgumentPosition,
     AttributeLiteralPosition,
     AttributePosition,
+    ChoicePosition,
     ConstantQuestion,
     ConstraintPosition,
     ConstraintQuestion,
     CountQuestion,
     EqualToQuestion,
     ForEachPosition,
+    GuardedQuestion,
     IsNotNullQuestion,
     OperandGroupPosition,
     OperandPosition,
@@ -33,9 +45,12 @@ from pdl.compiler.predicates import (
     ResultGroupPosition,
     ResultPosition,
     RootPosition,
+    SelectPosition,
+    SourcePosition,
     TypeLiteralPosition,
     TypePosition,
     UsersPosition,
+    YieldedPosition,
 )
 
 _LONGEST = 400
@@ -43,6 +58,8 @@ _LONGEST = 400
 
 def _step(parent: str, word: str, detail: object = None) -> str:
     index = detail.index if isinstance(detail, Group) else detail  # a group's shape is left out
+    if isinstance(detail, Slot):
+        index = f"{detail.region}, {detail.number}"
     return shorten(f"{parent}.{word}" + ("" if index is None else f"[{index}]"), _LONGEST)
 
 
@@ -74,6 +91,8 @@ def _question(question: Question) -> str:
             return "are_equal"
         case ConstraintQuestion():
             return "constraint"
+        case GuardedQuestion():
+            return "guarded"
         case _:
             assert_never(question)
 
@@ -84,6 +103,12 @@ def _path(position: Position) -> str:
             return "root"
         case ConstraintPosition() | AttributeLiteralPosition() | TypeLiteralPosition():
             return "value"
+        case ChoicePosition() | SourcePosition() | SelectPosition():
+            return "value"  # a profile moves no test that depends on a choice
+        case ArgumentPosition():
+            return _step(_path(position.parent), "argument", position.slot)
+        case YieldedPosition():
+            return _step(_path(position.parent), "yielded", position.slot)
         case OperationPosition():
             return _step(_path(position.parent), "op")
         case OperandPosition():
@@ -118,6 +143,8 @@ def register_paths(matcher: Function) -> list[str]:
 def _step_word(load: Instruction) -> str | None:
     """The word that `_path` has for the step that an instruction takes, if it takes one."""
     opcode = load.opcode
+    if opcode in ("get_argument", "get_yielded"):
+        return opcode.removeprefix("get_")
     if opcode not in LOADS:
         return "each" if opcode == "foreach" else None
     match opcode:

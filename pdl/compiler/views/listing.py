@@ -8,7 +8,7 @@ from typing import assert_never
 
 from interp.bytecode.program import OPCODES, SWITCHES, Function, Instruction, Program
 from interp.support.diagnostics import printable
-from pdl.compiler.views.wording import constant, list_shape
+from pdl.compiler.views.wording import constant, list_shape, picks
 
 _COMMENT_COLUMN = 64
 
@@ -86,6 +86,13 @@ def _payload(instruction: Instruction) -> str | None:
             if build.attribute_names:
                 text += f" {{{', '.join(map(constant, build.attribute_names))}}}"
             return f"{text}, inferred" if build.inferred else text
+        case "condition":
+            return picks(instruction.as_condition)
+        case "chain":
+            names, condition = instruction.as_chain
+            return f"{', '.join(map(constant, names))}; {picks(condition)}"
+        case "slot":
+            return f"region {instruction.as_slot.region}, {instruction.as_slot.number}"
         case None | "index..." | "name..." | "attribute..." | "type..." | "types...":
             return None  # the cases of a switch stand with its targets
         case _:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from typing import assert_never
 
-from interp.bytecode.program import Group
+from interp.bytecode.program import Condition, Group, Slot
 from interp.ir.strings import bare_or_quoted
 from interp.support.diagnostics import counted, shorten
 from pdl.compiler.predicates import (
     Answer,
+    ArgumentPosition,
     AttributeLiteralPosition,
     AttributePosition,
+    ChoicePosition,
     ConstantQuestion,
     ConstraintPosition,
     ConstraintQuestion,
     CountQuestion,
     EqualToQuestion,
     ForEachPosition,
+    GuardedQuestion,
     IsNotNullQuestion,
     OperandGroupPosition,
     OperandPosition,
@@ -28,25 +31,31 @@ from pdl.compiler.predicates import (
     ResultGroupPosition,
     ResultPosition,
     RootPosition,
+    SelectPosition,
+    SourcePosition,
     TypeLiteralPosition,
     TypePosition,
     UsersPosition,
+    YieldedPosition,
 )
 from pdl.rules.constants import spell_constant
 
 _LONGEST_PATH = 120
 
 
-def path(position: Position) -> str:
-    """The way from the root to a position. It is the same in every compilation."""
-    steps = [_step(position)]
+def path(position: Position, is_inner: bool = False) -> str:
+    """The way from the root to a position. It is the same in every compilation.
+
+    Within the description of a choice, which `is_inner` marks, earlier choices are only named.
+    """
+    steps = [_step(position, is_inner)]
     while position.parent is not None:
         position = position.parent
-        steps.append(_step(position))
+        steps.append(_step(position, is_inner))
     return "".join(reversed(steps))
 
 
-def _step(position: Position) -> str:
+def _step(position: Position, is_inner: bool) -> str:
     match position:
         case RootPosition():
             return "root"
@@ -72,8 +81,32 @@ def _step(position: Position) -> str:
             return ".users"
         case ForEachPosition():
             return f"[any{position.loop}]"
+        case ArgumentPosition():
+            return _in_region("arguments", position.slot)
+        case YieldedPosition():
+            return _in_region("yields", position.slot)
+        case ChoicePosition():
+            return f"c{position.stage - 1}"
+        case SourcePosition():
+            name = f"through {path(position.choice)}"
+            return f"({name})" if is_inner else f"({path(position.subject, True)} {name})"
+        case SelectPosition():
+            if is_inner:
+                return f"(by {path(position.choice)})"
+            otherwise = f" else {path(position.otherwise, True)}" if position.otherwise else ""
+            return f"({path(position.then, True)} if {picks(position.condition)}{otherwise})"
         case _:
             assert_never(position)
+
+
+def _in_region(word: str, slot: Slot) -> str:
+    return f".regions[{slot.region}].{word}[{slot.number}]"
+
+
+def picks(condition: Condition) -> str:
+    """`c0=1 and c2=0 or c1=0`: which option each choice must take."""
+    cases = [" and ".join([f"c{choice}={option}" for choice, option in case]) for case in condition]
+    return " or ".join([case or "always" for case in cases]) or "never"
 
 
 def _subscript(group: Group) -> str:
@@ -123,7 +156,7 @@ class Wording:
                 return f"name of {subject}"
             case ConstantQuestion():
                 return f"value of {subject}"
-            case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion():
+            case IsNotNullQuestion() | EqualToQuestion() | ConstraintQuestion() | GuardedQuestion():
                 return self.condition(predicate, True)
             case _:
                 assert_never(question)
@@ -145,5 +178,8 @@ class Wording:
                 return f"{subject} == {self._path(question.other)}"
             case OperationNameQuestion() | ConstantQuestion():
                 return f"{subject} is {constant(answer)}"
+            case GuardedQuestion():
+                asked = Predicate(predicate.position, question.question)
+                return f"if {picks(question.condition)}: {self.condition(asked, question.answer)}"
             case _:
                 assert_never(question)

@@ -8,13 +8,15 @@ from typing import TypedDict, assert_never
 
 from interp.bytecode.program import VALUES
 from interp.ir.core import Op, Region, Value
-from interp.support.diagnostics import Place, Source, Span, error, shorten
+from interp.support.diagnostics import PdlError, Place, Source, Span, error, shorten
 from pdl.compiler.blocks import Names
 from pdl.frontends.mlir.codecs import MAX_BENEFIT
 from pdl.frontends.mlir.ops import NEGATED
 from pdl.frontends.mlir.parse import Fields, InvalidOpError, kind, unpack
 from pdl.frontends.mlir.spell import Name, Statement, spell, spell_module
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -22,14 +24,18 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
+from pdl.rules.structure import structure_nodes
 
 _CALLS = {"pdl.apply_native_constraint": "match", "pdl.apply_native_rewrite": "rewrite"}
 _LABEL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
@@ -158,6 +164,8 @@ def write_patterns(rules: Iterable[Rule], generic: bool = False) -> str:
     lines = []
     for rule in rules:
         check_benefit(rule.benefit, rule.title, rule.span)
+        if beyond := structure_nodes(rule):
+            raise no_structure("pdl", beyond[0].span, rule.title)
         name = symbols.claim(rule.name) if rule.name else None
         lines += _PatternWriter(generic).pattern(rule, name)
     return "\n".join([*spell_module(None, lines, generic), ""])
@@ -168,6 +176,11 @@ def check_benefit(benefit: int, rule: str, where: Place | Span) -> None:
         raise error(
             f"MLIR's dialects hold benefits up to {MAX_BENEFIT}, not {benefit}", where, rule
         )
+
+
+def no_structure(dialect: str, where: Place | Span | None, rule: str | None) -> PdlError:
+    message = f"the {dialect} dialect cannot hold the choices and regions of match.pdll"
+    return error(f"{message}; --emit=tree or --emit=asm shows them", where, rule)
 
 
 class _PatternWriter:
@@ -244,5 +257,7 @@ class _PatternWriter:
                 return "erase", {"%op": values(node.op)}
             case CallResultNode():
                 raise AssertionError("a result of a call is written with its call")
+            case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
+                raise AssertionError("`write_patterns` refuses these")
             case _:
                 assert_never(node)

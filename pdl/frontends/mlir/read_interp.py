@@ -220,6 +220,8 @@ class _Reader:
                 return payload
             case None:
                 return None
+            case "condition" | "chain" | "slot":
+                raise AssertionError("no op of pdl_interp holds one")
             case _:
                 assert_never(payload_kind)
 

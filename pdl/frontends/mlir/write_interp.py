@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import assert_never
 
-from interp.bytecode.program import OPCODES, Instruction
+from interp.bytecode.program import OPCODES, STRUCTURE, Instruction
 from interp.ir.types import FunctionType
 from interp.support.diagnostics import Diagnostic, Place, warning
 from pdl.compiler.blocks import Graph, Lowered, Names
 from pdl.frontends.mlir.codecs import TYPE_OF
 from pdl.frontends.mlir.ops import DEFINITIONS, NEGATED
 from pdl.frontends.mlir.parse import Fields
-from pdl.frontends.mlir.patterns import check_benefit
+from pdl.frontends.mlir.patterns import check_benefit, no_structure
 from pdl.frontends.mlir.read_interp import FUNCTION, MATCHER, REWRITERS
 from pdl.frontends.mlir.spell import Label, Name, Statement, spell, spell_module
 
@@ -20,6 +20,9 @@ def write_functions(lowered: Lowered, generic: bool = False) -> tuple[str, list[
     """The text, and a warning for each thing that MLIR will not take as we do."""
     for rule in lowered.rules:
         check_benefit(rule.benefit, rule.name, _place(lowered, rule.origin))
+    for block in lowered.matcher.blocks:
+        if beyond := [one for one in block if one.opcode in STRUCTURE]:
+            raise no_structure("pdl_interp", *_source_of(lowered, beyond[0]))
     writer = _Writer(lowered, generic)
     lines = writer.function(lowered.matcher, MATCHER)
     rewriters = zip(lowered.rewriters, writer.symbols, strict=True)
@@ -31,6 +34,14 @@ def write_functions(lowered: Lowered, generic: bool = False) -> tuple[str, list[
 def _place(lowered: Lowered, number: int) -> Place:
     origin = lowered.origins[number]
     return Place(lowered.files[origin.file], origin.line, origin.column)
+
+
+def _source_of(lowered: Lowered, instruction: Instruction) -> tuple[Place | None, str | None]:
+    """The place that an instruction comes from, and the name of the rule."""
+    if instruction.origin is None:
+        return None, None
+    rule = lowered.rules[lowered.origins[instruction.origin].rule]
+    return _place(lowered, instruction.origin), rule.name
 
 
 class _Writer:
@@ -110,6 +121,8 @@ class _Writer:
                 return {key: instruction.data}
             case None:
                 return {}
+            case "condition" | "chain" | "slot":
+                raise AssertionError("`write_functions` refuses these")
             case _:
                 assert_never(kind)
 
@@ -142,8 +155,4 @@ class _Writer:
         }
 
     def warn(self, instruction: Instruction, message: str) -> None:
-        place = rule = None
-        if instruction.origin is not None:
-            place = _place(self.lowered, instruction.origin)
-            rule = self.lowered.rules[self.lowered.origins[instruction.origin].rule].name
-        self.warnings[warning(message, place, rule)] = None
+        self.warnings[warning(message, *_source_of(self.lowered, instruction))] = None

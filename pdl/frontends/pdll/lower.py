@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, assert_never, cast
 
+from attrs import evolve
+
 from interp.bytecode import program
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
@@ -16,7 +18,7 @@ from interp.support.diagnostics import PdlError, Span, note
 from interp.support.limits import MAX_NESTING, ORDINARY_NESTING, headroom
 from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
-from pdl.frontends.pdll import terms
+from pdl.frontends.pdll import directives, terms
 from pdl.frontends.pdll.problems import Consequence, Mistake
 from pdl.frontends.pdll.terms import Sort, Term
 from pdl.rules.model import (
@@ -283,6 +285,9 @@ class Lowering:
     ) -> Lowered:
         if self._root is not None and not helper.is_rewrite:
             raise self._refusal(f"Constraint '{helper.name}' cannot be applied in a rewrite", span)
+        if directives.is_directive(helper):
+            node = self._directive(helper.name, arguments, span, label, negated)
+            return node if helper.results else ()
         self.called[helper] = None
         kinds = tuple([result.sort.kind for result in helper.results])
         call = self._add(CallNode, span, None, helper.name, arguments, kinds, negated)
@@ -290,6 +295,20 @@ class Lowering:
             return self._add(CallResultNode, span, label, call, 0)
         numbers = range(len(kinds))
         return tuple([self._add(CallResultNode, span, None, call, n) for n in numbers])
+
+    def _directive(
+        self, name: str, arguments: tuple[Node, ...], span: Span, label: str | None, negated: bool
+    ) -> Node:
+        if negated:
+            raise self._refusal(f"{name} cannot be negated: it describes what to match", span)
+        try:
+            node = directives.lower_directive(
+                name, arguments, lambda kind, *fields: self._add(kind, span, None, *fields)
+            )
+        except directives.MisuseError as misuse:
+            raise Mistake(str(misuse), self._shown(span)) from None
+        self._nodes[-1] = evolve(node, label=label)
+        return self._nodes[-1]
 
     def _change(self, term: terms.Change) -> Lowered:
         op = self._one(term.op)

@@ -11,6 +11,7 @@ from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.frontends.pdll import any_order, syntax, terms
+from pdl.frontends.pdll.directives import is_directive
 from pdl.frontends.pdll.grammar import parse
 from pdl.frontends.pdll.includes import Includes
 from pdl.frontends.pdll.lower import Lowering
@@ -115,9 +116,10 @@ class _Reader:
         self.problems.raise_any()
         # Of the hundreds of constraints that a `.td` file brings, only those in use are listed.
         natives = dict.fromkeys([*self.resolver.natives, *self.called])
+        declared = [one for one in natives if not (_is_any_order(one) or is_directive(one))]
         return RuleFile(
             tuple(self.rules),
-            tuple(_declaration(helper) for helper in natives if not _is_any_order(helper)),
+            tuple(map(_declaration, declared)),
             tuple(dict.fromkeys(self.tables)),
             tuple(self.includes.dependencies),
             tuple(self.includes.absent),

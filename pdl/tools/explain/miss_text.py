@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never, cast
 
 from interp.ir.core import Op, Value
 from interp.ir.groups import Shape, operand_group, result_group
+from interp.ir.structure import body_of, terminator_of
 from interp.support.diagnostics import counted, shorten
 from pdl.frontends import is_pdll
 from pdl.rules.groups import LONE_RANGE, shape_of
@@ -16,6 +17,7 @@ from pdl.rules.misses import (
     MissingAttribute,
     MissingResult,
     NoProducer,
+    NotInRegion,
     NotTheSame,
     NoUser,
     Values,
@@ -26,6 +28,7 @@ from pdl.rules.misses import (
     WrongResults,
 )
 from pdl.rules.model import (
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -34,6 +37,7 @@ from pdl.rules.model import (
     OperationNode,
     ResultNode,
     ResultsNode,
+    YieldsNode,
 )
 from pdl.rules.reference import first_value, type_of
 from pdl.rules.roots import traversal
@@ -105,6 +109,8 @@ class _Wording:
             case NoUser():
                 expected = f"{_op_words(self.miss.node)} to use {self.spell(reason.value)}"
                 return self._contrast("", expected, "no user")
+            case NotInRegion():
+                return self._region()
             case FailedConstraint():
                 return self._constraint(reason.args)
             case _:
@@ -147,6 +153,24 @@ class _Wording:
         first = first_value(operand)
         what = "no values" if first is None else f"the block argument {self.spell(first)}"
         return self._contrast(self._operand(self.miss.node), _op_words(parent), what, parent)
+
+    def _region(self) -> _Words:
+        node, op = self.miss.node, self.miss.op
+        assert isinstance(node, (ArgumentNode, YieldsNode))
+        noun = "argument" if isinstance(node, ArgumentNode) else "yielded value"
+        body = body_of(op, node.region)
+        if node.region >= len(op.regions):
+            found = counted(len(op.regions), "region")
+        elif body is None:
+            found = counted(len(op.regions[node.region].blocks), "block")
+        elif isinstance(node, ArgumentNode):
+            found = counted(len(body.arguments), noun)
+        elif end := terminator_of(body):
+            found = counted(len(end.operands), noun)
+        else:
+            found = "no terminator"
+        expected = f"{noun} {node.index} in region {node.region}"
+        return self._contrast(f"{self.owner}: ", expected, found)
 
     def _count(self, shape: Shape, count: int, noun: str) -> _Words:
         fixed = shape.count(False)

@@ -17,6 +17,7 @@ from pdl.rules.misses import (
     MissingAttribute,
     MissingResult,
     NoProducer,
+    NotInRegion,
     NotTheSame,
     NoUser,
     WrongConstant,
@@ -59,7 +60,7 @@ def hint_for(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Hint:
             return _other_type(bound, found, is_literal=False), []
         case WrongOperands() | WrongResults() | WrongResult() | MissingResult():
             pass
-        case NoProducer() | NoUser():
+        case NoProducer() | NoUser() | NotInRegion():
             pass
         case _:
             assert_never(miss.reason)

@@ -35,6 +35,8 @@ def embed(
 ) -> Embedding | None:
     """How `general` matches at `op` of any IR that `specific` describes, if constraints hold."""
     found = Embedding({}, [])
+    if general.is_partial:
+        return None
     if not (general.has_one_root and _map_onto(general.root, op, found.cells)):
         return None
 
@@ -83,6 +85,8 @@ def overlap(first: Rule, second: Rule, dialects: Dialects) -> bool:
     try:
         one = RuleGraph(first, is_typical=True)
         other = RuleGraph(second, is_typical=True)
+        if one.is_partial or other.is_partial:
+            return False
         one.root.merge(other.root)
         for value, cell in other.constants.items():
             one.constant(value).merge(cell)

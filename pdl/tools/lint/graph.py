@@ -3,6 +3,8 @@
 An *exact* graph holds for just the IR that its rule matches, so what follows from it is certain.
 It knows nothing of how lists with ranges relate to other lists. A *typical* graph does, because
 it takes an op that stands for a range to have one result, unless the rule lists several.
+
+The graph of a rule with choices or regions is *partial*: it has only what every match shares.
 """
 
 from __future__ import annotations
@@ -15,8 +17,11 @@ from interp.ir.attributes import Attribute
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from interp.tables.relations import same_type_groups
+from pdl.rules.conditions import ALWAYS
 from pdl.rules.groups import LONE_RANGE, selected_group, shape_of
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -24,15 +29,19 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.rules.roots import traversal
+from pdl.rules.structure import Structure, uses_structure
 from pdl.tools.cells import (
     CONSTANT,
     NAME,
@@ -79,7 +88,12 @@ class RuleGraph:
         self.cells: dict[Node, Cell] = {}
         self.calls: list[Call] = []
         self.constants: dict[Constant | None, Cell] = {}
+        self.is_partial = uses_structure(rule)
+        present = Structure(rule).present if self.is_partial else {}
         for node in rule.match:
+            if present.get(node, ALWAYS) != ALWAYS:
+                self.cells[node] = Cell()
+                continue
             try:
                 self.add(node)
             except Conflict as conflict:
@@ -124,6 +138,8 @@ class RuleGraph:
                 return call.results[node.index]
             case RangeNode() | EraseNode() | ReplaceNode():
                 return Cell()
+            case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
+                return Cell()
             case _:
                 assert_never(node)
 
@@ -152,7 +168,7 @@ class RuleGraph:
             op.demand(NAME, node.name)
         for name, attribute in node.attributes:
             self.cells[attribute].merge(op.part(attribute_edge(name)))
-        for edge, cell in self._edges(op, OPERAND, node.operands):
+        for edge, cell in [] if node.any_order else self._edges(op, OPERAND, node.operands):
             cell.merge(op.part(edge))
         for edge, cell in self._edges(op, RESULT, node.types):
             results = op.part(edge) if edge.number is None else op.result(edge.number)

@@ -13,6 +13,8 @@ from interp.bytecode.precedence import why_first
 from interp.support.diagnostics import shorten
 from interp.tables.registry import Dialects
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -20,13 +22,16 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
     Rule,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.rules.roots import traversal
 from pdl.tools.cells import (
@@ -93,6 +98,8 @@ def _is_declaration(node: Node) -> bool:
         case OperationNode() | ResultNode() | ResultsNode() | CallNode() | CallResultNode():
             return False
         case EraseNode() | ReplaceNode():
+            return False
+        case AnyOfNode() | ThroughNode() | OrElseNode() | ArgumentNode() | YieldsNode():
             return False
         case _:
             assert_never(node)

@@ -55,6 +55,20 @@ def _counterparts(source: Shape | None, result: Shape | None) -> dict[int, int] 
     return dict(zip(before, after, strict=True))
 
 
+def moved_axes(op: Op) -> Sequence[int] | None:
+    """See `Hooks.moved_axes`."""
+    if op.name in ("stablehlo.broadcast_in_dim", "stablehlo.transpose"):
+        found = placement(op)
+        return None if found is None else found[1]
+    if op.name != "stablehlo.reshape" or len(op.operands) != 1 or len(op.results) != 1:
+        return None
+    source = static_shape(op.operands[0].type)
+    moved = _counterparts(source, static_shape(op.results[0].type))
+    if source is None or moved is None:
+        return None
+    return [moved.get(dim, -1) for dim in range(len(source))]
+
+
 def _broadcast_dims(known: dict[int, int], source_rank: int, result_rank: int) -> Attribute | None:
     """Completes `known`: a dimension of size 1 may go anywhere, and goes in order if it can."""
     free = [dim for dim in range(result_rank) if dim not in known.values()]

@@ -174,6 +174,11 @@ class _PathReader:
                 return constant
             case "get_users" | "extract" | "create_range" | "foreach":
                 pass  # the tests that follow tie these to the rest of the graph
+            case (
+                "get_alternatives" | "get_chains" | "get_source" | "check_choice" | "select"
+                | "get_argument" | "get_yielded"
+            ):  # fmt: skip
+                pass
             case "is_not_null":
                 subject()
             case "are_equal":

@@ -96,7 +96,8 @@ class Vocabulary:
                     | "switch_attribute" | "switch_type" | "switch_types" | "switch_operation_name"
                     | "switch_operand_count" | "switch_result_count" | "apply_constraint"
                     | "apply_rewrite" | "foreach" | "continue" | "branch" | "finalize"
-                    | "record_match"
+                    | "record_match" | "get_alternatives" | "get_chains" | "get_source"
+                    | "check_choice" | "select" | "get_argument" | "get_yielded"
                 ):  # fmt: skip
                     pass  # they say nothing of an op's form
                 case _:
