@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import types
 import typing
 
 import pytest
@@ -42,14 +43,16 @@ def samples():
     }
 
 
+def is_of(sample, hint):
+    is_union = isinstance(hint, types.UnionType)
+    return isinstance(sample, hint if is_union else typing.get_origin(hint) or hint)
+
+
 @pytest.mark.parametrize("name", [name for name, it in NATIVES.items() if not it.is_rewrite])
 def test_a_constraint_answers_the_same_twice_and_never_raises(samples, name):
     function = NATIVES[name].function
     classes = [hint for it, hint in typing.get_type_hints(function).items() if it != "return"]
-    choices = [
-        [it for it in samples[min(kinds_of(of))] if isinstance(it, typing.get_origin(of) or of)]
-        for of in classes
-    ]
+    choices = [[it for it in samples[min(kinds_of(of))] if is_of(it, of)] for of in classes]
     combinations = list(itertools.product(*choices))
     assert combinations
     for arguments in random.Random(0).sample(combinations, min(len(combinations), _TRIES)):
