@@ -6,10 +6,24 @@ Each name is imported when it is first used, so that the command starts quickly.
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from interp.version import __version__
+
+def _check_interp() -> None:
+    """A user's own `interp.py` would be run in place of our package, so look before importing."""
+    spec = find_spec("interp")
+    if spec is not None and spec.origin is not None:
+        ours = os.path.join(os.path.dirname(spec.origin), "bytecode", "pdlc.py")
+        if not os.path.exists(ours):
+            raise ImportError(f"{spec.origin} hides pdl's own package 'interp'; rename it")
+
+
+_check_interp()
+
+from interp.version import __version__  # noqa: E402
 
 if TYPE_CHECKING:
     from interp.driver.trace import TraceStep

@@ -6,7 +6,7 @@ import os
 from typing import Unpack
 
 from interp.support.diagnostics import Source
-from interp.support.files import write_file
+from interp.support.files import keep_original, write_file
 from interp.support.limits import with_headroom
 from interp.text.document import Binary, read_input
 from pdl.loading.ruleset import Path, RuleSet
@@ -29,8 +29,12 @@ def rewrite_file(
     path: Path, rules: Rules = (), *, output: Path | None = None, **options: Unpack[Options]
 ) -> Result:
     """As `rewrite`, for a file. On success the text is also written to `output`, if given."""
-    result = _run(read_input(os.fspath(path)), as_rule_set(rules), options)
+    given = read_input(os.fspath(path))
+    result = _run(given, as_rule_set(rules), options)
     if output is not None:
+        is_lossy = result.notes and (isinstance(given, Binary) or result.text != given.text)
+        if is_lossy and os.path.isfile(output) and os.path.samefile(path, output):
+            result = result._replace(notes=(*result.notes, keep_original(given.name)))
         write_file(output, result.text)
     return result
 

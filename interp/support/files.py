@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 
-from interp.support.diagnostics import file_error
+from interp.support.diagnostics import Diagnostic, file_error, note
 from interp.support.spliced import Spliced
 
 Content = str | bytes | Spliced
@@ -61,8 +61,8 @@ def _descriptor_named(path: str) -> int | None:
     return None
 
 
-def keep_original(path: str) -> str:
-    """Copy a file to `PATH.orig`, or to a numbered name if that is taken. Returns the name."""
+def keep_original(path: str) -> Diagnostic:
+    """Copy a file to `PATH.orig`, or to a numbered name if that is taken. The note says where."""
     import shutil
 
     names = (f"{path}.orig{f'.{number}' if number else ''}" for number in count())
@@ -73,7 +73,7 @@ def keep_original(path: str) -> str:
             copy.flush()
     except OSError as problem:
         raise file_error(path, f"cannot keep a copy of the file: {problem.strerror}") from None
-    return name
+    return note(f"the original of {path} is kept as {name}")
 
 
 def _replace(path: str, content: Content) -> None:

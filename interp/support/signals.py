@@ -6,14 +6,12 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
 
 @contextmanager
-def ending_cleanly() -> Iterator[None]:
+def interrupting() -> Iterator[list[int]]:
     """Inside, SIGTERM and SIGHUP act as Ctrl-C does, so that workers, tools and temporary files go.
 
-    On the way out, the signal then ends the process, as its sender expects.
+    Gives a list that gets the signal's number.
     """
     received: list[int] = []
 
@@ -22,13 +20,33 @@ def ending_cleanly() -> Iterator[None]:
             received.append(number)
             raise KeyboardInterrupt
 
-    handled = [number for number in ENDING if signal.getsignal(number) != signal.SIG_IGN]
-    for number in handled:
-        signal.signal(number, interrupt)
+    before = {number: signal.signal(number, interrupt) for number in _heeded()}
     try:
-        yield
+        yield received
     finally:
-        for number in handled:
-            signal.signal(number, signal.SIG_DFL)
-        if received:
-            signal.raise_signal(received[0])
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
+    """As `interrupting`, but the signal then ends the process, as its sender expects."""
+    with interrupting() as received:
+        try:
+            yield
+        finally:
+            if received:
+                end_at_once()
+                signal.raise_signal(received[0])
+
+
+def end_at_once() -> None:
+    """From now on, these signals end the process without any cleaning."""
+    for number in _heeded():
+        signal.signal(number, signal.SIG_DFL)
+
+
+def _heeded() -> list[signal.Signals]:
+    """One that the caller ignores, as `nohup` does, stays ignored."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    return [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]

@@ -49,11 +49,12 @@ def read_input(path: str) -> Source | Binary:
 
 
 class Document(NamedTuple):
-    """`tool` is the outside tool that read it, if it took one."""
+    """`tool` is the outside tool that read it, if it took one, and `tools` are all at hand."""
 
     module: Module
     given: Source | Binary
     tool: Tool | None = None
+    tools: tuple[Tool, ...] = ()
 
     @staticmethod
     def read(
@@ -63,12 +64,13 @@ class Document(NamedTuple):
         timeout: float | None = None,
     ) -> "Document":
         def through_tool(unreadable: Diagnostic) -> "Document":
-            from interp.text.outside import find_tools, to_generic
+            from interp.text.outside import binary_to_generic, find_tools, to_generic
 
             tools = find_tools(opt_tool, timeout)
-            tool, generic = to_generic(_for_tool(given), _flags(given), tools, unreadable)
+            convert = binary_to_generic if isinstance(given, Binary) else to_generic
+            tool, generic = convert(_for_tool(given), _flags(given), tools, unreadable)
             source = Source.decode(f"{given.name} (as {tool.name} prints it)", generic)
-            return Document(read_module(source, dialects), given, tool)
+            return Document(read_module(source, dialects), given, tool, tuple(tools))
 
         if isinstance(given, Binary):
             message = "this file is in MLIR's binary format, which only MLIR can read"
@@ -84,6 +86,10 @@ class Document(NamedTuple):
             if opt_tool not in (None, "none") or re.search(r"[!#][\w.]++<", first.message):
                 with suppress(PdlError):
                     return through_tool(first)
+            from interp.text.newer_syntax import newer_op_note
+
+            if opt_tool in (None, "none") and (hint := newer_op_note(first, given, dialects)):
+                raise PdlError(first._replace(notes=(*first.notes, hint))) from None
             raise
         return through_tool(unreadable)
 
@@ -101,8 +107,16 @@ class Document(NamedTuple):
         return self._converted(*_flags(self.given)).decode(errors="replace")
 
     def binary(self) -> bytes:
-        """The module in MLIR's binary format; only for one that a tool read."""
-        return self._converted("--emit-bytecode")
+        """The module of a binary input, in a form that the input's producer can read."""
+        from interp.text.outside import ToolError, to_binary
+
+        assert isinstance(self.given, Binary)
+        try:
+            return to_binary(print_module(self.module).encode(), self.given.data, self.tools)
+        except ToolError as problem:
+            hint = note("-o with another file's name gives the rewritten IR as text")
+            message = f"cannot write the file back in MLIR's binary format: {problem}"
+            raise error(message, Place(self.given.name, 1, 1), None, [hint]) from None
 
     def _converted(self, *flags: str) -> bytes:
         from interp.text.outside import ToolError

@@ -12,12 +12,16 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from interp.support.diagnostics import PdlError, error, suggestion
 from interp.support.limits import own_process
+from interp.support.signals import ending_cleanly
 from interp.version import __version__
-from pdl.cli.common import UsageError, report
+from pdl.cli.common import UsageError, discard_output, report, write_output
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 _COMMANDS = {
     "rewrite": "apply rules and clean-ups to MLIR files",
@@ -54,7 +58,8 @@ def run() -> NoReturn:
     is_short_lived = arguments[:1] in (["rewrite"], ["compile"])
     if is_short_lived:
         gc.disable()  # these keep nearly all that they allocate to the end
-    status = main(arguments)
+    with ending_cleanly():
+        status = main(arguments)
     if is_short_lived and "--natives" not in " ".join(arguments) and status != _PIPE_CLOSED:
         sys.stderr.flush()
         os._exit(status)  # freeing a large module would take a tenth of the whole run
@@ -64,7 +69,7 @@ def run() -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     try:
         status = _dispatch(arguments)
-        sys.stdout.flush()
+        write_output(None, "")  # flushes
         return status
     except PdlError as problem:
         report(problem)
@@ -75,7 +80,7 @@ def main(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        discard_output()
         return _PIPE_CLOSED
 
 
@@ -85,7 +90,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return _without_command(name)
     command = import_module(f"pdl.cli.{name}")
     description, _, examples = (command.__doc__ or "").partition("\n\n")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"pdl {name}",
         description=description,
         epilog=examples,
@@ -100,6 +105,11 @@ def _dispatch(arguments: Sequence[str]) -> int:
     return status
 
 
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: SupportsWrite[str] | None = None) -> None:
+        write_output(None, self.format_help())  # which reports a failure to write
+
+
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         super().__init__(prog, max_help_position=28, width=100)  # finding the width costs 10 ms
@@ -107,17 +117,17 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 
 def _without_command(word: str) -> int:
     if word == "--version":
-        print(f"pdl {__version__}")
+        write_output(None, f"pdl {__version__}\n")
         return 0
     if word == "--include-dir":
         from pdl.frontends import library
 
-        print(library.folder())
+        write_output(None, f"{library.folder()}\n")
         return 0
     commands = "".join([f"  {name:9} {summary}\n" for name, summary in _COMMANDS.items()])
     usage = f"usage: pdl COMMAND ...\n\ncommands:\n{commands}\n{_OPTIONS}\n{_EXAMPLES}"
     if word in ("-h", "--help", "help"):
-        sys.stdout.write(usage)
+        write_output(None, usage)
         return 0
     sys.stderr.write(usage)
     if word:

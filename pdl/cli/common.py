@@ -171,7 +171,13 @@ def write_output(path: str | None, content: Content) -> None:
     except BrokenPipeError:
         raise
     except OSError as problem:
+        discard_output()
         raise file_error("<stdout>", f"cannot write: {problem.strerror}") from None
+
+
+def discard_output() -> None:
+    """Once standard output has failed, keep the flush at exit from failing too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _is_colourful(stream: TextIO) -> bool:

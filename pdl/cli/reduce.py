@@ -13,13 +13,13 @@ from __future__ import annotations
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from interp.support.diagnostics import counted, file_error
-from interp.support.files import write_file
+from interp.support.files import is_replaceable, write_file
+from interp.support.signals import interrupting
 from pdl.cli import common
 from pdl.cli.common import UsageError
 from pdl.tools.reduce import NOT_INTERESTING, Reduction, open_subject, shrink
@@ -28,13 +28,14 @@ from pdl.tools.reduce.paths import candidate_name, folder_of_includes, unused_re
 from pdl.tools.reduce.spans import RuleText
 
 _DEFAULT_SECONDS = 60.0
+_CANNOT_RUN = (126, 127)  # as a shell reports a program that is not executable, or not found
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="MLIR or PDLL; it is never changed")
     add("--test", metavar="COMMAND", required=True, help="exits with 0 if a file is interesting")
-    add("--invert", action="store_true", help="any status but 0 is interesting, as in mlir-reduce")
+    add("--invert", action="store_true", help="a test that fails is interesting, as in mlir-reduce")
     add(
         "--timeout",
         metavar="SECONDS",
@@ -55,11 +56,12 @@ def run(args: argparse.Namespace) -> int:
     subject = open_subject(given, common.rule_set(args), args.include_dirs, args.opt_tool)
     noun = "rule" if isinstance(subject, RuleText) else "op"
     command = Command(args.test, args.timeout, name, folder_of_includes(given))
+    common.spare_inputs(args.output, command.words)
 
     def is_interesting(status: int | None) -> bool:
-        return status is not None and (status != 0) == args.invert
+        return status not in (None, *_CANNOT_RUN) and (status != 0) == args.invert
 
-    with _interruptible(), closing(command):
+    with interrupting(), closing(command):
         if not is_interesting(status := command.status(subject.start.shown)):
             raise file_error(given.name, f"{NOT_INTERESTING}: {_reason(status, args)}")
         with _watching(best_path, noun) as progress:
@@ -76,13 +78,11 @@ def _best_path(args: argparse.Namespace, name: str) -> str:
     """Where the best result so far is kept: OUT if that can be written again and again."""
     output: str | None = args.output
     if output is not None and output != "-":
-        if not os.path.exists(output):
-            return output
-        if args.file != "-" and os.path.samefile(output, args.file):
+        if common.would_overwrite(output, args.file):
             raise UsageError("-o names the input, which is never overwritten")
         if os.path.isdir(output):
             raise UsageError("-o names a folder")
-        if os.path.isfile(output):
+        if is_replaceable(output):
             return output
     return unused_result_name(name)
 
@@ -90,6 +90,8 @@ def _best_path(args: argparse.Namespace, name: str) -> str:
 def _reason(status: int | None, args: argparse.Namespace) -> str:
     if status is None:
         return f"the test did not end in {args.timeout:g} s (see --timeout)"
+    if status in _CANNOT_RUN:
+        return f"the test exits with status {status}, which means that it could not run a program"
     ending = f"was ended by signal {-status}" if status < 0 else f"exits with status {status}"
     wanted = "with --invert, any status but 0" if args.invert else "without --invert, only 0"
     return f"the test {ending}; {wanted} is interesting"
@@ -134,17 +136,3 @@ def _status_line() -> Iterator[Callable[[str], None] | None]:
 
     with Console(stderr=True).status("reducing") as status:
         yield status.update
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Tests have process groups of their own, so a signal that ends us would not reach them."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)

@@ -14,8 +14,8 @@ import os
 import sys
 import time
 
-from interp.support.diagnostics import Diagnostic, PdlError, Source
-from interp.support.files import Content, write_file
+from interp.support.diagnostics import Diagnostic, PdlError, Source, note
+from interp.support.files import keep_original, write_file
 from interp.text.document import Binary
 from interp.text.printer import STYLES
 from pdl.cli import common
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--ties", choices=("pdl", "mlir"), default="pdl", help="mlir: the first match recorded wins"
     )
     add("--max-rewrites", metavar="N", type=common.positive, help="report a loop after so many")
-    add("--opt-tool", metavar="COMMAND", help="the mlir-opt that reads other dialects, or 'none'")
+    add("--opt-tool", metavar="COMMAND", help="an mlir-opt for other dialects, 'jaxlib' or 'none'")
     add("--opt-timeout", metavar="SECONDS", type=common.seconds, help="how long to wait for it")
     add("--split-input-file", action="store_true", help="treat text between '// -----' lines apart")
     add("-j", dest="jobs", metavar="N", type=common.positive, default=1, help="files at a time")
@@ -62,6 +62,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     paths = _paths(args)
+    if paths != ["-"] and common.would_overwrite(args.output, paths[0]):
+        args.in_place = True  # with all the care that this takes
+    else:
+        common.spare_inputs(args.output, paths)
     began = time.perf_counter()
     rules = common.rule_set(args)
     contents_of(rules).checked_natives()  # so that a missing one is reported once, and first
@@ -76,9 +80,9 @@ def run(args: argparse.Namespace) -> int:
     if faults := [fault for outcome in outcomes for fault in outcome.faults]:
         raise PdlError(*dict.fromkeys(faults))
     results = [result for outcome in outcomes for result in outcome.results]
-    for note in {note: None for result in results for note in result.notes}:
-        common.report(note)
-    _write(args, inputs, [outcome.content for outcome in outcomes])
+    for remark in {one: None for result in results for one in result.notes}:
+        common.report(remark)
+    _write(args, inputs, outcomes)
     if args.stats or args.json:
         _report_stats(total([loading, *[result.stats for result in results]]), args.json)
     return 0
@@ -118,25 +122,44 @@ def _options(args: argparse.Namespace) -> Options:
 
 
 def _write(
-    args: argparse.Namespace, inputs: list[Source | Binary], contents: list[Content]
+    args: argparse.Namespace, inputs: list[Source | Binary], outcomes: list[batch.Outcome]
 ) -> None:
-    pairs = list(zip(inputs, contents, strict=True))
     if args.in_place:
-        for given, content in pairs:
-            if not batch.is_unchanged(given, content):
-                write_file(given.name, content)
+        _write_in_place(inputs, outcomes)
     elif args.diff:
-        common.show("".join([_diff(given, str(content)) for given, content in pairs]), sys.stdout)
+        _show_diffs(inputs, outcomes)
     else:
-        common.write_output(args.output, batch.joined(contents))
+        common.write_output(args.output, batch.joined([outcome.content for outcome in outcomes]))
 
 
-def _diff(given: Source | Binary, new: str) -> str:
-    from pdl.running.diff import unified_diff
+def _write_in_place(inputs: list[Source | Binary], outcomes: list[batch.Outcome]) -> None:
+    changed: list[Diagnostic] = []
+    try:
+        for given, outcome in zip(inputs, outcomes, strict=True):
+            if batch.is_unchanged(given, outcome.content):
+                continue
+            if outcome.through_tool and isinstance(given, Source):
+                common.report(keep_original(given.name))
+            write_file(given.name, outcome.content)
+            changed.append(note(f"{given.name} was already changed"))
+    except PdlError as problem:
+        raise PdlError(*problem.diagnostics, *changed) from None
+    except KeyboardInterrupt:
+        for one in changed:
+            common.report(one)
+        raise
 
-    if isinstance(given, Binary):
-        raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")
-    return unified_diff(given.name.replace(os.sep, "/"), given.text, new)
+
+def _show_diffs(inputs: list[Source | Binary], outcomes: list[batch.Outcome]) -> None:
+    from pdl.running.diff import diff_pieces
+
+    for given in inputs:
+        if isinstance(given, Binary):
+            raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")
+    for given, outcome in zip(inputs, outcomes, strict=True):
+        assert isinstance(given, Source)
+        for piece in diff_pieces(given.name.replace(os.sep, "/"), given.text, str(outcome.content)):
+            common.show(piece, sys.stdout)
 
 
 def _report_stats(stats: Stats, as_json: bool) -> None:

@@ -1,5 +1,7 @@
 """Rewriting several inputs, in this process or in workers, and files that hold several."""
 
+import gc
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from interp.support.diagnostics import Diagnostic, PdlError, Source
 from interp.support.files import Content
 from interp.support.limits import own_process
+from interp.support.signals import end_at_once, ending_cleanly
 from interp.text.document import Binary
 from pdl.loading.ruleset import RuleSet
 from pdl.running.job import Job, Options, Result
@@ -30,6 +33,7 @@ class Outcome(NamedTuple):
     content: Content
     results: list[Result]
     faults: list[Diagnostic]
+    through_tool: bool = False  # so that it has lost its comments and names
 
 
 _last_job: list[Job] = []  # freeing a module takes time, so the last one is left to the exit
@@ -56,7 +60,7 @@ def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterato
             yield outcome
     except BrokenExecutor:
         raise PdlError(Diagnostic("a worker process died, perhaps for lack of memory")) from None
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, GeneratorExit):
         for worker in active_children():  # the signal may have reached only this process
             if worker not in others:
                 worker.terminate()
@@ -67,17 +71,30 @@ def run_all(plan: Plan, inputs: Sequence[Source | Binary], jobs: int) -> Iterato
 
 def _start_worker(plan: Plan) -> None:
     import signal
+    from threading import Thread
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
+    end_at_once()
+    Thread(target=_end_with_parent, daemon=True).start()
     own_process()
     _worker_plan[:] = [plan]
+
+
+def _end_with_parent() -> None:
+    """If the parent is killed, a worker would wait for ever, and hold the caller's pipes open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work(given: Source | Binary, tracing: bool) -> "tuple[Outcome, list[TraceStep]]":
     steps: list[TraceStep] = []
     plan = _worker_plan[0]
     options = plan.options | {"trace": steps.append if tracing else None}
-    return run_one(plan._replace(options=options), given), steps
+    with ending_cleanly():  # an outside tool may be running
+        return run_one(plan._replace(options=options), given), steps
 
 
 def run_one(plan: Plan, given: Source | Binary) -> Outcome:
@@ -87,12 +104,13 @@ def run_one(plan: Plan, given: Source | Binary) -> Outcome:
     for part, marker in parts:
         _release_last_job()
         try:
-            job = Job(part, plan.rules, plan.options)
-            _last_job.append(job)
-            result, text = job.lazy_result()
+            _last_job.append(Job(part, plan.rules, plan.options))
+            result, text = _last_job[0].lazy_result()
             outcome.results.append(result)
+            if _last_job[0].document.tool is not None:
+                outcome = outcome._replace(through_tool=True)
             if plan.binary and isinstance(part, Binary):
-                content = job.document.binary() if result.changed else part.data
+                content = _last_job[0].document.binary() if result.changed else part.data
                 return outcome._replace(content=content)
             if part is given:
                 return outcome._replace(content=text)
@@ -105,6 +123,8 @@ def run_one(plan: Plan, given: Source | Binary) -> Outcome:
 def _release_last_job() -> None:
     if _last_job:
         _last_job.pop().document.module.dismantle()
+        if not gc.isenabled():
+            gc.collect(0)  # its machines are cycles too; this scans only objects new since the last
 
 
 def _parts(source: Source) -> Iterator[tuple[Source, str]]:

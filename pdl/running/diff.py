@@ -4,30 +4,71 @@ lines that pair off plainly are matched first, and it gets only the short stretc
 
 from __future__ import annotations
 
-import io
+import re
+from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from itertools import pairwise, starmap, zip_longest
+from operator import eq
 
 _SHORT = 10_000  # the product of two stretches' lengths, up to which difflib compares them
 _ROUNDS = 6  # of pairing within what earlier pairs left; after that a stretch counts as replaced
+_PIECE = 1 << 16  # characters that are copied at a time
 
 
-def unified_diff(name: str, old: str, new: str) -> str:
-    before, after = (io.StringIO(text, newline="\n").readlines() for text in (old, new))
-    lines = []
-    for group in _Matcher(before, after).get_grouped_opcodes():
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        lines.append(f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n")
-        for tag, old_start, old_end, new_start, new_end in group:
-            lines += [(" " if tag == "equal" else "-") + x for x in before[old_start:old_end]]
-            lines += ["+" + x for x in after[new_start:new_end] if tag != "equal"]
-    if not lines:
-        return ""
+class _Lines:
+    """A text's lines, as offsets and hashes. A list of them would take several times the text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = array("q", [0])
+        self._starts.extend(found.end() for found in re.finditer("\n", text))
+        if self._starts[-1] < len(text):
+            self._starts.append(len(text))
+        spans = pairwise(self._starts)
+        self.hashes = array("q", (hash(tuple(map(hash, self._pieces(*span)))) for span in spans))
+
+    def _pieces(self, start: int, end: int) -> Iterator[str]:
+        return (self._text[at : min(at + _PIECE, end)] for at in range(start, end, _PIECE))
+
+    def line(self, number: int) -> Iterator[str]:
+        return self._pieces(self._starts[number], self._starts[number + 1])
+
+    def marked(self, mark: str, start: int, end: int) -> Iterator[str]:
+        for number in range(start, end):
+            yield mark
+            yield from self.line(number)
+            if self._text[self._starts[number + 1] - 1] != "\n":
+                yield "\n\\ No newline at end of file\n"
+
+
+def diff_pieces(name: str, old: str, new: str) -> Iterator[str]:
+    """The diff, a part at a time. Only a very long line is cut between parts."""
+    parts: list[str] = []
+    size = 0
+    for piece in _diff(name, _Lines(old), _Lines(new)):
+        parts.append(piece)
+        size += len(piece)
+        if len(piece) == _PIECE or (size > _PIECE and piece.endswith("\n")):
+            yield "".join(parts)
+            parts, size = [], 0
+    yield "".join(parts)
+
+
+def _diff(name: str, before: _Lines, after: _Lines) -> Iterator[str]:
     if " " in name:
         name += "\t"  # or patch would take only the name's first word
-    ended = [x if x.endswith("\n") else x + "\n\\ No newline at end of file\n" for x in lines]
-    return "".join([f"--- {name}\n+++ {name}\n", *ended])
+    for number, group in enumerate(_Matcher(before, after).get_grouped_opcodes()):
+        if number == 0:
+            yield f"--- {name}\n+++ {name}\n"
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n"
+        for tag, old_start, old_end, new_start, new_end in group:
+            yield from before.marked(" " if tag == "equal" else "-", old_start, old_end)
+            if tag != "equal":
+                yield from after.marked("+", new_start, new_end)
 
 
 def _span(start: int, end: int) -> str:
@@ -37,15 +78,17 @@ def _span(start: int, end: int) -> str:
     return str(first) if length == 1 else f"{first},{length}"
 
 
-class _Matcher(SequenceMatcher[str]):
-    def __init__(self, before: Sequence[str], after: Sequence[str]) -> None:
-        super().__init__()
+class _Matcher(SequenceMatcher[int]):
+    def __init__(self, before: _Lines, after: _Lines) -> None:
+        super().__init__(a=(), b=())
         self._before, self._after = before, after
 
     def get_matching_blocks(self) -> list[Match]:
-        old, new = range(len(self._before)), range(len(self._after))
+        old, new = range(len(self._before.hashes)), range(len(self._after.hashes))
         runs: list[list[int]] = []
         for i, j in self._equal_lines(old, new, _ROUNDS):
+            if not all(starmap(eq, zip_longest(self._before.line(i), self._after.line(j)))):
+                continue  # only their hashes are equal
             if runs and i - runs[-1][0] == j - runs[-1][1] == runs[-1][2]:
                 runs[-1][2] += 1
             else:
@@ -56,7 +99,8 @@ class _Matcher(SequenceMatcher[str]):
         """Pairs of line numbers, rising on both sides."""
         if not (old and new):
             return
-        before, after = self._before[old.start : old.stop], self._after[new.start : new.stop]
+        before = self._before.hashes[old.start : old.stop]
+        after = self._after.hashes[new.start : new.stop]
         if len(old) * len(new) <= _SHORT:
             for i, j, size in SequenceMatcher(None, before, after, False).get_matching_blocks():
                 yield from zip(old[i : i + size], new[j : j + size], strict=True)
@@ -69,14 +113,20 @@ class _Matcher(SequenceMatcher[str]):
             yield from self._equal_lines(old[next_i:], new[next_j:], rounds - 1)
 
 
-def _plain_pairs(before: Sequence[str], after: Sequence[str]) -> list[tuple[int, int]]:
+def _plain_pairs(before: Sequence[int], after: Sequence[int]) -> list[tuple[int, int]]:
     """The lines that both sides have once; if none, the n-th copy of a line with the n-th."""
-    places: dict[str, tuple[list[int], list[int]]] = {}
-    for side, lines in enumerate((before, after)):
-        for number, line in enumerate(lines):
-            places.setdefault(line, ([], []))[side].append(number)
-    unique = [(old[0], new[0]) for old, new in places.values() if len(old) == len(new) == 1]
-    return unique or sorted(pair for both in places.values() for pair in zip(*both, strict=False))
+    once = _single(before) & _single(after)
+    if once:
+        place = {line: number for number, line in enumerate(after) if line in once}
+        return [(number, place[line]) for number, line in enumerate(before) if line in once]
+    places = defaultdict(list)
+    for number in reversed(range(len(after))):
+        places[after[number]].append(number)
+    return [(number, places[line].pop()) for number, line in enumerate(before) if places.get(line)]
+
+
+def _single(lines: Iterable[int]) -> set[int]:
+    return {line for line, count in Counter(lines).items() if count == 1}
 
 
 def _longest_rising(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -19,13 +19,13 @@ class Command:
     def __init__(self, line: str, timeout: float, file_name: str, beside: str | None = None):
         """Each candidate is a `file_name` in a new folder, or a hidden file in `beside`."""
         try:
-            self._words = command_words(line)
+            self.words = command_words(line)
         except ValueError as problem:
             raise error(f"cannot read the test command {line!r}: {problem}") from None
-        if not self._words:
+        if not self.words:
             raise error("the test command is empty")
-        if os.path.isfile(self._words[0]) and os.access(self._words[0], os.X_OK):
-            self._words[0] = os.path.abspath(self._words[0])  # as mlir-reduce finds its script
+        if os.path.isfile(self.words[0]) and os.access(self.words[0], os.X_OK):
+            self.words[0] = os.path.abspath(self.words[0])  # as mlir-reduce finds its script
         self._timeout = timeout
         self._file_name = file_name
         self._beside = beside
@@ -64,9 +64,9 @@ class Command:
             if self._is_closed:
                 raise error("the reduction was stopped")
             try:
-                process = start([*self._words, path])
+                process = start([*self.words, path])
             except OSError as problem:
-                raise error(f"cannot run the test {self._words[0]!r}: {problem.strerror}") from None
+                raise error(f"cannot run the test {self.words[0]!r}: {problem.strerror}") from None
             self._running.add(process)
         try:
             yield process

@@ -113,3 +113,18 @@ func.func @f(%a: !llvm.struct<(i32,i32)>) -> !llvm.struct<(i32, i32)> {
     with pytest.raises(pdl.PdlError, match=r"^<input>:2:10: error: '%a' is used as") as raised:
         pdl.rewrite(text.replace("i32,i32", "i32,i8"), opt_tool="mlir-opt-22")
     assert not raised.value.diagnostics[0].notes
+
+
+@pytest.mark.parametrize(
+    ("line", "is_hinted"),
+    [
+        ("%0 = arith.extui %a newflag : i8 to i32", True),
+        ('%0 = "arith.extui"(%a, %a) : (i8, i8) -> i32', True),
+        ("%0 = arith.extui %b : i8 to i32", False),
+        ('%0 = "toy.op"(%a : (i8) -> i32', False),
+    ],
+)
+def test_a_known_op_may_be_newer_than_its_table(line, is_hinted):
+    with pytest.raises(pdl.PdlError, match=r"^<input>:2:\d+: error") as raised:
+        pdl.rewrite(f'%a = "toy.a"() : () -> i8\n{line}\n')
+    assert ("its 'arith.extui' may be newer than our table" in str(raised.value)) == is_hinted

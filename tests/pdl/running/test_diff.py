@@ -2,11 +2,16 @@
 
 import difflib
 import re
+import tracemalloc
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pdl.running.diff import unified_diff
+from pdl.running.diff import diff_pieces
+
+
+def unified_diff(name, old, new):
+    return "".join(diff_pieces(name, old, new))
 
 
 def patched(lines, diff):
@@ -49,3 +54,16 @@ def test_a_long_file_of_repeated_lines():
 
 def test_a_name_with_a_space_ends_in_a_tab():
     assert unified_diff("a b", "", "x\n") == "--- a b\t\n+++ a b\t\n@@ -0,0 +1 @@\n+x\n"
+
+
+def test_long_lines_are_never_copied_whole():
+    weights = "w" * 4_000_000 + "\n"
+    old, new = f"{weights}old\n{weights}", f"{weights}new\n{weights[:-2]}x"
+    tracemalloc.start()
+    size = sum(map(len, diff_pieces("f", old, new)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(old) / 8
+    head = f"--- f\n+++ f\n@@ -1,3 +1,3 @@\n {weights}-old\n-{weights}+new\n+{weights[:-2]}x\n"
+    assert unified_diff("f", old, new) == head + "\\ No newline at end of file\n"
+    assert size == len(unified_diff("f", old, new))

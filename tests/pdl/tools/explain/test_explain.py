@@ -340,3 +340,10 @@ def test_a_library_on_a_model_gives_a_short_text_and_the_counts_of_the_real_run(
     explanation = explain(text, rules)
     assert len(str(explanation).splitlines()) < 150
     assert {r.name: r.fired for r in explanation.rules} == pdl.rewrite(text, rules).stats.rules
+
+
+def test_a_large_splat_shows_its_value():
+    rules = pdl.parse_rules('Pattern P => erase op<toy.c> {v = attr<"1 : i8">};')
+    text = '"toy.c"() {v = dense<7> : tensor<1000xi8>} : () -> ()'
+    report = str(pdl.explain(text, rules, rule="P"))
+    assert "found dense<7> : tensor<1000xi8>" in report
