@@ -2,43 +2,45 @@
 
 Ops are visited as MLIR's greedy driver visits them, so that where the order matters the result is
 MLIR's: a stack that starts with the last op on top, onto which each rewrite pushes what it touched.
-MLIR then sweeps the whole module again. Here a later round takes only the ops within the matcher's
-reach of a change. That is exact for rules that look only at producers; where rules walk users or
-call natives, a full sweep that finds nothing confirms the end.
+MLIR then sweeps the whole module again. Here a later round takes only the ops within reach of a
+change, whether a rule or a clean-up made it. Where the reach is not exact, a full sweep that finds
+nothing confirms the end.
+
+That order takes quadratic time in two cases, so in those some visits wait:
+
+- Matches of a rule that is climbing chains (see `Budget`) wait for the end of the round, and are
+  then taken first op first.
+- A wide op that keeps being touched waits until nothing else is left to do.
 """
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter, itemgetter
+from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from interp.bytecode.precedence import precedence
-from interp.bytecode.program import Program, place_of
+from interp.bytecode.program import Program
+from interp.driver.budget import Budget
 from interp.driver.control import Listener, Match, Policy
 from interp.driver.sealed import outlines, sealed_ops
+from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
+from interp.ir.wide import is_wide
 from interp.rewrite.rewriter import Rewriter
-from interp.support.diagnostics import PdlError, Place, error, note
-from interp.tables import verify
 from interp.vm.machine import Machine
+from interp.vm.reach import Reach
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
 
-_BASE_BUDGET = 10_000
-_BUDGET_PER_OP = 20
-_MOST_FOR_PAIRS = 100_000  # rules that sort or reassociate may need a rewrite for each pair of ops
-_RECENT = 500  # rewrites that an error about a loop looks back on
-_FEW_USERS = 16  # a value with more is left to the confirming sweep
+_PROMPT_VISITS = 4  # to a wide op, before it has to wait
 
+_in_sweep_order = attrgetter("end", "rank")
+_match: Callable[[tuple[object, ...]], Match] = partial(tuple.__new__, Match)  # twice as fast
 
 MachineFactory = Callable[[Program, Rewriter, "Natives | None"], Machine]
-
-
-class LoopError(PdlError):
-    """The rules did not reach a fixed point within the budget."""
 
 
 class Driver:
@@ -61,36 +63,46 @@ class Driver:
         self.machines = [make_machine(program, self.rewriter, natives) for program in programs]
         self.fired = {machine: [0] * len(machine.program.rules) for machine in self.machines}
         self._mlir_ties = mlir_ties
-        self._budget = budget
         self._listener = listener or Listener()
         self._policy = policy or Policy()
-        self._rewrites = 0
-        self._recent: deque[tuple[Machine, int]] = deque(maxlen=_RECENT)
-        self._reach = max((_reach(program) for program in programs), default=0)
-        self._looks_around = any(_looks_around(program) for program in programs)
+        self._is_watched = listener is not None or policy is not None
+        self._budget = Budget(module, self.machines, budget)
+        self._validity = Validity()
+        self._reach = Reach(self.machines)
         self._outlines = outlines(programs)
-        self._changed: dict[Op, None] = {}  # in this round; their users may now match
+        self._has_swept = False
+        self._is_confirmed = False  # nothing has changed since the last look at `_doubtful` ops
+        self._is_shared = False  # whether others take the changes from the module
+        self._made = Changes()  # in this round
         self._revisit: dict[Op, None] = {}  # in the next round
-        self._erased: list[Op] = []  # in this round
-        self._to_verify: dict[Op, tuple[Machine, int]] = {}  # with the rule that last altered each
+        self._idle: dict[Op, None] = {}  # roots of matches that changed nothing, but may yet
+        self._wide: dict[Op, None] = {}  # that wait
+        self._wide_visits: dict[int, int] = {}  # by place
 
-    def run(self) -> bool:
-        """Rewrite to a fixed point, and say whether anything changed. Runs share one budget."""
-        start = self._rewrites
-        ops = self.all_ops()
-        if self._budget is None:
-            self._budget = _default_budget(len(ops))
-        is_sweep = True
-        while ops:
-            before = self._rewrites
-            self._round(ops)
-            was_idle_sweep = is_sweep and self._rewrites == before
-            ops = self._within_reach()
-            is_sweep = not ops and self._looks_around and not was_idle_sweep
-            if is_sweep:
-                ops = self.all_ops()
-        self._verify()
-        return self._rewrites > start
+    def run(self, changes: Changes | None = None) -> bool:
+        """Rewrite to a fixed point, and say whether anything changed. Runs share one budget.
+
+        `changes` must be all that others have changed since the last run; the driver then adds its
+        own to the module's. Without them, it tries every op.
+        """
+        start = self._budget.spent
+        self._is_shared = changes is not None
+        if changes is not None and self._has_swept and self._reach.is_exact:
+            ops = self._within_reach_of_others(changes)
+        else:
+            ops = self._sweep()
+            self._budget.allow_for(len(ops))
+        self._rounds(ops)
+        while ops := self._stop_waiting() or self._doubtful():
+            self._rounds(ops)
+        self._validity.check()
+        return self._budget.spent > start
+
+    def follow(self, changes: Changes) -> bool:
+        """After a `run`: make the rewrites that can be found near the changes of others."""
+        start = self._budget.spent
+        self._rounds(self._within_reach_of_others(changes))
+        return self._budget.spent > start
 
     def all_ops(self) -> list[Op]:
         """The stack of a full sweep: each op after those inside it, unless the policy differs."""
@@ -129,12 +141,106 @@ class Driver:
             self._listener.visited(op, matches)
         return matches
 
-    def _round(self, ops: list[Op]) -> None:
-        """Visit the ops, and before each next one, whatever the rewrites so far have touched."""
+    # What to visit
+
+    def _sweep(self) -> list[Op]:
+        self._has_swept = self._is_confirmed = True
+        self._idle.clear()
+        return self.all_ops()
+
+    def _doubtful(self) -> list[Op]:
+        """The ops at which a rule may apply though they are out of reach of every change."""
+        if self._is_confirmed:
+            return []
+        if not self._reach.is_exact:
+            return self._sweep()
+        self._is_confirmed = True
+        idle, self._idle = self._idle, {}
+        return self._to_visit(idle)
+
+    def _stop_waiting(self) -> list[Op]:
+        """The wide ops, and those that their changes reach."""
+        wide = [op for op in self._wide if op.block is not None]
+        self._wide = {}
+        operands = [value for op in wide for value in op.operands]
+        return self._to_visit(dict.fromkeys(wide) | self._reach.affected(wide, (), operands))
+
+    def _within_reach_of_others(self, changes: Changes) -> list[Op]:
+        if changes:
+            self._is_confirmed = False
+        if any(op.successors for op in changes.erased):
+            self.rewriter.dominance.clear()
+        self._revisit |= dict.fromkeys(changes.touched)
+        return self._within_reach(changes)
+
+    def _within_reach(self, changes: Changes) -> list[Op]:
+        """The stack of the next round."""
+        touched = self._ready(dict.fromkeys(changes.touched))
+        holders = [block.region.op for block in dict.fromkeys(changes.shrunk)]
+        altered = dict.fromkeys([op for op in (*changes.altered, *holders) if op and op.block])
+        reused = []
+        if self._reach.reads_uses:
+            reused = changes.less_used() + [value for op in touched for value in op.operands]
+        reached, self._revisit = self._revisit | altered, {}
+        reached |= self._reach.affected(touched, altered, reused)
+        return self._to_visit(self._ready([op for op in reached if op not in self._idle]))
+
+    def _to_visit(self, ops: Iterable[Op]) -> list[Op]:
+        """These ops as a stack, in the order of a sweep.
+
+        Which ops are within an exact reach depends on the order of the matcher's tests, which a
+        profile changes. The result must not, so of those only the ops that match are kept.
+        """
+        alive = [op for op in ops if op.block is not None]
+        if self._reach.is_exact:
+            alive = [op for op, _ in self._search(alive, {})]
+        return sorted(alive, key=_in_sweep_order)
+
+    def _ready(self, ops: Iterable[Op]) -> list[Op]:
+        """Those that are not erased, less the wide ones, which join those that wait."""
+        alive = [op for op in ops if op.block is not None]
+        wide = dict.fromkeys(filter(is_wide, alive))
+        self._wide |= wide
+        return [op for op in alive if op not in wide] if wide else alive
+
+    def _is_prompt(self, wide: Op) -> bool:
+        """Whether this wide op gets one more visit at once. If not, it joins those that wait."""
+        visits = self._wide_visits[wide.start] = self._wide_visits.get(wide.start, 0) + 1
+        if visits > _PROMPT_VISITS:
+            self._wide[wide] = None
+        return visits <= _PROMPT_VISITS
+
+    # Visiting
+
+    def _rounds(self, ops: list[Op]) -> None:
+        while ops:
+            postponed: dict[Op, None] = {}
+            self._visit_all(ops, postponed)
+            if postponed:
+                self._visit_all(sorted(postponed, key=_in_sweep_order, reverse=True), None)
+            made, self._made = self._made, Changes()
+            if not made:
+                return
+            self._is_confirmed = False
+            if self._is_shared:
+                self.module.changes.extend(made)
+            ops = self._within_reach(made)
+
+    def _visit_all(self, ops: list[Op], postponed: dict[Op, None] | None) -> None:
+        """Visit the ops, and before each next one, whatever the rewrites so far have touched.
+
+        Ops at which a climbing rule wins go to `postponed` instead, if that is given.
+        """
         urgent: dict[Op, None] = {}  # a stack that holds each op once
+        climbing = self._budget.climbing
         for op, matches in self._search(ops, urgent):
             if len(matches) > 1:
                 matches.sort(key=self._precedence)
+            if climbing and postponed is not None:
+                machine, found = matches[0]
+                if (machine, found.rule) in climbing:
+                    postponed[op] = None
+                    continue
             # A rewrite that changes nothing, as a native may, leaves the op to the next match.
             for match in matches:
                 if self._apply(match, op):
@@ -146,7 +252,10 @@ class Driver:
         if len(self.machines) == 1 and not self._listener.wants_visits:
             (machine,) = self.machines  # its own loop rejects most ops with one look-up
             for op, found in machine.search(ops, urgent):
-                yield op, [Match(machine, one) for one in found]
+                if len(found) == 1:
+                    yield op, [_match((machine, found[0]))]
+                else:
+                    yield op, [Match(machine, one) for one in found]
             return
         while ops or urgent:
             op = urgent.popitem()[0] if urgent else ops.pop()
@@ -155,114 +264,46 @@ class Driver:
 
     def _apply(self, match: Match, root: Op) -> bool:
         """Apply a match, and say whether that changed the IR."""
-        if root in self.rewriter.sealed or not self._policy.may_rewrite(root):
+        if root in self.rewriter.sealed:
             return False
-        self._listener.before(match, root)
-        match.machine.apply(match.found, root)
+        if self._is_watched:
+            if not self._policy.may_rewrite(root):
+                return False
+            self._listener.before(match, root)
+        machine, found = match
+        machine.apply(found, root)
         if not (self.rewriter.touched or self.rewriter.erased):
+            self._idle[root] = None
             self._listener.unchanged(match, root)
             return False
-        self._listener.after(match, root)
-        self.fired[match.machine][match.found.rule] += 1
-        self._rewrites += 1
-        if self._budget is not None and self._rewrites + _RECENT > self._budget:
-            self._recent.append((match.machine, match.found.rule))
-            if self._rewrites > self._budget:
-                raise self._loop_error(root)
+        if self._is_watched:
+            self._listener.after(match, root)
+        self.fired[machine][found.rule] += 1
         return True
 
     def _follow_up(self, match: Match, root: Op, ops: list[Op], urgent: dict[Op, None]) -> None:
-        """Queue what a rewrite touched. `ops` still have their turn ahead."""
-        rewriter = self.rewriter
+        """Count a rewrite, and queue what it touched. `ops` still have their turn ahead."""
+        changes = self.rewriter.changes
+        is_busy = self._budget.spend(match, root, changes.touched)
         if root.block is not None:
-            self._revisit[root] = None
-        for op in rewriter.touched:
-            urgent[op] = None
-            self._changed[op] = None
-        for op in rewriter.altered:
-            if op.signature.info is not None:
-                self._to_verify[op] = match.machine, match.found.rule
+            # If this is a loop, it shows sooner at one place than spread over many.
+            (urgent if is_busy else self._revisit)[root] = None
+        for op in changes.touched:
+            if not is_wide(op) or self._is_prompt(op):
+                urgent[op] = None
+        if changes.to_verify or changes.altered:
+            self._validity.note(changes, match)
         # A producer that is down to one user may now match. If its turn is past, queue it again.
         swept_to = ops[-1].end if ops else -1
-        for op in rewriter.erased:
+        for op in changes.erased:
             for operand in op.operands:
                 producer = operand.op
-                if producer is not None and producer.end > swept_to and len(operand.uses) <= 1:
+                if producer is None or producer.end <= swept_to or len(operand.uses) > 1:
+                    continue
+                if not is_wide(producer) or self._is_prompt(producer):
                     urgent[producer] = None
-        if self._looks_around:
-            self._erased += rewriter.erased
-        rewriter.changes.clear()
-
-    def _within_reach(self) -> list[Op]:
-        """The ops whose match could include one that changed, in the order of a sweep.
-
-        Which ops a matcher has inspected depends on the order of its tests, which a profile
-        changes. The result must not, since it decides which of two rival rewrites comes first.
-        """
-        frontier, self._changed = self._changed, {}
-        reached, self._revisit = self._revisit, {}
-        if self._looks_around:
-            # The confirming sweep would find these too, but then need another to confirm it.
-            neighbours = _neighbours([*frontier, *self._erased])
-            reached |= neighbours
-            frontier |= neighbours
-            self._erased.clear()
-        seen: set[Op] = set()
-        for _ in range(self._reach):
-            inspected = [*frontier] if self._looks_around else self._inspected(frontier)
-            seen.update(inspected)
-            users = {user: None for op in inspected for value in op.results for user in value.uses}
-            reached |= users
-            frontier = {user: None for user in users if user not in seen}
-            if not frontier:
-                break
-        alive = [op for op in reached if op.block is not None]
-        if not self._looks_around:
-            matching = {op for op, _ in self._search(alive.copy(), {})}
-            alive = [op for op in alive if op in matching]
-        return sorted(alive, key=attrgetter("end", "rank"))
-
-    def _inspected(self, ops: dict[Op, None]) -> list[Op]:
-        return [op for m in self.machines for op in filter(m.inspected.__contains__, ops)]
-
-    def _verify(self) -> None:
-        """Known ops must be valid at the end, though not after each step of a conversion."""
-        for op, (machine, rule) in self._to_verify.items():
-            if op.block is not None and (problem := _invalidity(op)):
-                raise machine.blame(f"the rules leave invalid IR: {problem}", op, rule)
-        self._to_verify.clear()
-
-    def _loop_error(self, op: Op) -> PdlError:
-        recent = list(self._recent)[len(self._recent) // 2 :]
-        places: dict[tuple[str, Place], None] = {}
-        for machine, index in sorted(set(recent), key=lambda r: (self.machines.index(r[0]), r[1])):
-            rule = machine.program.rules[index]
-            places[rule.name, place_of(machine.program, rule.origin)] = None
-        names = ", ".join([name for name, _ in places])
-        message = (
-            f"no fixed point after {self._budget} rewrites; these rules are still firing: {names}"
-        )
-        notes = [note(f"rule {name} is here", place) for name, place in list(places)[:8]]
-        notes.append(note("if the rules do end, allow more with --max-rewrites"))
-        return LoopError(*error(message, self.module.place(op), None, notes).diagnostics)
-
-
-def _default_budget(op_count: int) -> int:
-    pairs = op_count * (op_count - 1) // 2
-    return _BASE_BUDGET + _BUDGET_PER_OP * op_count + min(pairs, _MOST_FOR_PAIRS)
-
-
-def _neighbours(ops: list[Op]) -> dict[Op, None]:
-    """The producers and users of these ops' operands, whose uses have just changed."""
-    operands = {value: None for op in ops for value in op.operands}
-    few_used = [value for value in operands if len(value.uses) <= _FEW_USERS]
-    return {op: None for value in few_used for op in (value.op, *value.uses) if op}
-
-
-def _invalidity(op: Op) -> str | None:
-    if op.next is not None and op.has_trait("Terminator"):
-        return f"'{op.name}' must be the last op of its block"
-    return verify.check_form(op) or verify.check_types(op) or verify.check_context(op)
+        self._made.extend(changes)
+        changes.clear()
 
 
 def _add_in_postorder(parent: Op, ops: list[Op]) -> None:
@@ -274,24 +315,3 @@ def _add_in_postorder(parent: Op, ops: list[Op]) -> None:
                     _add_in_postorder(op, ops)
                 ops.append(op)
                 op = op.next
-
-
-def _reach(program: Program) -> int:
-    """How many producers deep the matcher looks."""
-    depths = [0] * len(program.matcher.registers)
-    for load in filter(attrgetter("results"), program.matcher.code):
-        if args := load.args:
-            depths[load.results[0]] = depths[args[0]] + (load.opcode == "get_defining_op")
-    return max(depths)
-
-
-def _looks_around(program: Program) -> bool:
-    """Whether a match can depend on anything but the root and its producers."""
-    return _uses(program.matcher.code, ("get_users", "apply_constraint")) or any(
-        _uses(function.code, ("apply_rewrite", "apply_constraint", "get_users", "get_defining_op"))
-        for function in program.rewriters
-    )
-
-
-def _uses(code: Iterable[Sequence[object]], opcodes: tuple[str, ...]) -> bool:
-    return not set(opcodes).isdisjoint(map(itemgetter(0), code))

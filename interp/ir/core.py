@@ -349,11 +349,12 @@ class Region:
 class Changes:
     """What rewriters have done to the IR, for those who look only at that. Entries may repeat."""
 
-    __slots__ = ("altered", "erased", "released", "shrunk", "touched")
+    __slots__ = ("altered", "erased", "released", "shrunk", "to_verify", "touched")
 
     def __init__(self) -> None:
         self.touched: list[Op] = []  # created or changed
-        self.altered: list[Op] = []  # the touched ops that must be verified again
+        self.to_verify: list[Op] = []  # besides the altered: new ops, and those that hold them
+        self.altered: list[Op] = []  # the touched ops that may have other attributes or types
         self.erased: list[Op] = []  # each keeps its last operands
         self.released: list[Value] = []  # those that an op stopped using, though it stays
         self.shrunk: list[Block] = []  # those that lost an op or an argument
@@ -363,6 +364,7 @@ class Changes:
 
     def extend(self, other: Changes) -> None:
         self.touched += other.touched
+        self.to_verify += other.to_verify
         self.altered += other.altered
         self.erased += other.erased
         self.released += other.released
@@ -370,6 +372,7 @@ class Changes:
 
     def clear(self) -> None:
         self.touched.clear()
+        self.to_verify.clear()
         self.altered.clear()
         self.erased.clear()
         self.released.clear()

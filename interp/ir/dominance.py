@@ -32,6 +32,9 @@ class Dominance:
     def forget(self, region: Region) -> None:
         self._trees.pop(region, None)
 
+    def clear(self) -> None:
+        self._trees.clear()
+
     def reaches(self, value: Value, user: Op) -> bool:
         """Whether `user` may have `value` as an operand."""
         home = value.block

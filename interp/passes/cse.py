@@ -10,13 +10,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from interp.ir.core import Block, Module, Op, Region, Value
 from interp.ir.dominance import is_graph
 from interp.ir.symbols import Symbols, symbol_name
-from interp.ir.types import FloatType, IndexType, IntegerType, element_type
-from interp.passes.equality import Keys, outline
+from interp.passes.equality import Keys, is_constant, operand_key
 from interp.passes.summary import summarise
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
 from interp.tables.captures import Captures, captures_of
-from interp.tables.hooks import hooks_of, is_executable
+from interp.tables.hooks import is_executable
 
 _Table = dict[Hashable, Op]
 
@@ -34,25 +33,6 @@ def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
         "ops merged": merger.merged,
         "constants shared": shared,
     }
-
-
-def _is_constant(op: Op) -> bool:
-    return not op.operands and not op.regions and op.has_trait("ConstantLike")
-
-
-def _commutes(op: Op) -> bool:
-    """Whether swapping its two operands leaves the result the same, but for which NaN it is.
-
-    A minimum or maximum may give the first of two zeros, and a complex product may be fused.
-    """
-    if len(op.operands) != 2 or not op.has_trait("Commutative"):
-        return False
-    left, right = op.operands
-    if left.type is not right.type:
-        return False
-    if isinstance(element := element_type(left.type), FloatType):
-        return op.name in hooks_of(op.name).commutative_on_floats
-    return isinstance(element, IntegerType | IndexType)
 
 
 class _Merger:
@@ -119,8 +99,8 @@ class _Merger:
         self._kept += 1
         if not self._is_mergeable(op):
             return False
-        table = constants if _is_constant(op) else values
-        operands = frozenset(op.operands) if _commutes(op) else op.operands
+        table = constants if is_constant(op) else values
+        operands = operand_key(op, op.operands)
         key: Hashable = self._keys.signature(op.signature), operands, len(op.regions)
         if op.regions:
             # An outline costs time for each op inside, at every level of nesting. So ops are
@@ -128,8 +108,8 @@ class _Merger:
             key = key, self._kept - before
             if (earlier := table.get(key)) is not None:
                 if earlier not in self._outlines:
-                    self._outlines[earlier] = self._outline(earlier)
-                if (own := self._outline(op)) != self._outlines[earlier]:
+                    self._outlines[earlier] = self._keys.outline(earlier)
+                if (own := self._keys.outline(op)) != self._outlines[earlier]:
                     key = own
         first = table.setdefault(key, op)
         if first is op:
@@ -138,9 +118,6 @@ class _Merger:
         self._replacements.update(zip(op.results, first.results, strict=True))
         self._kept = before
         return True
-
-    def _outline(self, op: Op) -> Hashable:
-        return outline(op, lambda inner: self._keys.signature(inner.signature))
 
     def _update_operands(self, op: Op) -> None:
         """All at once, as replacing them one by one is quadratic in a long list."""
@@ -205,7 +182,7 @@ def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
     stack = [top]
     while stack:
         op = stack.pop()
-        if _is_constant(op):
+        if is_constant(op):
             yield op
         elif op.regions and captures_of(op) is Captures.NOTHING:
             closed += op.regions

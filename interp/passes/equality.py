@@ -11,10 +11,41 @@ from collections.abc import Callable, Hashable
 from interp.ir.attributes import Attribute, DictAttr
 from interp.ir.core import Block, Op, Signature
 from interp.ir.dense import DenseAttr
+from interp.ir.types import FloatType, IndexType, IntegerType, element_type
+from interp.tables.hooks import hooks_of
 
 
-def outline(op: Op, label: Callable[[Op], Hashable]) -> tuple[Hashable, ...]:
-    """An entry for the op and for each inside it. `label` stands for all but an op's wiring."""
+def is_constant(op: Op) -> bool:
+    return not op.operands and not op.regions and op.has_trait("ConstantLike")
+
+
+def operand_key(op: Op, operands: tuple[Hashable, ...]) -> Hashable:
+    """`operands` stand for the op's own. The key leaves out their order if that does not matter."""
+    return frozenset(operands) if _commutes(op) else operands
+
+
+def _commutes(op: Op) -> bool:
+    """Whether swapping its two operands leaves the result the same, but for which NaN it is.
+
+    A minimum or maximum may give the first of two zeros, and a complex product may be fused.
+    """
+    if len(op.operands) != 2 or not op.has_trait("Commutative"):
+        return False
+    left, right = op.operands
+    if left.type is not right.type:
+        return False
+    if isinstance(element := element_type(left.type), FloatType):
+        return op.name in hooks_of(op.name).commutative_on_floats
+    return isinstance(element, IntegerType | IndexType)
+
+
+def outline(
+    op: Op, label: Callable[[Op], Hashable], commuting: bool = False
+) -> tuple[Hashable, ...]:
+    """An entry for the op and for each inside it. `label` stands for all but an op's wiring.
+
+    With `commuting`, the order of a commutative op's operands is left out.
+    """
     ops = op.walk()
     numbers: dict[object, int] = {}
     for inner in ops:
@@ -24,16 +55,13 @@ def outline(op: Op, label: Callable[[Op], Hashable]) -> tuple[Hashable, ...]:
             for block in region.blocks:
                 for defined in (block, *block.arguments):
                     numbers[defined] = len(numbers)
-    return tuple(
-        [
-            (
-                label(inner),
-                tuple([numbers.get(used, used) for used in (*inner.operands, *inner.successors)]),
-                tuple([tuple(map(_block_shape, region.blocks)) for region in inner.regions]),
-            )
-            for inner in ops
-        ]
-    )
+    entries = []
+    for inner in ops:
+        used = tuple([numbers.get(one, one) for one in (*inner.operands, *inner.successors)])
+        wiring = operand_key(inner, used) if commuting and not inner.successors else used
+        shapes = [tuple(map(_block_shape, region.blocks)) for region in inner.regions]
+        entries.append((label(inner), wiring, *shapes))
+    return tuple(entries)
 
 
 def _block_shape(block: Block) -> Hashable:
@@ -58,6 +86,10 @@ class Keys:
             held = self.attribute(signature.properties), self.attribute(signature.discardable)
             self._signatures[signature] = signature.name, held, signature.result_types
         return self._signatures[signature]
+
+    def outline(self, op: Op) -> Hashable:
+        """Equal for ops that --cse may merge."""
+        return outline(op, lambda inner: self.signature(inner.signature), commuting=True)
 
     def attribute(self, attribute: Attribute) -> Hashable:
         if not attribute.deferred:

@@ -71,6 +71,7 @@ class Rewriter:
         self._at_implied = False
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
+        self._well_formed: set[tuple[Signature, int, int]] = set()
         self._regions: Regions | None = None
 
     @property
@@ -182,13 +183,21 @@ class Rewriter:
         if op.signature.info is not None:
             if op.signature.info.regions:
                 self.regions.expect(op)
-            elif problem := verify.check_form(op):
-                raise RewriteError(problem, op)
-            self.altered.append(op)
+            else:
+                self._check_form(op)
+            self.changes.to_verify.append(op)
         if (owner := block.region.op) is not None:
-            self.altered.append(owner)  # its body may not take such an op, or one more
+            self.changes.to_verify.append(owner)  # its body may not take such an op, or one more
         self.module.modified[op] = None
         self.touched.append(op)
+
+    def _check_form(self, op: Op) -> None:
+        """Of a new op without regions."""
+        form = op.signature, len(op.operands), len(op.successors)
+        if form not in self._well_formed:
+            if problem := verify.check_form(op):
+                raise RewriteError(problem, op)
+            self._well_formed.add(form)
 
     def _link(self, op: Op, block: Block) -> None:
         following = self._before

@@ -5,15 +5,15 @@ read ─► inline ─► rules ─► dce ─► cse ─► dedup ─► print
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import cycle
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from interp.driver.control import Listener
 from interp.driver.greedy import Driver, MachineFactory
-from interp.ir.core import Module
+from interp.ir.core import Changes, Module
+from interp.passes.loop import Action, Step, run_to_fixed_point
 from interp.support.diagnostics import Diagnostic, Source, error
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
@@ -28,11 +28,17 @@ if TYPE_CHECKING:
 
 Rules = RuleSet | Path | list[Path] | tuple[Path, ...]
 
-Step = Callable[[], bool]
-"""Runs the rules or one clean-up until it has nothing left to do. Says whether the IR changed."""
+Counts = dict[str, int]
+"""What a clean-up did, for `Stats`. Among them is "changes"."""
 
-Cleanup = Callable[[Module], dict[str, int]]
-"""Gives its counts for `Stats`, among them "changes"."""
+
+class Cleanup(NamedTuple):
+    """Only `run` is needed. The other fields save time: see `Step`."""
+
+    name: str
+    run: Callable[[Module], Counts]
+    follower: Callable[[Module], Callable[[Changes], Counts]] | None = None
+    harmless_to: tuple[str, ...] = ()
 
 
 class Options(TypedDict, total=False):
@@ -113,30 +119,48 @@ class Job:
 
     def transform(self, driver: Driver) -> bool:
         """Run the rules and the clean-ups to a fixed point, and say whether the IR changed."""
-        steps: list[Step] = []
+        steps = list(map(self._cleanup_step, _cleanups(self.options)))
+        if driver.machines:
+            is_alone = not (steps or self.options.get("inline"))
+            steps.insert(0, self._rules_step(driver, is_alone))
         if self.options.get("inline"):
             from interp.passes.inline import Inliner
 
-            steps.append(partial(self._clean_up, "inline", Inliner(self.rules.programs)))
-        if driver.machines:
-            steps.append(partial(self._apply_rules, driver))
-        for name, cleanup in _cleanups(self.options):
-            steps.append(partial(self._clean_up, name, cleanup))
-        changed = _run_in_turn(steps)
+            steps.insert(0, self._cleanup_step(Cleanup("inline", Inliner(self.rules.programs))))
+        with headroom, self.rules.adding_excerpts():
+            changed = run_to_fixed_point(self.document.module, steps)
         for machine, counts in driver.fired.items():
             for rule, count in zip(machine.program.rules, counts, strict=True):
                 self.stats.rules[rule.name] += count
         return changed
 
-    def _apply_rules(self, driver: Driver) -> bool:
-        with self._timed("rules"), self.rules.adding_excerpts():
-            return driver.run()
+    def _rules_step(self, driver: Driver, is_alone: bool) -> Step:
+        def run(changes: Changes) -> bool:
+            with self._timed("rules"):
+                return driver.run(None if is_alone else changes)
 
-    def _clean_up(self, name: str, cleanup: Cleanup) -> bool:
-        with self._timed(name):
-            counts = cleanup(self.document.module)
-        add_to(self.stats.cleanups.setdefault(name, {}), counts)
-        return counts["changes"] > 0
+        def follow(changes: Changes) -> bool:
+            with self._timed("rules"):
+                return driver.follow(changes)
+
+        return Step("rules", run, lambda: follow)
+
+    def _cleanup_step(self, cleanup: Cleanup) -> Step:
+        module, (name, run, follower, harmless_to) = self.document.module, cleanup
+
+        def counted(action: Callable[[Changes], Counts], changes: Changes) -> bool:
+            with self._timed(name):
+                counts = action(changes)
+            add_to(self.stats.cleanups.setdefault(name, {}), counts)
+            return counts["changes"] > 0
+
+        def start_following() -> Action:
+            assert follower is not None
+            with self._timed(name):
+                return partial(counted, follower(module))
+
+        whole = partial(counted, lambda _: run(module))
+        return Step(name, whole, start_following if follower else None, harmless_to)
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:
@@ -146,36 +170,24 @@ class Job:
         add_to(self.stats.seconds, {name: time.perf_counter() - began})
 
 
-def _run_in_turn(steps: Sequence[Step]) -> bool:
-    """Go round the steps until none has anything left to do. Say whether any changed the IR."""
-    changed = False
-    finished = 0  # how many steps are known to have nothing left to do
-    for step in cycle(steps):
-        if step():
-            changed = True
-            finished = 1  # only this one: it may have made work for the others
-        else:
-            finished += 1
-        if finished == len(steps):
-            break
-    return changed
-
-
-def _cleanups(options: Options) -> Iterator[tuple[str, Cleanup]]:
-    """The clean-ups that were asked for, in order. Each is imported only then."""
+def _cleanups(options: Options) -> Iterator[Cleanup]:
+    """The clean-ups that follow the rules, in order. Each is imported only if it is asked for."""
     collectives = options.get("dce_collectives", False)
     if options.get("dce") or collectives:
         from interp.passes.dce import eliminate_dead_code
+        from interp.passes.nearby import NearbyDeadCode
 
-        yield "dce", lambda module: eliminate_dead_code(module, collectives)
+        yield Cleanup("dce", partial(eliminate_dead_code, collectives=collectives), NearbyDeadCode)
     if options.get("cse"):
         from interp.passes.cse import eliminate_common_subexpressions
+        from interp.passes.nearby import NearbyDuplicates
 
-        yield "cse", eliminate_common_subexpressions
+        # The op that stays uses all that its duplicate used.
+        yield Cleanup("cse", eliminate_common_subexpressions, NearbyDuplicates, ("dce",))
     if options.get("dedup"):
         from interp.passes.dedup import deduplicate
 
-        yield "dedup", deduplicate
+        yield Cleanup("dedup", deduplicate)
 
 
 def check_options(rules: RuleSet, options: Options) -> None:

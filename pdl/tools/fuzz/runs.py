@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from interp.bytecode.program import RuleInfo
+from interp.driver.budget import LoopError
 from interp.driver.control import Listener, Match, Policy
-from interp.driver.greedy import Driver, LoopError
+from interp.driver.greedy import Driver
 from interp.ir.core import Module, Op
 from interp.rewrite.rewriter import ENDLESS_GROWTH
 from interp.support.diagnostics import PdlError, Source

@@ -1,0 +1,134 @@
+"""Counting rewrites, to stop rules that loop and to notice rules that repeat their work.
+
+A new op stands at the place of the root that it was made for, so rewrites are counted by place.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from interp.bytecode.program import place_of
+from interp.driver.control import Match
+from interp.ir.core import Module, Op
+from interp.support.diagnostics import PdlError, Place, error, note
+from interp.vm.machine import Machine
+
+_BASE = 10_000
+_PER_OP = 20
+_MOST_FOR_PAIRS = 100_000  # rules that sort or reassociate may need a rewrite for each pair of ops
+_RECENT = 500  # rewrites that an error about a loop looks back on
+
+_OFTEN = 8  # a place that is rewritten more often, or an op that is touched more often, is busy
+_STRETCH = 50_000  # rewrites at busy places, between two checks for a loop
+_TOUCHES_PER_REWRITE = 8  # visiting so many ops takes about as long as a rewrite
+_MOST_REPEATED = 1000  # steps that a rule may repeat before it counts as climbing
+
+Rule = tuple[Machine, int]
+
+
+class LoopError(PdlError):
+    """The rules did not reach a fixed point within the budget."""
+
+
+def _allowed_for(op_count: int, most_for_pairs: int) -> int:
+    pairs = op_count * (op_count - 1) // 2
+    return _BASE + _PER_OP * op_count + min(pairs, most_for_pairs)
+
+
+class Budget:
+    """The rewrites of one driver.
+
+    `climbing` has the rules that work their way up a chain of ops once for each of its links: they
+    rewrite one place again and again, each time with another producer, or they hand the same users
+    on from value to value. From the top of the chain down, each link takes one step.
+    """
+
+    def __init__(self, module: Module, machines: Sequence[Machine], limit: int | None) -> None:
+        self.spent = 0
+        self.climbing: set[Rule] = set()
+        self._module = module
+        self._machines = machines
+        self._is_default = limit is None
+        self._limit = limit or 0
+        self._recent: deque[Rule] = deque(maxlen=_RECENT)
+        self._rewrites_at: dict[int, int] = {}
+        self._matched_at: dict[int, set[int]] = {}  # the places that a busy one has matched
+        self._touches: dict[Op, int] = {}  # by rewrites that touch many ops
+        self._repeated: dict[Rule, int] = {}
+        self._stretch = _Stretch(0)
+
+    def allow_for(self, op_count: int) -> None:
+        """Set the default limit, unless there is one already."""
+        if self._is_default and not self._limit:
+            self._limit = _allowed_for(op_count, _MOST_FOR_PAIRS)
+
+    def spend(self, match: Match, root: Op, touched: Sequence[Op]) -> bool:
+        """Count a rewrite, and say whether its place is busy. Raises `LoopError`."""
+        self.spent += 1
+        times = self._rewrites_at[root.start] = self._rewrites_at.get(root.start, 0) + 1
+        if len(touched) > _OFTEN:
+            self._count_touches(match, touched)
+        if times <= _OFTEN and self.spent + _RECENT <= self._limit:
+            return False
+        self._recent.append((match.machine, match.found.rule))
+        if self.spent > self._limit:
+            raise self._loop_error(root, self._limit)
+        if times > _OFTEN:
+            self._count_busy(match, root, touched)
+        return times > _OFTEN
+
+    def _count_touches(self, match: Match, touched: Sequence[Op]) -> None:
+        touches, repeated = self._touches, 0
+        for op in dict.fromkeys(touched):
+            times = touches[op] = touches.get(op, 0) + 1
+            repeated += times > _OFTEN
+        if repeated > _OFTEN:
+            self._repeat(match, repeated)
+
+    def _count_busy(self, match: Match, root: Op, touched: Sequence[Op]) -> None:
+        places = {op.start for op in match.found.ops}
+        matched = self._matched_at.setdefault(root.start, set())
+        if not places <= matched:
+            matched |= places
+            if len(matched) > _OFTEN:
+                self._repeat(match, 1)
+        stretch = self._stretch
+        stretch.places |= places
+        stretch.rewrites += 1
+        stretch.cost += 1 + len(touched) // _TOUCHES_PER_REWRITE
+        if stretch.cost > _STRETCH and stretch.rewrites >= _RECENT:
+            # Among themselves, the ops of a stretch get no more than a file of that size would.
+            elsewhere = self.spent - stretch.began - stretch.rewrites
+            allowed = _allowed_for(len(stretch.places) + elsewhere, stretch.cost)
+            if self._is_default and stretch.cost > allowed:
+                raise self._loop_error(root, self.spent)
+            self._stretch = _Stretch(self.spent)
+
+    def _repeat(self, match: Match, steps: int) -> None:
+        rule = match.machine, match.found.rule
+        self._repeated[rule] = self._repeated.get(rule, 0) + steps
+        if self._repeated[rule] > _MOST_REPEATED:
+            self.climbing.add(rule)
+
+    def _loop_error(self, op: Op, rewrites: int) -> PdlError:
+        recent = set(list(self._recent)[len(self._recent) // 2 :])
+        places: dict[tuple[str, Place], None] = {}
+        for machine, index in sorted(recent, key=lambda r: (self._machines.index(r[0]), r[1])):
+            rule = machine.program.rules[index]
+            places[rule.name, place_of(machine.program, rule.origin)] = None
+        names = ", ".join([name for name, _ in places])
+        message = f"no fixed point after {rewrites} rewrites; these rules are still firing: {names}"
+        notes = [note(f"rule {name} is here", place) for name, place in list(places)[:8]]
+        notes.append(note("if the rules do end, allow more with --max-rewrites"))
+        return LoopError(*error(message, self._module.place(op), None, notes).diagnostics)
+
+
+class _Stretch:
+    """A run of rewrites at busy places."""
+
+    def __init__(self, began: int) -> None:
+        self.began = began  # rewrites before it, at any place
+        self.rewrites = 0
+        self.cost = 0  # more than `rewrites`, where they touch many ops
+        self.places: set[int] = set()  # of the ops that they matched
