@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from interp.driver.control import Listener, Match
 from interp.ir.core import CREATED, Module, Op, Region
+from interp.ir.symbols import is_function
 from interp.support.diagnostics import Place, counted, printable, shorten
 from interp.text.printer import Printer
 
 _MOST_USERS = 3
+_MOST_IN_BODY = 12
 _LONGEST_LINE = 240
 
 
@@ -63,18 +65,36 @@ class Tracer(Listener):
 
     def _lines(self, ops: Iterable[Op]) -> tuple[str, ...]:
         alive = [op for op in dict.fromkeys(ops) if op.block is not None]
-        return tuple(map(self._printer.line, sorted(alive, key=lambda op: (op.start, op.rank))))
+        alive.sort(key=lambda op: (op.start, op.rank))
+        return tuple([line for op in alive for line in (self._printer.line(op), *self._body(op))])
+
+    def _body(self, op: Op) -> list[str]:
+        """The first ops inside an op that a rule has made, as the input does not show them."""
+        inner = op.walk()[1:] if op.origin == CREATED else []
+        depths = {op: 0}
+        lines = []
+        for one in inner[:_MOST_IN_BODY]:
+            depths[one] = depths[one.parent or op] + 1
+            lines.append("  " * depths[one] + self._printer.line(one))
+        if len(inner) > _MOST_IN_BODY:
+            lines.append(f"  and {counted(len(inner) - _MOST_IN_BODY, 'more op')}")
+        return lines
 
     def before(self, match: Match, root: Op) -> None:
         self._before = self._lines([root, *match.found.ops])
 
     def after(self, match: Match, root: Op) -> None:
         touched = list(dict.fromkeys(match.machine.rewriter.touched))
+        holders = [op for op in touched if op.origin == CREATED and op.regions]
+        inside = {op for holder in holders for op in holder.walk()[1:]}
+        touched = [op for op in touched if op not in inside]
+        functions = [op for op in touched if op.origin == CREATED and is_function(op)]
+        touched = [op for op in touched if op not in functions]
         users = [op for op in touched if op.origin != CREATED or op.start != root.start]
         created = [op for op in touched if op.origin == CREATED and op.start == root.start]
         if any(value.name and value.uses for op in created for value in op.results):
             users = []  # the new values took over the old names, so the users read as before
-        after = self._lines([root, *match.found.ops, *created, *users[:_MOST_USERS]])
+        after = self._lines([root, *match.found.ops, *functions, *created, *users[:_MOST_USERS]])
         place = self._module.place(root)
         more_users = len(users[_MOST_USERS:])
         self._report(TraceStep(match.rule.name, place, self._before, after, more_users))

@@ -91,6 +91,9 @@ class Hooks:
     commutative_on_floats: Collection[str] = ()
     """`Commutative` ops whose float operands can be swapped, but for which NaN comes out."""
 
+    permissions: Collection[str] = ()
+    """Optional attributes that only allow optimisations, so that an op may safely lose them."""
+
     # Regions and branches
 
     def captures(self, op: Op) -> Captures | None:

@@ -17,6 +17,7 @@ def _sum_and_carry(operands: Types, _: DictAttr) -> Types | None:
 class ArithHooks(Hooks):
     result_type_rules = MappingProxyType({"arith.addui_extended": _sum_and_carry})
     commutative_on_floats = ("arith.addf", "arith.mulf")
+    permissions = ("fastmath", "overflowFlags", "isExact")
 
 
 HOOKS = ArithHooks()

@@ -111,7 +111,14 @@ class Watcher(Listener):
             message = "the rule matched, but its rewrite stopped the run with an error"
             self._end_attempt("failed", message)
         for pending in self._pending_at(self._pending):
-            self._report_lost(pending, "unreached", "the run stopped before the driver came to it")
+            if pending.root in self._driver.rewriter.sealed:
+                reason = "rules leave the body of an outlined function or a decomposition alone"
+                self._report_lost(pending, "unreached", reason)
+            elif pending.root.block is None and not self.errors:
+                self._report_lost(pending, "taken", "a clean-up removed this op first")
+            else:
+                reason = "the run stopped before the driver came to it"
+                self._report_lost(pending, "unreached", reason)
 
     def _entry(self, match: Match) -> WatchedRule:
         return self._entries[match.machine][match.found.rule]
@@ -128,6 +135,8 @@ class Watcher(Listener):
     # What the driver reports
 
     def visited(self, op: Op, matches: Sequence[Match]) -> None:
+        if op in self._driver.rewriter.sealed:
+            return
         self._matches = {self._entry(match): match.found.ops for match in matches}
         for pending in self._pending_at([op]):
             if pending.root is op and pending.entry not in self._matches:

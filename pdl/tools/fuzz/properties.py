@@ -10,6 +10,7 @@ from attrs import evolve
 from interp.bytecode import pdlc
 from interp.bytecode.program import Program
 from interp.driver.greedy import Driver
+from interp.driver.sealed import sealed_ops
 from interp.ir.core import Module, Op
 from interp.natives.binding import Natives
 from interp.passes.equality import outline
@@ -36,7 +37,9 @@ _CLEANUPS: tuple[Options, ...] = (
     {"dce": True},
     {"cse": True},
     {"dedup": True},
+    {"inline": True},
     {"dce": True, "cse": True, "dedup": True},
+    {"inline": True, "dce": True, "cse": True, "dedup": True},
 )
 
 
@@ -156,7 +159,10 @@ def reaches_fixed_point(case: Case, _: Processes) -> None:
     except PdlError:
         return  # a rule is not valid for this IR
     _require_prints_back(job.document.module)
-    left = [one for one in _reference_matches(case.rule_file(), job.document.module.ops()) if one]
+    ops = job.document.module.ops()
+    sealed = sealed_ops(ops, with_decompositions=False)
+    matches = zip(ops, _reference_matches(case.rule_file(), ops), strict=True)
+    left = [found for op, found in matches if found and op not in sealed]
     _require_equal([], left, "rules still match when the driver has stopped")
 
 

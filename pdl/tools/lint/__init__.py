@@ -8,6 +8,7 @@ A finding that says "never" or "always" is proved; natives are opaque, so the ot
     rivals      duplicates, rules that are always beaten, and ties
     loops       rules that rematch their own output, or undo each other
     single      faults of one rule: conflicts, unknown names
+    building    new ops that lack a body, or lose attributes
     departures  rules that MLIR 22 reads otherwise
     findings    the codes, and the comments that silence them
 """
@@ -24,7 +25,7 @@ from interp.tables.table import Table
 from pdl.loading.read import compile_read, open_rules, read_rules
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths
 from pdl.rules.model import RuleFile
-from pdl.tools.lint import departures, loops, rivals, single
+from pdl.tools.lint import building, departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
 from pdl.tools.lint.index import ranked_variants
 from pdl.tools.written import as_written
@@ -77,6 +78,7 @@ def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) 
         single.check_file(file, written, findings)
         possible = [rule for rule in written if single.check(rule, dialects, findings)]
         for rule in written:
+            building.check(rule, dialects, findings)
             departures.check(rule, dialects, findings, mlir)
         firing = rivals.check(ranked_variants(possible), dialects, findings)
         loops.check(firing, dialects, findings)

@@ -17,6 +17,7 @@ CODES = (
     "duplicate", "shadowed", "overlap", "never-matches", "self-loop", "cycle", "unknown-op",
     "unknown-attribute", "unused-variable", "mlir-groups", "mlir-repeat", "mlir-literal",
     "mlir-any-order", "mlir-result-types", "mlir-built-twice", "compiler", "bad-comment",
+    "missing-region", "dropped-attribute",
 )  # fmt: skip
 
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|//(?:[/ \t]*+pdl-lint:([^\r\n]*+)|[^\r\n]*+)')

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
+from pdl.tools.fuzz.generate.building import INCLUDE, building_steps
 from pdl.tools.fuzz.generate.dice import Dice
 
 _NAMES = ("toy.a", "toy.b", "toy.c", "toy.d")
@@ -36,6 +37,8 @@ Constraint IsLess(lhs: Attr, rhs: Attr);
 def random_rules(dice: Dice, max_rules: int, natives: bool = True, departures: bool = True) -> str:
     """The patterns are R0, R1 and so on. The arguments are those of `pdl.strategies.rules`."""
     texts = [_NATIVES] if natives else []
+    if natives and departures:
+        texts.insert(0, INCLUDE)
     tapes: list[list[int]] = []
     while not tapes or (len(tapes) < max_rules and dice.chance(80)):
         # Repeating an earlier rule's first rolls repeats the start of its match.
@@ -188,6 +191,9 @@ class _Writer:
         steps = []
         if dice.chance(25):
             steps.append(f'let first = {self._new(names, values)} -> (type<"i32">);')
+            values = ["first.0", *values]
+        elif self._natives and self._departures and dice.chance(25):
+            steps += building_steps(dice, names, values)
             values = ["first.0", *values]
         return [*steps, f"replace {root.variable} with {self._new(names, values)};"]
 
