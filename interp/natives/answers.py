@@ -9,9 +9,9 @@ from operator import attrgetter
 
 from interp.bytecode.program import OP, OPS, VALUE, VALUES, RegisterValue
 from interp.ir.attributes import Attribute
-from interp.ir.core import Op, Value
+from interp.ir.core import Op
 from interp.natives.binding import Bound
-from interp.natives.declare import Reads
+from interp.natives.declare import ConstantLookup, Reads
 
 _Answer = tuple[RegisterValue, ...] | None
 
@@ -43,7 +43,7 @@ def remembered(
     if any(kind in _KEYS for kind in result_kinds):
         return function
     if reads.constant is not None:
-        return _by_constant(function, reads.constant.find)
+        return _by_constant(function, reads.constant)
     if reads.extent in ("producers", "users"):
         return function
     if any(kind in _KEYS for kind in arg_kinds):
@@ -91,11 +91,11 @@ def _by_signatures(function: Bound, kinds: Sequence[str]) -> Bound:
     return call
 
 
-def _by_constant(function: Bound, find: Callable[[Value], Attribute | None]) -> Bound:
+def _by_constant(function: Bound, lookup: ConstantLookup) -> Bound:
     table = _Table()
 
     def call(value: RegisterValue, *others: RegisterValue) -> _Answer:
-        held = find(value)
+        held = lookup.find(value, [])
         if held is None:
             return None
         key = held, value.type, others

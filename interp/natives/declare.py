@@ -34,7 +34,7 @@ users: the uses of every value that it reaches so, and the signatures of their o
 class ConstantLookup(NamedTuple):
     """How to find the constant behind a value, and which producers can have one behind them."""
 
-    find: Callable[[Value], Attribute | None]
+    find: Callable[[Value, list[Op]], Attribute | None]  # adds the ops on the way to the list
     may_find: Callable[[Op], bool]  # by the op's name
 
 

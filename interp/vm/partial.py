@@ -29,6 +29,7 @@ from interp.vm.matching import END, Decoder
 
 _DEFERRABLE = CONSTANTS | PART_LOADS
 _NO_REGISTER = -1
+ROOT = 0  # the register of the root op
 
 
 class _Inexact(Enum):
@@ -67,24 +68,26 @@ class PartialEvaluator:
         self._code = decoder.code
         self._kinds = decoder.function.registers
         self._definitions = decoder.definitions
-        self._stops: dict[int, tuple[int, int]] = {END: (END, _NO_REGISTER)}  # results of `_stop`
+        self._stops: dict[int, tuple[int, int]] = {END: (END, _NO_REGISTER)}  # results of `stop`
 
     def skip(self, at: int, sample: Sample) -> int:
         """The first place from `at` on whose outcome the sample does not decide."""
         stops, register = self._stops, sample.register
         while True:
-            at, subject = stops.get(at) or self._stop(at)
-            if subject != register or (target := self._decide(self._code[at], sample)) is None:
+            at, subject = stops.get(at) or self.stop(at)
+            if subject != register or (target := self.decide(self._code[at], sample)) is None:
                 return at
             at = target
 
     def subject(self, at: int) -> int:
         """The register of the op that the next test asks about; negative if there is none."""
-        _, subject = self._stops.get(at) or self._stop(at)
+        _, subject = self.stop(at)
         return subject
 
-    def _stop(self, start: int) -> tuple[int, int]:
+    def stop(self, start: int) -> tuple[int, int]:
         """The first place past branches and deferred loads, and the subject of a test there."""
+        if start in self._stops:
+            return self._stops[start]
         at, code, subject = start, self._code, _NO_REGISTER
         while True:
             opcode = code[at].opcode
@@ -97,7 +100,7 @@ class PartialEvaluator:
         if opcode in TESTS:
             for register in code[at].args:
                 # Of two ops, the producer has the higher register.
-                if (owner := self._owner(register)) > subject:
+                if (owner := self.owner(register)) > subject:
                     subject = owner
         stop = self._stops[start] = (END if opcode == "finalize" else at), subject
         return stop
@@ -116,7 +119,7 @@ class PartialEvaluator:
         args = load.args
         return not args or self._kinds[args[0]] == OP or self.is_deferred(self.load(args[0]))
 
-    def _owner(self, register: int) -> int:
+    def owner(self, register: int) -> int:
         """The register of the op that this one holds, or holds a part of."""
         while self._kinds[register] != OP:
             load = self.load(register)
@@ -124,6 +127,12 @@ class PartialEvaluator:
                 return _NO_REGISTER
             register = load.args[0]
         return register
+
+    def root_operand(self, register: int) -> int | None:
+        """Which operand of the root a register holds."""
+        load = self.load(register)
+        is_operand = load is not None and load.opcode == "get_operand" and load.args[0] == ROOT
+        return load.as_index if load and is_operand else None
 
     def deferred_loads(self, registers: Sequence[int]) -> list[int]:
         """The places of the deferred loads that these registers need, in order."""
@@ -136,7 +145,7 @@ class PartialEvaluator:
 
     # Deciding tests
 
-    def _decide(self, test: Instruction, sample: Sample) -> int | None:
+    def decide(self, test: Instruction, sample: Sample) -> int | None:
         """Where a test leads for all ops like the sample, if that is one place."""
         opcode = test.opcode
         assert opcode in TESTS

@@ -18,13 +18,14 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, RegisterValue
+from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
 
 if TYPE_CHECKING:
     from interp.natives.binding import Bound
-    from interp.natives.declare import Reads
+    from interp.natives.declare import ConstantLookup, Reads
     from interp.vm.machine import Machine
 
 _FEW_USERS = 16  # where the reach is not exact, a value with more is left to the full sweep
@@ -57,18 +58,29 @@ class Watcher:
 
         def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
             ops, values = within(reads, args)
-            root = self._registers[0]
-            self.inspected.update(ops)  # the matcher may go on from a value that it returns
-            for op in ops:
-                self.roots_of.setdefault(op, []).append(root)
+            self._note(ops)
             answer = function(*args)
             if reads.extent == "users":
+                root = self._registers[0]
                 made = _Call(function, args, answer)
                 for value in [*values, *[result for op in ops for result in op.results]]:
                     self._calls_on.setdefault(value, {}).setdefault(made, []).append(root)
             return answer
 
         return call
+
+    def constant_behind(self, lookup: "ConstantLookup", value: Value) -> Attribute | None:
+        passed: list[Op] = []
+        held = lookup.find(value, passed)
+        if passed:
+            self._note(passed)
+        return held
+
+    def _note(self, ops: list[Op]) -> None:
+        root = self._registers[0]
+        for op in ops:
+            self.inspected.add(op)  # the matcher may go on from a value that the constraint returns
+            self.roots_of.setdefault(op, []).append(root)
 
     def roots_misled_about(self, value: Value) -> list[Op]:
         """The roots for which a constraint that read these uses now gives another answer."""

@@ -47,12 +47,14 @@ def may_be_constant(op: Op) -> bool:
     return is_broadcast(op) or _is_constant(op)
 
 
-def _source(value: Value) -> Attribute | None:
+def _source(value: Value, passed: list[Op] | None = None) -> Attribute | None:
     """The constant that all elements of `value` come from. A quantized one has none."""
     op = value.op
     for _ in range(_LONGEST_CHAIN):
         if op is None or not op.operands or not is_broadcast(op):
             break
+        if passed is not None:
+            passed.append(op)
         op = op.operands[0].op
     held = _held_by(op) if op else None
     if held is None or held.type is None:
