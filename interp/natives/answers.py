@@ -1,7 +1,7 @@
 """Remembering what constraints answer, where their declarations show that it cannot change.
 
-A table of answers belongs to one run, and starts again when it is full. It never holds a deferred
-constant, which would be decoded to compare it.
+A table of answers belongs to one run, and starts again when it is full. No key holds a deferred
+constant, which would be decoded to compare it, and no answer holds a large one.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from operator import attrgetter
 from interp.bytecode.program import OP, OPS, VALUE, VALUES, RegisterValue
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op
+from interp.ir.dense import DenseAttr
 from interp.natives.binding import Bound
 from interp.natives.declare import ConstantLookup, Reads
 
@@ -53,8 +54,11 @@ def remembered(
 
 class _Table(dict[object, _Answer]):
     def learn(self, key: object, answer: _Answer, args: Sequence[RegisterValue]) -> _Answer:
-        for item in (*args, *(answer or ())):
-            if _is_deferred(item):
+        for arg in args:
+            if _is_deferred(arg):
+                return answer
+        for result in answer or ():
+            if _is_deferred(result) and not _is_small(result):
                 return answer
         if len(self) >= MOST_ANSWERS:
             self.clear()
@@ -66,6 +70,10 @@ def _is_deferred(item: RegisterValue) -> bool:
     if type(item) is tuple:
         return any(map(_is_deferred, item))
     return isinstance(item, Attribute) and item.deferred
+
+
+def _is_small(result: RegisterValue) -> bool:
+    return isinstance(result, DenseAttr) and result.is_known_splat
 
 
 def _by_arguments(function: Bound) -> Bound:
@@ -99,6 +107,6 @@ def _by_constant(function: Bound, lookup: ConstantLookup) -> Bound:
         if held is None:
             return None
         key = held, value.type, others
-        return table[key] if key in table else table.learn(key, function(value, *others), key)
+        return table[key] if key in table else table.learn(key, function(value, *others), others)
 
     return call

@@ -32,10 +32,14 @@ users: the uses of every value that it reaches so, and the signatures of their o
 
 
 class ConstantLookup(NamedTuple):
-    """How to find the constant behind a value, and which producers can have one behind them."""
+    """How to tell which constant is behind a value.
 
-    find: Callable[[Value, list[Op]], Attribute | None]  # adds the ops on the way to the list
-    may_find: Callable[[Op], bool]  # by the op's name
+    `find` gives None for none, or else a key that only equal constants share. It adds the ops on
+    the way to a list. `may_find` tells by a producer's name whether there can be one.
+    """
+
+    find: Callable[[Value, list[Op]], object]
+    may_find: Callable[[Op], bool]
 
 
 class Reads(NamedTuple):

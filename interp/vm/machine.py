@@ -81,12 +81,13 @@ class Machine:
         reads = self.declared[call.as_call.name]
         if reads is None:
             return bound
+        kinds = self.program.matcher.registers
+        arg_kinds = [kinds[register] for register in call.args]
         if self._hot_after is not None:
-            kinds = self.program.matcher.registers
-            args, results = [kinds[r] for r in call.args], [kinds[r] for r in call.results]
-            bound = remembered(bound, reads, args, results)
+            result_kinds = [kinds[register] for register in call.results]
+            bound = remembered(bound, reads, arg_kinds, result_kinds)
         is_wired = reads.extent in ("producers", "users")
-        return self.watcher.watched(bound, reads) if is_wired else bound
+        return self.watcher.watched(bound, reads, arg_kinds) if is_wired else bound
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""

@@ -15,10 +15,9 @@ near a change, and only a full sweep can tell that there are no others.
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, TypeAlias
 
-from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, RegisterValue
-from interp.ir.attributes import Attribute
+from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, VALUE, RegisterValue
 from interp.ir.core import Op, Value
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
@@ -36,12 +35,8 @@ _EXACT_OPCODES = frozenset([
 ])  # fmt: skip
 
 
-class _Call(NamedTuple):
-    """A call of a constraint, and what it gave."""
-
-    function: object
-    args: tuple[RegisterValue, ...]
-    answer: object
+_Call: TypeAlias = tuple["Bound", tuple[RegisterValue, ...], object]
+"""A constraint, its arguments and its answer. A plain tuple, which is much quicker to make."""
 
 
 class Watcher:
@@ -53,7 +48,7 @@ class Watcher:
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
         self._calls_on: dict[Value, dict[_Call, list[Op]]] = {}  # each with the roots that made it
 
-    def watched(self, function: "Bound", reads: "Reads") -> "Bound":
+    def watched(self, function: "Bound", reads: "Reads", arg_kinds: list[str]) -> "Bound":
         """A constraint that reads producers or users, which now notes what it can reach."""
 
         def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
@@ -61,15 +56,23 @@ class Watcher:
             self._note(ops)
             answer = function(*args)
             if reads.extent == "users":
-                root = self._registers[0]
-                made = _Call(function, args, answer)
                 for value in [*values, *[result for op in ops for result in op.results]]:
-                    self._calls_on.setdefault(value, {}).setdefault(made, []).append(root)
+                    self._note_call(value, (function, args, answer))
             return answer
 
-        return call
+        def call_on_value(value: Value) -> tuple[RegisterValue, ...] | None:
+            answer = function(value)
+            self._note_call(value, (function, (value,), answer))
+            return answer
 
-    def constant_behind(self, lookup: "ConstantLookup", value: Value) -> Attribute | None:
+        # `HasOneUse` is called so often that it pays to leave out the search.
+        is_simple = reads.extent == "users" and not reads.depth and arg_kinds == [VALUE]
+        return call_on_value if is_simple else call
+
+    def _note_call(self, value: Value, call: _Call) -> None:
+        self._calls_on.setdefault(value, {}).setdefault(call, []).append(self._registers[0])
+
+    def constant_behind(self, lookup: "ConstantLookup", value: Value) -> object:
         passed: list[Op] = []
         held = lookup.find(value, passed)
         if passed:
@@ -124,12 +127,12 @@ def within(reads: "Reads", args: Sequence[RegisterValue]) -> tuple[list[Op], lis
 
 
 def _is_outdated(call: _Call) -> bool:
-    for arg in call.args:
+    function, args, answer = call
+    for arg in args:
         if isinstance(arg, Op | Value) and arg.block is None:
             return True
-    assert callable(call.function)
     try:
-        return bool(call.function(*call.args) != call.answer)
+        return function(*args) != answer
     except RewriteError:
         return True  # the matcher will report it, if it still makes the call
 

@@ -18,7 +18,6 @@ from interp.bytecode.program import (
     Instruction,
     RegisterValue,
 )
-from interp.ir.attributes import Attribute
 from interp.ir.core import Value
 from interp.vm.fused import Fused, Link
 from interp.vm.matching import Decoder, Registers, Step
@@ -104,7 +103,7 @@ class SignatureTests:
     )  # fmt: skip
     otherwise: Fused  # for a subject that is missing, or very wide
     constants: Sequence[int]
-    constant_behind: Callable[[Value], Attribute | None]
+    constant_behind: Callable[[Value], object]
     is_read_from: Callable[[int, int], bool]  # of a register, and a place
 
     def __init__(self, link: Link, plan: Callable[[int], Move], start: int, subject: int) -> None:
@@ -130,10 +129,7 @@ class SignatureTests:
         else:
             return self.otherwise
         for index in self.constants:
-            held = self.constant_behind(root.operands[index])
-            if held is not None and held.deferred:
-                return self.otherwise  # comparing it would decode it
-            key += (held,)
+            key += (self.constant_behind(root.operands[index]),)
         following, filled = self.outcomes.get(key) or self._run(registers, key)
         for register, value in filled:
             registers[register] = value

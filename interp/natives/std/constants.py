@@ -30,7 +30,8 @@ SOURCE_DEPTH = _LONGEST_CHAIN + 1  # how many producers up the constant behind a
 
 
 def is_broadcast(op: Op) -> bool:
-    return op.name in hooks_of(op.name).broadcasts
+    name = op.signature.name
+    return name in hooks_of(name).broadcasts
 
 
 def _is_constant(op: Op) -> bool:
@@ -62,7 +63,16 @@ def _source(value: Value, passed: list[Op] | None = None) -> Attribute | None:
     return held if element_type(held.type) is element_type(value.type) else None
 
 
-by_constant = reading_constant(ConstantLookup(_source, may_be_constant))
+def _source_key(value: Value, passed: list[Op]) -> object:
+    held = _source(value, passed)
+    if held is None or not held.deferred:
+        return held
+    if isinstance(held, DenseAttr) and held.is_known_splat:
+        return held.type, held.data
+    return object()  # to compare it would decode it
+
+
+by_constant = reading_constant(ConstantLookup(_source_key, may_be_constant))
 """For a constraint that only asks what constant is behind its first argument."""
 
 
