@@ -11,29 +11,29 @@ from interp.bytecode.program import OP, OPS, VALUE, VALUES, RegisterValue
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op
 from interp.ir.dense import DenseAttr
+from interp.ir.wide import is_wide
 from interp.natives.binding import Bound
-from interp.natives.declare import ConstantLookup, Reads
+from interp.natives.declare import WIRED_KINDS, ConstantLookup, Reads
 
 _Answer = tuple[RegisterValue, ...] | None
 
-MOST_ANSWERS = 1 << 15  # of one constraint
-MOST_OPERANDS = 64  # of an op whose answers are remembered
+_MOST_ANSWERS = 1 << 15  # of one constraint
 
-type_of = attrgetter("type")
+_type_of = attrgetter("type")
 
 
 def _op_key(op: Op) -> object:
-    if len(op.operands) > MOST_OPERANDS:
+    if is_wide(op):
         return object()  # equal to no other: making the key would take longer than the call
-    return op.signature, *map(type_of, op.operands)
+    return op.signature, *map(_type_of, op.operands)
 
 
 # What a constraint that reads only signatures can know of each kind of argument that has wiring.
 _KEYS: dict[str, Callable[[RegisterValue], object]] = {
     OP: _op_key,
-    VALUE: type_of,
+    VALUE: _type_of,
     OPS: lambda ops: tuple(map(_op_key, ops)),
-    VALUES: lambda values: tuple(map(type_of, values)),
+    VALUES: lambda values: tuple(map(_type_of, values)),
 }
 
 
@@ -41,13 +41,13 @@ def remembered(
     function: Bound, reads: Reads, arg_kinds: Sequence[str], result_kinds: Sequence[str]
 ) -> Bound:
     """A constraint that answers from a table, if it can."""
-    if any(kind in _KEYS for kind in result_kinds):
+    if any(kind in WIRED_KINDS for kind in result_kinds):
         return function
     if reads.constant is not None:
         return _by_constant(function, reads.constant)
     if reads.extent in ("producers", "users"):
         return function
-    if any(kind in _KEYS for kind in arg_kinds):
+    if any(kind in WIRED_KINDS for kind in arg_kinds):
         return _by_signatures(function, arg_kinds)
     return _by_arguments(function)
 
@@ -60,7 +60,7 @@ class _Table(dict[object, _Answer]):
         for result in answer or ():
             if _is_deferred(result) and not _is_small(result):
                 return answer
-        if len(self) >= MOST_ANSWERS:
+        if len(self) >= _MOST_ANSWERS:
             self.clear()
         self[key] = answer
         return answer

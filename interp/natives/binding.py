@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
+import types
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from interp.bytecode.program import Function, Instruction, Program, RegisterValue, place_of
-from interp.natives.declare import CLASSES, Native, Reads, classes_of, kinds_of
+from interp.natives.declare import CLASSES, WIRED_KINDS, Native, Reads, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewrite.rewriter import RewriteError
 from interp.support.diagnostics import (
@@ -142,6 +142,7 @@ def _bind(
             classes = classes_of(annotation) if kinds else (CLASSES[kind],)
             class_checks.append((index + rewriter_count, classes))
     _check_return_annotation(native, returns, result_kinds)
+    _check_declaration(native, arg_kinds, result_kinds)
 
     def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
         for index, classes in class_checks:
@@ -163,7 +164,12 @@ def _bind(
 
 
 def _guarded(native: Native, has_results: bool) -> Callable[..., object]:
-    """A user's function, with checks of what goes into the IR and of its verdict."""
+    """A user's function, with checks of what it reads, what goes into the IR, and its verdict."""
+    import inspect
+
+    from interp.natives.stand_ins import stand_in
+
+    reads_signature = native.reads is not None and native.reads.extent == "signature"
 
     def rewrite(inner: RegisterValue, *args: RegisterValue) -> object:
         rewriter = Rewriter(inner)
@@ -175,7 +181,7 @@ def _guarded(native: Native, has_results: bool) -> Callable[..., object]:
         return _checked(value)
 
     def constraint(*args: RegisterValue) -> object:
-        value = native.function(*args)
+        value = native.function(*(map(stand_in, args) if reads_signature else args))
         # Almost any object counts as true, which would make a slip a match. numpy has its own bool.
         if has_results or isinstance(value, int) or type(value).__name__ in ("bool", "bool_"):
             return _checked(value)
@@ -202,8 +208,21 @@ def _annotations(native: Native, count: int) -> tuple[list[object], object]:
         hints: Mapping[str, object] = typing.get_type_hints(native.function)
     except (NameError, TypeError, SyntaxError, AttributeError):
         hints = {}  # such as names that are imported only for type checking
-    signature = inspect.signature(native.function)
     rewriter_count = 1 if native.is_rewrite else 0
+    parameters = _parameters(native, count, rewriter_count)
+    return [hints.get(name) for name in parameters[rewriter_count:]], hints.get("return")
+
+
+def _parameters(native: Native, count: int, rewriter_count: int) -> Sequence[str]:
+    """The name of the parameter that takes each argument."""
+    function = native.function
+    if isinstance(function, types.FunctionType) and not hasattr(function, "__wrapped__"):
+        code = function.__code__  # importing `inspect` would be a tenth of a short run
+        if code.co_argcount == count + rewriter_count and not code.co_kwonlyargcount:
+            return code.co_varnames[: code.co_argcount]
+    import inspect
+
+    signature = inspect.signature(function)
     try:
         bound = signature.bind(*range(count + rewriter_count))
     except TypeError:
@@ -211,10 +230,26 @@ def _annotations(native: Native, count: int) -> tuple[list[object], object]:
         message = f"'{native.name}' is called with {counted(count, 'argument')}, but takes {takes}"
         after = " after the rewriter" if native.is_rewrite else ""
         raise NativeError(message + after, _definition(native)) from None
-    annotations: list[object] = []
+    names: list[str] = []
     for parameter, given in bound.arguments.items():
-        annotations += [hints.get(parameter)] * (len(given) if isinstance(given, tuple) else 1)
-    return annotations[rewriter_count:], hints.get("return")
+        names += [parameter] * (len(given) if isinstance(given, tuple) else 1)
+    return names
+
+
+def _check_declaration(
+    native: Native, arg_kinds: Sequence[str], result_kinds: Sequence[str]
+) -> None:
+    extent = native.reads and native.reads.extent
+    for kinds, verb, too_narrow in (
+        (arg_kinds, "takes", ("arguments",)),
+        (result_kinds, "returns", ("arguments", "signature")),
+    ):
+        for kind in kinds:
+            if kind in WIRED_KINDS and extent in too_narrow:
+                message = (
+                    f"'{native.name}' {verb} {_describe(kind)}, so reads={extent!r} is too narrow"
+                )
+                raise NativeError(message, _definition(native))
 
 
 def _check_return_annotation(native: Native, returns: object, result_kinds: Sequence[str]) -> None:
@@ -257,14 +292,20 @@ def _describe(kind: str) -> str:
     return f"an {kind}" if kind[0] in "ao" else f"a {kind}"
 
 
+def _code(native: Native) -> types.CodeType | None:
+    import inspect
+
+    return getattr(inspect.unwrap(native.function), "__code__", None)
+
+
 def _definition(native: Native) -> Diagnostic:
-    code = getattr(inspect.unwrap(native.function), "__code__", None)
+    code = _code(native)
     place = Place(code.co_filename, code.co_firstlineno, 1) if code else None
     return note(f"'{native.name}' is defined here", place)
 
 
 def _raised(native: Native, problem: BaseException) -> NativeError:
-    code = getattr(inspect.unwrap(native.function), "__code__", None)
+    code = _code(native)
     notes = raised_at(problem, code.co_filename) if code else []
     return NativeError(f"'{native.name}' raised {describe_exception(problem)}", *notes)
 

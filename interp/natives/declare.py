@@ -9,7 +9,7 @@ import typing
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeVar, overload
 
-from interp.bytecode.program import ATTRIBUTE, OP, TYPE, VALUE
+from interp.bytecode.program import ATTRIBUTE, OP, OPS, TYPE, VALUE, VALUES
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
@@ -17,6 +17,7 @@ from interp.ir.types import Type
 _F = TypeVar("_F", bound=Callable[..., object])
 
 CLASSES: dict[str, type] = {OP: Op, VALUE: Value, ATTRIBUTE: Attribute, TYPE: Type}
+WIRED_KINDS = (OP, VALUE, OPS, VALUES)  # of registers whose contents a rewrite can change
 _SEQUENCES = (collections.abc.Sequence, collections.abc.Iterable, tuple, list)
 
 
@@ -46,7 +47,7 @@ class Reads(NamedTuple):
     """What a constraint's answer can depend on.
 
     It goes at most `depth` producers up from an argument. Of a producer for which `through` is
-    false, only the name, attributes and result types matter.
+    false, only the signature matters.
 
     With `constant`, all that matters of the first argument is its type and the constant behind it,
     without which there is no match. The other arguments are attributes and types.

@@ -47,7 +47,7 @@ class Machine:
         self.watcher = Watcher(self._registers)
         self.inspected = self.watcher.inspected  # see `Decoder`
         self.declared = _declarations(program.matcher, natives)
-        self._constraints: dict[Bound, Bound] = {}  # as the matcher calls them
+        self._constraints: dict[object, Bound] = {}  # as the matcher calls them
         decoder = self.decoder(program.matcher)
         self.general = Steps(decoder.decode)
         self._specialiser = Specialiser(
@@ -68,23 +68,25 @@ class Machine:
     def _bind(self, function: Function, instruction: Instruction) -> Bound:
         assert self._natives is not None, "a program that calls natives needs them"
         bound = self._natives.for_instruction(function, instruction)
-        if function is not self.program.matcher:
-            return bound
-        if bound not in self._constraints:
-            self._constraints[bound] = self._for_matching(bound, instruction)
-        return self._constraints[bound]
-
-    def _for_matching(self, bound: Bound, call: Instruction) -> Bound:
-        """A constraint that remembers its answers or notes what it reads, as it has declared."""
-        from interp.natives.answers import remembered
-
-        reads = self.declared[call.as_call.name]
+        reads = (
+            self.declared[instruction.as_call.name] if function is self.program.matcher else None
+        )
         if reads is None:
             return bound
-        kinds = self.program.matcher.registers
-        arg_kinds = [kinds[register] for register in call.args]
+        arg_kinds = tuple([function.registers[register] for register in instruction.args])
+        result_kinds = tuple([function.registers[register] for register in instruction.results])
+        key = instruction.as_call.name, arg_kinds, result_kinds
+        if key not in self._constraints:
+            self._constraints[key] = self._as_declared(bound, reads, arg_kinds, result_kinds)
+        return self._constraints[key]
+
+    def _as_declared(
+        self, bound: Bound, reads: Reads, arg_kinds: tuple[str, ...], result_kinds: tuple[str, ...]
+    ) -> Bound:
+        """A constraint that remembers its answers, or notes what it reads."""
+        from interp.natives.answers import remembered
+
         if self._hot_after is not None:
-            result_kinds = [kinds[register] for register in call.results]
             bound = remembered(bound, reads, arg_kinds, result_kinds)
         is_wired = reads.extent in ("producers", "users")
         return self.watcher.watched(bound, reads, arg_kinds) if is_wired else bound

@@ -48,7 +48,7 @@ class Watcher:
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
         self._calls_on: dict[Value, dict[_Call, list[Op]]] = {}  # each with the roots that made it
 
-    def watched(self, function: "Bound", reads: "Reads", arg_kinds: list[str]) -> "Bound":
+    def watched(self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...]) -> "Bound":
         """A constraint that reads producers or users, which now notes what it can reach."""
 
         def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
@@ -66,7 +66,7 @@ class Watcher:
             return answer
 
         # `HasOneUse` is called so often that it pays to leave out the search.
-        is_simple = reads.extent == "users" and not reads.depth and arg_kinds == [VALUE]
+        is_simple = reads.extent == "users" and not reads.depth and arg_kinds == (VALUE,)
         return call_on_value if is_simple else call
 
     def _note_call(self, value: Value, call: _Call) -> None:

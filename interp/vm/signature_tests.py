@@ -19,6 +19,7 @@ from interp.bytecode.program import (
     RegisterValue,
 )
 from interp.ir.core import Value
+from interp.ir.wide import WIDE
 from interp.vm.fused import Fused, Link
 from interp.vm.matching import Decoder, Registers, Step
 from interp.vm.partial import ROOT, PartialEvaluator
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 _IMMUTABLE = (ATTRIBUTE, TYPE, TYPES)
 _MOST_KEYS = 1024  # of one run; when it has more, it starts again
-_MOST_OPERANDS = 64  # for a wider op, making the key would take longer than the run
 
 
 class Facts:
@@ -101,7 +101,7 @@ class SignatureTests:
         "constant_behind", "constants", "is_read_from", "link", "moves", "otherwise", "outcomes",
         "plan", "start", "subject",
     )  # fmt: skip
-    otherwise: Fused  # for a subject that is missing, or very wide
+    otherwise: Fused  # for a subject that is missing, or so wide that a key would cost more
     constants: Sequence[int]
     constant_behind: Callable[[Value], object]
     is_read_from: Callable[[int, int], bool]  # of a register, and a place
@@ -124,7 +124,7 @@ class SignatureTests:
             key = root.signature, op.signature, operands[0].type
         elif len(operands) == 2:
             key = root.signature, op.signature, operands[0].type, operands[1].type
-        elif len(operands) <= _MOST_OPERANDS:
+        elif len(operands) <= WIDE:
             key = root.signature, op.signature, *[operand.type for operand in operands]
         else:
             return self.otherwise

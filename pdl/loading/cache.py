@@ -13,9 +13,9 @@ import json
 import os
 import re
 import time
+from _blake2 import blake2b  # as in hashlib, which takes 5 ms more to load OpenSSL
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any
 
 import interp
@@ -57,7 +57,7 @@ def cached(
 
 
 def _digest(data: bytes) -> str:
-    return sha256(data).hexdigest()
+    return blake2b(data, digest_size=32).hexdigest()
 
 
 def _key(sources: Sequence[Source], settings: object) -> str:

@@ -29,6 +29,7 @@ from interp.text.reader import read_module
 from interp.vm.machine import Machine
 from pdl.loading.ruleset import contents_of
 from pdl.natives import parse_attribute, parse_type
+from tests.interp.vm.constraints import DECLARED
 
 LARGE = f'dense<"0x{"01020304" * 2000}"> : tensor<2000xi32>'
 ATTRIBUTES = ["1 : i32", "1 : i64", "unit", LARGE]
@@ -92,7 +93,8 @@ def draw_module(rng):
 class Drawing:
     """A matcher in the making. A target is a list, which gets its place once that is known."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, declared=False):
+        self.declared = declared
         self.rng, self.kinds, self.code, self.rewriters = rng, ["op"], [], []
 
     def program(self):
@@ -146,7 +148,12 @@ class Drawing:
         opcode = rng.choice(["is_not_null", "is_not_null", "are_equal", "check", "switch", "other"])
         producers = [one for one in self.code if one.opcode == "get_defining_op"]
         producers = [one for one in producers if one.results[0] in visible]
-        if opcode in ("check", "switch"):
+        if self.declared and rng.random() < 0.4:
+            name = rng.choice([*DECLARED])
+            kinds, result = rng.choice(DECLARED[name].kinds), DECLARED[name].result
+            args = [self.register(kind, visible) for kind in kinds]
+            opcode, data = "apply_constraint", Call(name, not result and rng.random() < 0.3)
+        elif opcode in ("check", "switch"):
             what = rng.choice([*CONSTANTS])
             kind, data = what if what in bytecode.KINDS else "op", rng.choices(CONSTANTS[what], k=3)
             if opcode == "check":
@@ -161,7 +168,7 @@ class Drawing:
         elif opcode == "other":
             opcode, data = "apply_constraint", Call("Same")
             result = kind
-        if len(args) < 2:
+        if len(args) < 2 and not (self.declared and args and opcode == "apply_constraint"):
             args.append(self.register(kind, visible))
         targets = [self.following(), failure]
         if opcode.startswith("switch_"):
@@ -185,35 +192,39 @@ class Drawing:
         self.emit("record_match", args, None, match, [self.following()])
 
 
-class Same:
-    """The natives: one constraint, which gives back its argument."""
+class Constraints:
+    """The natives: those that declare what they read, and `Same`, which gives back its argument."""
 
     def reads(self, name):
-        return None
+        return DECLARED[name].reads if name in DECLARED else None
 
     def for_instruction(self, function, instruction):
-        return lambda argument: (argument,)
+        name = instruction.data.name
+        return DECLARED[name].function if name in DECLARED else lambda argument: (argument,)
 
 
 def matches(machine, op):
     return [(found.rule, [*found.args], [*found.ops]) for found in machine.matches(op) or ()]
 
 
-def trials(seed, *hot_after):
+def trials(seed, *hot_after, declared=False):
     """The ops of a module with the general machine and others, for each of some matchers."""
     rng = random.Random(seed)
     module = draw_module(rng)
     for _ in range(40):
-        program = Drawing(rng).program()
+        program = Drawing(rng, declared).program()
         check_program(program)
-        machines = [Machine(program, Rewriter(module), Same(), n) for n in (None, *hot_after)]
+        machines = [
+            Machine(program, Rewriter(module), Constraints(), n) for n in (None, *hot_after)
+        ]
         yield module.ops(), *machines
 
 
+@pytest.mark.parametrize("declared", [False, True])
 @pytest.mark.parametrize("seed", range(10))
-def test_any_matcher_finds_the_same_when_specialised(seed):
+def test_any_matcher_finds_the_same_when_specialised(seed, declared):
     count = 0
-    for ops, general, *others in trials(seed, 0, 2):
+    for ops, general, *others in trials(seed, 0, 2, declared=declared):
         expected = [matches(general, op) for op in ops]
         count += sum(map(len, expected))
         for special in others * 2:
@@ -253,9 +264,13 @@ def test_both_producers_whose_operands_are_compared_count_as_inspected():
     assert machine.inspected == {a, b}
 
 
-def test_full_tables_change_no_match(monkeypatch):
+@pytest.mark.parametrize("declared", [False, True])
+def test_full_tables_change_no_match(monkeypatch, declared):
     monkeypatch.setattr("interp.vm.fused._MOST_JUMPS", 1)
     monkeypatch.setattr("interp.vm.machine._MOST_COUNTED", 4)
-    for ops, general, special in trials(0, 1):
+    monkeypatch.setattr("interp.vm.specialise._MOST_NEIGHBOURHOODS", 2)
+    monkeypatch.setattr("interp.vm.signature_tests._MOST_KEYS", 2)
+    monkeypatch.setattr("interp.natives.answers._MOST_ANSWERS", 2)
+    for ops, general, special in trials(0, 1, declared=declared):
         for op in ops * 2:
             assert matches(special, op) == matches(general, op)
