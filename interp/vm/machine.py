@@ -68,9 +68,8 @@ class Machine:
     def _bind(self, function: Function, instruction: Instruction) -> Bound:
         assert self._natives is not None, "a program that calls natives needs them"
         bound = self._natives.for_instruction(function, instruction)
-        reads = (
-            self.declared[instruction.as_call.name] if function is self.program.matcher else None
-        )
+        is_matcher = function is self.program.matcher
+        reads = self.declared[instruction.as_call.name] if is_matcher else None
         if reads is None:
             return bound
         arg_kinds = tuple([function.registers[register] for register in instruction.args])

@@ -9,7 +9,7 @@ from interp.natives.declare import constraint
 from interp.tables.hooks import hooks_of
 
 
-@constraint(name="BodyIs")
+@constraint(name="BodyIs", reads="producers", depth=0)
 def body_is(op: Op, name: StringAttr) -> bool:
     body = body_of(op) if len(op.regions) == 1 else None
     step, end = (body.first, terminator_of(body)) if body else (None, None)
@@ -25,7 +25,7 @@ def body_is(op: Op, name: StringAttr) -> bool:
     return commutes and step.operands == body.arguments[::-1]
 
 
-@constraint(name="BodyLength")
+@constraint(name="BodyLength", reads="producers", depth=0)
 def body_length(op: Op) -> Attribute | None:
     body = body_of(op)
     if body is None:

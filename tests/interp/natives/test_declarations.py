@@ -1,4 +1,4 @@
-"""What constraints declare that they read: the built-in ones keep to it, and users' are held to it."""
+"""Constraints read no more than they declare: the built-in ones, and those of users."""
 
 import itertools
 import random

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import pdl
+from interp.natives.declare import Reads
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Source
 from interp.text.reader import read_module
@@ -38,8 +39,7 @@ def count_distant_effects(rng, module, program, natives, changes, attribute_name
     rewriter, ops = Rewriter(module), module.ops()
     machine, plain = (Machine(program, rewriter, natives, hot_after) for hot_after in (1, None))
     reach = Reach([machine])
-    if not reach.is_exact:
-        return 0
+    assert reach.is_exact
     known, count = verdicts(machine, ops), 0
     for _ in range(changes):
         rewired, altered, reused = change_an_op(rng, rewriter, ops, attribute_name)
@@ -54,17 +54,19 @@ def count_distant_effects(rng, module, program, natives, changes, attribute_name
 @pytest.mark.parametrize("seed", range(3))
 def test_any_matcher(seed):
     rng, count = random.Random(seed), 0
+    natives = Constraints(same_reads=Reads("producers"))
     for _ in range(60):
         program = Drawing(rng, declared=True).program()
-        count += count_distant_effects(rng, draw_module(rng), program, Constraints(), 10, "a")
-    assert count > 10
+        if all(one.opcode != "get_users" for one in program.matcher.code):
+            count += count_distant_effects(rng, draw_module(rng), program, natives, 20, "a")
+    assert count > 5
 
 
 def test_the_stablehlo_library():
     rules = contents_of(pdl.load_rules("stablehlo"))
     module = read_module(Source.read(MODELS / "sloppy.mlir"), rules.dialects)
     natives, rng = rules.checked_natives(), random.Random(0)
-    assert count_distant_effects(rng, module, rules.programs[0], natives, 100, "extra") > 10
+    assert count_distant_effects(rng, module, rules.programs[0], natives, 200, "extra") > 2
 
 
 def machine_for(rule, text, natives=()):

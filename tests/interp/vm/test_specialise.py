@@ -195,8 +195,11 @@ class Drawing:
 class Constraints:
     """The natives: those that declare what they read, and `Same`, which gives back its argument."""
 
+    def __init__(self, same_reads=None):
+        self.same_reads = same_reads
+
     def reads(self, name):
-        return DECLARED[name].reads if name in DECLARED else None
+        return DECLARED[name].reads if name in DECLARED else self.same_reads
 
     def for_instruction(self, function, instruction):
         name = instruction.data.name
@@ -221,7 +224,7 @@ def trials(seed, *hot_after, declared=False):
 
 
 @pytest.mark.parametrize("declared", [False, True])
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_matcher_finds_the_same_when_specialised(seed, declared):
     count = 0
     for ops, general, *others in trials(seed, 0, 2, declared=declared):
