@@ -5,6 +5,7 @@ is ended; bodies nest. At the end of the rewrite, each op must have the regions 
 asks for.
 
 All that a new op holds counts as created at that op's place in the source, and is printed with it.
+The values in a cloned or moved body keep their names, which the printer changes if they clash.
 """
 
 from __future__ import annotations
@@ -159,11 +160,10 @@ class Regions:
         signature = self._cloned_signature(op, operands, tuple(types))
         copy = self._rewriter.build(signature, operands, op.successors)
         if op.regions and not hooks_of(op.name).implies_body(op):
-            copier = _Copier({}, keeps_names=_has_same_scope(op, copy))
+            copier = _Copier({}, keeps_names=True)
             regions = [copier.region(region) for region in op.regions]
             self._copied += len(copier.wire())
             self._adopt(copy, regions)
-            _drop_hidden_names(regions, _stems(op.results))
         return copy
 
     def _cloned_signature(
@@ -193,11 +193,6 @@ class Regions:
         regions, source.regions = source.regions, ()
         self._robbed.append(source)
         self._adopt(target, regions)
-        if _has_same_scope(source, target):
-            _drop_hidden_names(regions, _stems(source.results))
-        else:
-            for value in _values_in(regions):
-                value.name = ""
 
     def inline_body(self, op: Op, index: int, arguments: Sequence[Value]) -> list[Value]:
         """Copy a body to where new ops go, without its terminator. Gives what that yields."""
@@ -360,39 +355,3 @@ def _ops_in(regions: Sequence[Region]) -> list[Op]:
 
 def _regions_in(regions: Sequence[Region]) -> list[Region]:
     return [*regions, *[region for op in _ops_in(regions) for region in op.regions]]
-
-
-def _own_values(region: Region) -> list[Value]:
-    values: list[Value] = [argument for block in region.blocks for argument in block.arguments]
-    return values + [value for block in region.blocks for op in block for value in op.results]
-
-
-def _values_in(regions: Sequence[Region]) -> list[Value]:
-    return [value for region in _regions_in(regions) for value in _own_values(region)]
-
-
-def _stems(values: Iterable[Value]) -> set[str]:
-    return {value.name.partition("#")[0] for value in values}
-
-
-def _has_same_scope(old: Op, new: Op) -> bool:
-    """Whether the names in the old op's regions cannot clash with any that the new op sees."""
-    isolated = "IsolatedFromAbove"
-    may_hide = old.signature.info is None or old.has_trait(isolated)
-    is_beside = old.block is new.block and old.start == new.start and old.origin != CREATED
-    return is_beside and (old.name == new.name or new.has_trait(isolated) or not may_hide)
-
-
-def _drop_hidden_names(regions: Sequence[Region], outer: set[str]) -> None:
-    """Among created ops a name may move up, so none may be used both in a region and around it."""
-    for region in regions:
-        values = _own_values(region)
-        for value in values:
-            if value.name.partition("#")[0] in outer:
-                value.name = ""
-        own = _stems(values) - outer
-        outer |= own
-        for block in region.blocks:
-            for op in block:
-                _drop_hidden_names(op.regions, outer)
-        outer -= own
