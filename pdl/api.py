@@ -32,7 +32,8 @@ def rewrite_file(
     given = read_input(os.fspath(path))
     result = _run(given, as_rule_set(rules), options)
     if output is not None:
-        is_lossy = result.notes and (isinstance(given, Binary) or result.text != given.text)
+        through_tool = any(one.severity == "note" for one in result.notes)
+        is_lossy = through_tool and (isinstance(given, Binary) or result.text != given.text)
         if is_lossy and os.path.isfile(output) and os.path.samefile(path, output):
             result = result._replace(notes=(*result.notes, keep_original(given.name)))
         write_file(output, result.text)

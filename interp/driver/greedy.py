@@ -24,6 +24,7 @@ from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program
 from interp.driver.budget import Budget
 from interp.driver.control import Listener, Match, Policy
+from interp.driver.references import MissingSymbols, may_make_references
 from interp.driver.sealed import outlines, sealed_ops
 from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
@@ -62,6 +63,8 @@ class Driver:
         self.rewriter = Rewriter(module, Changes())
         self.machines = [make_machine(program, self.rewriter, natives) for program in programs]
         self.fired = {machine: [0] * len(machine.program.rules) for machine in self.machines}
+        self.missing_symbols = MissingSymbols(module)
+        self._makes_references = may_make_references(programs, natives)
         self._mlir_ties = mlir_ties
         self._listener = listener or Listener()
         self._policy = policy or Policy()
@@ -293,6 +296,8 @@ class Driver:
                 urgent[op] = None
         if changes.to_verify or changes.altered:
             self._validity.note(changes, match)
+        if self._makes_references or not root.results:  # a symbol has no results
+            self.missing_symbols.note(changes, match)
         # A producer that is down to one user may now match. If its turn is past, queue it again.
         swept_to = ops[-1].end if ops else -1
         for op in changes.erased:

@@ -7,9 +7,8 @@ result is made once, however long a chain of calls is.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from interp.bytecode.program import Program
 from interp.ir.attributes import ArrayAttr, DictAttr, SymbolRefAttr
 from interp.ir.core import Module, Op, Value
 from interp.ir.dominance import is_graph
@@ -30,9 +29,9 @@ GROWTH_PER_OP = 10
 class Inliner:
     """The clean-up. All its runs on one module share one allowance of growth."""
 
-    def __init__(self, programs: Sequence[Program] = ()) -> None:
-        """A function that these rules name stays even without callers, as they may yet call it."""
-        self._spared = _named_symbols(programs)
+    def __init__(self, spared: Collection[str] = ()) -> None:
+        """`spared` names the functions that stay without callers, as rules may yet call them."""
+        self._spared = spared
         self._allowance: int | None = None
         self._too_large: set[Op] = set()
 
@@ -55,11 +54,6 @@ class Inliner:
             "functions removed": len(doomed),
             "functions too large": len(self._too_large) - known,
         }
-
-
-def _named_symbols(programs: Sequence[Program]) -> set[str]:
-    code = [step for program in programs for f in program.rewriters for step in f.code]
-    return {step.data.path[-1] for step in code if isinstance(step.data, SymbolRefAttr)}
 
 
 class _Function:

@@ -29,6 +29,7 @@ from interp.ir.types import Type
 from interp.ir.wide import is_wide, replace_operand
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from interp.tables import verify
+from interp.tables.hooks import hooks_of
 
 if TYPE_CHECKING:
     from interp.rewrite.functions import Functions
@@ -153,7 +154,7 @@ class Rewriter:
 
             complete = dialects.signature(name, EMPTY, attributes).attributes
             types = infer_result_types(info, [value.type for value in operands], complete)
-            if types is None and info.results:
+            if types is None and info.results and name not in hooks_of(name).results_follow_body:
                 raise RewriteError(f"cannot infer the result types of '{name}'; write them out")
         return dialects.signature(name, EMPTY, attributes, types or ())
 

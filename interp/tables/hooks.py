@@ -104,6 +104,9 @@ class Hooks:
         """The op that ends the region with this number, and whose operands are what it yields."""
         return op.signature.info.terminator if op.signature.info else None
 
+    results_follow_body: Collection[str] = ()
+    """Ops whose result types MLIR infers from a body. A new one has only those that are written."""
+
     last_region_optional: Collection[str] = ()
     """Ops whose last region may have no block."""
 

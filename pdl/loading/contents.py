@@ -55,7 +55,7 @@ class Contents:
                 if fault := self._natives.fault(program, function, instruction):
                     faults.setdefault(fault.message, fault)
             if faults:
-                raise PdlError(*map(self._with_excerpts, faults.values()))
+                raise PdlError(*map(self.with_excerpts, faults.values()))
             self._is_checked = True
         return self._natives
 
@@ -71,7 +71,7 @@ class Contents:
         try:
             yield
         except PdlError as problem:
-            problem.diagnostics = tuple(map(self._with_excerpts, problem.diagnostics))
+            problem.diagnostics = tuple(map(self.with_excerpts, problem.diagnostics))
             problem.args = problem.diagnostics
             raise
 
@@ -85,9 +85,9 @@ class Contents:
                 source = Source.read(place.file)
         return place if source is None else source.place(source.offset(place.line, place.column))
 
-    def _with_excerpts(self, diagnostic: Diagnostic) -> Diagnostic:
+    def with_excerpts(self, diagnostic: Diagnostic) -> Diagnostic:
         place = diagnostic.place and self.with_excerpt(diagnostic.place)
-        notes = tuple(map(self._with_excerpts, diagnostic.notes))
+        notes = tuple(map(self.with_excerpts, diagnostic.notes))
         return diagnostic._replace(place=place, notes=notes)
 
     def __reduce__(self) -> tuple[object, ...]:

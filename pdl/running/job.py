@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from interp.driver.control import Listener
 from interp.driver.greedy import Driver, MachineFactory
+from interp.driver.references import spelled_references
 from interp.ir.core import Changes, Module
 from interp.passes.loop import Action, Step, run_to_fixed_point
 from interp.support.diagnostics import Diagnostic, Source, error
@@ -58,7 +59,9 @@ class Options(TypedDict, total=False):
 
 
 class Result(NamedTuple):
-    """The rewritten text. `notes` says when an outside tool had to read the input."""
+    """The rewritten text. `notes` says when an outside tool had to read the input, and warns of
+    references to missing symbols.
+    """
 
     text: str
     changed: bool
@@ -92,10 +95,12 @@ class Job:
     def lazy_result(self) -> tuple[Result, str | Spliced]:
         """The result without its text, and the text in a form that is cheap to write out."""
         with headroom:
-            changed = self.transform(self.driver())
+            driver = self.driver()
+            changed = self.transform(driver)
+            warnings = [*map(self.rules.with_excerpts, driver.missing_symbols.warnings())]
             with self._timed("print"):
                 text = self.document.print(self.options.get("style", "keep"), changed)
-        return Result("", changed, self.stats, self.document.notes()), text
+        return Result("", changed, self.stats, (*self.document.notes(), *warnings)), text
 
     def driver(
         self, listener: Listener | None = None, make_machine: MachineFactory = Machine
@@ -126,7 +131,8 @@ class Job:
         if self.options.get("inline"):
             from interp.passes.inline import Inliner
 
-            steps.insert(0, self._cleanup_step(Cleanup("inline", Inliner(self.rules.programs))))
+            spared = {reference.path[-1] for reference in spelled_references(self.rules.programs)}
+            steps.insert(0, self._cleanup_step(Cleanup("inline", Inliner(spared))))
         with headroom, self.rules.adding_excerpts():
             changed = run_to_fixed_point(self.document.module, steps)
         for machine, counts in driver.fired.items():

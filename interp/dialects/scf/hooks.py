@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from types import MappingProxyType
-
 from interp.ir.core import Op
 from interp.tables.captures import Captures
 from interp.tables.hooks import Hooks
@@ -44,8 +42,7 @@ def _check_arguments(op: Op) -> str | None:
 
 
 class ScfHooks(Hooks):
-    # MLIR goes by the body, which a new op does not have yet.
-    result_type_rules = MappingProxyType({"scf.if": lambda operands, attributes: ()})
+    results_follow_body = ("scf.if",)
     last_region_optional = ("scf.if",)
 
     def terminator(self, op: Op, index: int) -> str | None:
