@@ -13,12 +13,13 @@ __all__ = ["ir", "rules"]
 
 
 def rules(
-    *, max_rules: int = 6, natives: bool = True, departures: bool = True
+    *, max_rules: int = 6, natives: bool = True, departures: bool = True, structure: bool = False
 ) -> st.SearchStrategy[str]:
     """Valid PDLL over made-up `toy` ops, with patterns named R0, R1 and so on. They never loop.
 
     The patterns share prefixes, tie, and have ranges and several roots. With `natives` they call
     built-in constraints, some with results. Without `departures` they mean the same in MLIR.
+    With `structure` they also have the choices and regions of `match.pdll`, which MLIR lacks.
     """
     if max_rules < 1:
         raise ValueError("max_rules must be at least 1")
@@ -26,7 +27,7 @@ def rules(
     @st.composite
     def pdll(draw: st.DrawFn) -> str:
         dice = Dice(lambda limit: draw(st.integers(0, limit - 1)))
-        return random_rules(dice, max_rules, natives, departures)
+        return random_rules(dice, max_rules, natives, departures, structure)
 
     return pdll()
 

@@ -8,8 +8,8 @@ Three things carry a change to another op:
 - A constraint reads the uses of a value. `Watcher` notes the call, and makes it again when they
   change. So the many users of a constant are left alone while `HasOneUse` stays false.
 
-That is exact unless a matcher walks users or a constraint declares nothing. Then this gives the ops
-near a change, and only a full sweep can tell that there are no others.
+That is exact unless a matcher walks users or regions, or a constraint declares nothing. Then this
+gives the ops near a change, and only a full sweep can tell that there are no others.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, VALUE, RegisterValue
 from interp.ir.core import Op, Value
+from interp.ir.structure import MAX_SKIPPED
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
 
@@ -32,6 +33,7 @@ _FEW_USERS = 16  # where the reach is not exact, a value with more is left to th
 _EXACT_OPCODES = frozenset([
     *CONSTANTS, *PART_LOADS, *TESTS, "get_defining_op", "extract", "create_range",
     "foreach", "continue", "branch", "finalize", "record_match", "apply_constraint",
+    "get_alternatives", "get_chains", "get_source", "check_choice", "select",
 ])  # fmt: skip
 
 
@@ -225,6 +227,8 @@ def _depth_of(machine: "Machine") -> int:
         depth = max([depths[arg] for arg in one.args], default=0)
         if one.opcode == "get_defining_op":
             depth += 1
+        elif one.opcode == "get_chains":
+            depth += MAX_SKIPPED + 1
         elif one.opcode == "apply_constraint" and (reads := machine.declared[one.as_call.name]):
             depth += reads.depth
         for result in one.results:

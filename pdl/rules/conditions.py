@@ -7,7 +7,7 @@ where the answer is yes, which costs a test or refuses a rule, but never changes
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import permutations
 
 from interp.bytecode.program import Condition, Pick
@@ -47,6 +47,11 @@ def either(first: Condition, second: Condition) -> Condition:
 
 def implies(first: Condition, second: Condition) -> bool:
     return all(any(set(wide) <= set(case) for wide in second) for case in first)
+
+
+def holds(condition: Condition, taken: Mapping[int, int]) -> bool:
+    """Whether it does when each choice takes the option given for its number."""
+    return any(all(taken[choice] == option for choice, option in case) for case in condition)
 
 
 def last_choice(condition: Condition) -> int:

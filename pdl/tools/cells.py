@@ -25,7 +25,7 @@ OPERAND: Final = "operand"
 RESULT: Final = "result"
 SIDES: tuple[Side, ...] = (OPERAND, RESULT)
 
-Role = Literal[Side, "attribute", "type", "producer", "only item"]
+Role = Literal[Side, "attribute", "type", "producer", "only item", "argument", "yielded"]
 
 
 class Edge(NamedTuple):
@@ -37,6 +37,7 @@ class Edge(NamedTuple):
     is_single: bool = False  # the group is taken as one value, not as a range
     start: int | None = None  # the range from this number to the end
     name: str = ""  # of an attribute
+    region: int = 0  # of an argument or a yielded value
 
 
 TYPE_EDGE = Edge("type")

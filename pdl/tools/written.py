@@ -21,6 +21,14 @@ class Written:
         return self.variants[0].title
 
     @property
+    def benefit(self) -> int:
+        return self.variants[0].benefit
+
+    @property
+    def size(self) -> int:
+        return self.variants[0].size
+
+    @property
     def span(self) -> Span:
         return self.variants[0].span
 

@@ -18,6 +18,7 @@ def fewer(divisor):
 
 @st.composite
 def cases(draw, functions=1, **options):
+    options.setdefault("structure", options.get("departures", True) and draw(st.booleans()))
     rules = draw(strategies.rules(**options))
     inputs = strategies.ir(pdl.parse_rules(rules), odd=draw(st.booleans()))
     texts = [draw(inputs).replace("@main", f"@main{number}") for number in range(functions)]

@@ -35,6 +35,7 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     ResultNode,
     ResultsNode,
     YieldsNode,
@@ -45,6 +46,7 @@ from pdl.tools.explain.current_ir import CurrentIr
 from pdl.tools.explain.mistakes import hint_for
 from pdl.tools.explain.near_misses import MissFinder, NearMiss
 from pdl.tools.explain.report import Verdict
+from pdl.tools.explain.structure import as_matched, stands_for
 from pdl.tools.quoting import listing, source_text
 
 
@@ -127,12 +129,14 @@ class _Wording:
         bindings = self.miss.bindings
         for node, op in bindings.items():
             if isinstance(node, OperationNode) and isinstance(op, Op):
-                for words, entry, _ in _entries(node, op, "operand"):
-                    producer = (
-                        entry.parent if isinstance(entry, (ResultNode, ResultsNode)) else None
-                    )
-                    if entry in bindings and used in (entry, producer):
+                for words, entry, _ in _entries(as_matched(node, bindings), op, "operand"):
+                    if entry in bindings and used in stands_for(entry):
                         return f"{words} of '{shorten(op.name)}': "
+        for node in self.rule.match:
+            if isinstance(node, YieldsNode) and used in stands_for(node.value):
+                owner = bindings.get(node.op)
+                if isinstance(owner, Op):
+                    return f"yielded value {node.index} of '{shorten(owner.name)}': "
         return ""
 
     def _name(self) -> _Words:
@@ -201,7 +205,7 @@ class _Wording:
             (f"attribute '{shorten(key)}'", node, op.attributes.get(key))
             for key, node in holder.attributes
         ]
-        places += _entries(holder, op, "operand")
+        places += _entries(as_matched(holder, miss.bindings), op, "operand")
         for words, node, results in _entries(holder, op, "result"):
             places.append((f"the type of {words}", node, type_of(results)))
         for words, node, entity in places:
@@ -218,9 +222,10 @@ class _Wording:
     def _same(self, reason: NotTheSame) -> _Words:
         node = self.miss.node
         expected, found = self.spell(reason.expected), self.spell(reason.found)
-        if isinstance(node, CallResultNode):
+        if isinstance(node, (CallResultNode, ArgumentNode, OrElseNode)):
             given = f"{found}, which `{source_text(node)}` gives"
-            return self._contrast("", given, expected)._replace(expected=found)
+            position = self._operand(node) if isinstance(node, ArgumentNode) else ""
+            return self._contrast(position, given, expected)._replace(expected=found)
         if getattr(node, "constant", None) is not None:
             return self._constant(reason)
         name = f"`{node.label or source_text(node)}`"

@@ -29,6 +29,7 @@ from pdl.rules.misses import (
 from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.current_ir import CurrentIr
 from pdl.tools.explain.near_misses import MissFinder, NearMiss, edited, tested_constant
+from pdl.tools.explain.structure import structure_hint
 from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing, spell
 
@@ -41,6 +42,8 @@ _MOST_SWAPS = 8
 def hint_for(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Hint:
     miss = near.miss
     if hint := _swapped(near, finder):
+        return hint, []
+    if hint := structure_hint(near, ir):
         return hint, []
     match miss.reason:
         case FailedConstraint(args=args):
@@ -70,7 +73,7 @@ def hint_for(near: NearMiss, ir: CurrentIr, finder: MissFinder) -> Hint:
 def _swapped(near: NearMiss, finder: MissFinder) -> str | None:
     bindings = near.miss.bindings
     ops = [node for node in bindings if isinstance(node, OperationNode) and len(node.operands) == 2]
-    for node in ops[:_MOST_SWAPS]:
+    for node in [node for node in ops if not node.any_order][:_MOST_SWAPS]:
         if finder.matches(edited(near.rule, node, operands=node.operands[::-1]), near.root):
             op = bindings[node]
             assert isinstance(op, Op)

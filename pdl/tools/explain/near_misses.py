@@ -27,6 +27,7 @@ from pdl.rules.roots import traversal
 
 _SWAP_COST = 0.5
 _WALK_COST = 8
+_CONSTANT_TESTS = ("IsSplatOf", "IsNear", "IsWithin")
 
 
 class NearMiss(NamedTuple):
@@ -103,14 +104,14 @@ def _distance(rule: Rule, miss: Miss, wrong: float) -> tuple[float, ...]:
 
 
 def _splat_tested(miss: Miss) -> Entity:
-    """What `IsSplatOf` refused, or None if the miss has another reason."""
-    if isinstance(miss.reason, FailedConstraint) and miss.reason.name == "IsSplatOf":
+    """The value that a test of constants refused, or None if the miss has another reason."""
+    if isinstance(miss.reason, FailedConstraint) and miss.reason.name in _CONSTANT_TESTS:
         return miss.reason.args[0]
     return None
 
 
 def tested_constant(miss: Miss) -> Attribute | None:
-    """The constant behind the value that `IsSplatOf` refused, if there is one."""
+    """The constant behind the value that such a test refused, if there is one."""
     value = _splat_tested(miss)
     return constant_value(value) if isinstance(value, Value) else None
 
@@ -136,7 +137,8 @@ class _Comparison:
         operands = op.operands if op else ()
         cost = self._operands(node, operands)
         if cost and len(operands) == len(node.operands) == 2:
-            cost = min(cost, self._operands(node, operands[::-1]) + _SWAP_COST)
+            swap_cost = 0 if node.any_order else _SWAP_COST
+            cost = min(cost, self._operands(node, operands[::-1]) + swap_cost)
         return wrong + cost
 
     def _operands(self, node: OperationNode, operands: tuple[Value, ...]) -> float:

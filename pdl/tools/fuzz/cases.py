@@ -70,8 +70,9 @@ def _library(name: str) -> IrGenerator:
     return IrGenerator(load_rules(name, cache=False))
 
 
-def rules_and_ir(dice: Dice) -> Case:
-    case = Case(rules=random_rules(dice, 6).encode())
+def rules_and_ir(dice: Dice, structure: bool = True) -> Case:
+    """With `structure`, half of the cases have choices and regions."""
+    case = Case(rules=random_rules(dice, 6, structure=structure and dice.chance(50)).encode())
     return case._replace(ir=_ir(dice, IrGenerator(case.rule_set(), odd=dice.chance(70))))
 
 
@@ -84,8 +85,8 @@ def rules_and_untidy_ir(dice: Dice) -> Case:
     return case._replace(ir=case.ir.replace("@main", "@rewritten") + random_module(dice))
 
 
-def _to_damage(dice: Dice) -> Case:
-    return Case(_MLIR, _PDLL.encode()) if dice.chance(30) else rules_and_ir(dice)
+def _to_damage(dice: Dice, structure: bool = True) -> Case:
+    return Case(_MLIR, _PDLL.encode()) if dice.chance(30) else rules_and_ir(dice, structure)
 
 
 def damaged_pdll(dice: Dice) -> Case:
@@ -95,7 +96,7 @@ def damaged_pdll(dice: Dice) -> Case:
 
 def damaged_dialect(dice: Dice) -> Case:
     """Rules as `pdl` or `pdl_interp` ops."""
-    case = _to_damage(dice)
+    case = _to_damage(dice, structure=False)
     text, _ = emit(dice.pick(["pdl", "pdl-interp"]), case.rule_file(), generic=dice.chance(30))
     return Case(case.ir, mutate_text(dice, text).encode(), "rules.mlir")
 

@@ -16,18 +16,22 @@ from interp.natives.binding import Natives
 from interp.passes.equality import outline
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import PdlError, Source, file_error
+from interp.tables.registry import Dialects
 from interp.text.printer import STYLES, print_module
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
+from pdl.compiler.blocks import Origins
 from pdl.compiler.extract import extract
 from pdl.compiler.order import order, rank
 from pdl.compiler.pipeline import compile_rules
+from pdl.compiler.rewriters import lower_rewrite
 from pdl.frontends import decode
 from pdl.loading.contents import Contents
 from pdl.loading.read import compile_read, read_rules
 from pdl.loading.ruleset import RuleSet, contents_of, load_rules
 from pdl.rules import reference
 from pdl.rules.model import CallNode, RuleFile
+from pdl.rules.roots import traversal
 from pdl.running.job import Job, Options
 from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.processes import Processes
@@ -85,18 +89,38 @@ def _numbered(matches: Iterable[tuple[int, Iterable[Op]]], ops: list[Op]) -> _Ma
     return [(rule, list(numbers)) for rule, numbers in sorted(distinct)]
 
 
+def _constraints(rule_file: RuleFile) -> reference.Natives:
+    natives, calls = Natives(), {}
+    for node in [node for rule in rule_file.rules for node in rule.match]:
+        if isinstance(node, CallNode):
+            kinds = tuple([arg.kind or "" for arg in node.args])
+            calls[node.name] = natives.bind(node.name, False, kinds, node.result_kinds)
+    return calls
+
+
 def _reference_matches(rule_file: RuleFile, ops: list[Op]) -> list[_Matches]:
-    natives, rules = Natives(), rule_file.rules
-    calls = {}
-    for node in [node for rule in rules for node in rule.match if isinstance(node, CallNode)]:
-        kinds = tuple([arg.kind or "" for arg in node.args])
-        calls[node.name] = natives.bind(node.name, False, kinds, node.result_kinds)
+    rules, calls = rule_file.rules, _constraints(rule_file)
 
     def at(op: Op) -> Iterable[tuple[int, Iterable[Op]]]:
         for match in reference.matches(rules, op, calls):
             yield rules.index(match.rule), match.ops
 
     return [_numbered(at(op), ops) for op in ops]
+
+
+def _require_same_first_matches(rule_file: RuleFile, module: Module, machine: Machine) -> None:
+    """A rule with one root gives its rewrite what the reference matcher's first match binds."""
+    calls = _constraints(rule_file)
+    found = {op: machine.matches(op) or [] for op in module.ops()}
+    for index, rule in enumerate(rule_file.rules):
+        if traversal(rule).climbs:
+            continue
+        _, inputs = lower_rewrite(rule, index, "", Dialects(rule_file.tables), Origins())
+        for op, matches in found.items():
+            if first := next((one for one in matches if one.rule == index), None):
+                bindings = next(reference.matches([rule], op, calls)).bindings
+                message = f"the first match of {rule.title} is not that of the reference matcher"
+                _require_equal([bindings[node] for node in inputs], list(first.args), message)
 
 
 def vm_matches_reference(case: Case, _: Processes) -> None:
@@ -114,6 +138,7 @@ def vm_matches_reference(case: Case, _: Processes) -> None:
         machine = Machine(variant, Rewriter(module), Natives(), hot_after)
         found = [_numbered([(m.rule, m.ops) for m in machine.matches(op) or ()], ops) for op in ops]
         _require_equal(expected, found, f"the VM, {title}, disagrees with the reference matcher")
+    _require_same_first_matches(rule_file, module, machine)
 
 
 def order_is_total(case: Case, _: Processes) -> None:

@@ -25,6 +25,7 @@ from pdl.rules.model import (
     TypesNode,
 )
 from pdl.rules.roots import traversal
+from pdl.rules.structure import structure_nodes
 from pdl.tools.lint.findings import Findings
 from pdl.tools.quoting import source_text, spell
 from pdl.tools.written import Written
@@ -35,6 +36,11 @@ _Departure = tuple[str, str, Node]
 def check(rule: Written, dialects: Dialects, findings: Findings, is_strict: bool) -> None:
     """Without `is_strict`, only those that would surprise: the others are seldom wrong."""
     first = rule.variants[0]
+    if beyond := structure_nodes(first):
+        if is_strict:
+            message = "MLIR cannot run this rule: it has no choices, and cannot match in a region"
+            findings.add("mlir-structure", message, [rule], beyond[0].span)
+        return
     for code, message, node in (*_groups(first, dialects), *_repeats(first)):
         findings.add(code, message, [rule], node.span)
     for code, message, node in _literals(first) if is_pdll(rule.span.source) else ():

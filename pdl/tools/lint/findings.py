@@ -16,6 +16,7 @@ from pdl.tools.written import Written
 CODES = (
     "duplicate", "shadowed", "overlap", "never-matches", "self-loop", "cycle", "unknown-op",
     "unknown-attribute", "unused-variable", "mlir-groups", "mlir-repeat", "mlir-literal",
+    "mlir-structure",
     "mlir-any-order", "mlir-result-types", "mlir-built-twice", "compiler", "bad-comment",
     "missing-region", "dropped-attribute",
 )  # fmt: skip

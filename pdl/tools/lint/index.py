@@ -12,6 +12,7 @@ from attrs import frozen
 
 from interp.bytecode.precedence import precedence
 from pdl.rules.model import Rule
+from pdl.rules.spellings import spellings
 from pdl.tools.cells import (
     PRODUCER_EDGE,
     RESULT,
@@ -32,7 +33,10 @@ _DEPTH = 10
 
 @frozen(eq=False)
 class Variant:
-    """One variant of a rule. Of several matches, that with the lowest `rank` wins."""
+    """One variant of a rule. Of several matches, that with the lowest `rank` wins.
+
+    A rule with choices also has some of its spellings here, as the rule's own graph is partial.
+    """
 
     written: Written
     rule: Rule
@@ -40,19 +44,19 @@ class Variant:
     exact: RuleGraph
     typical: RuleGraph
     features: Features
+    is_spelling: bool
 
 
 def ranked_variants(rules: Iterable[Written]) -> list[Variant]:
     """The variants that can match, by rank."""
-    variants = [(written, rule) for written in rules for rule in written.variants]
-    variants.sort(key=lambda pair: precedence(pair[1]))
     ranked: list[Variant] = []
-    for written, rule in variants:
-        if exact := _graph_if_possible(rule, is_typical=False):
-            typical = _graph_if_possible(rule, is_typical=True) or exact
-            ranked.append(
-                Variant(written, rule, len(ranked), exact, typical, features(typical.root))
-            )
+    for written in sorted(rules, key=precedence):
+        spelled = spellings(written.variants[0])
+        for rule in (*written.variants, *spelled):
+            if exact := _graph_if_possible(rule, is_typical=False):
+                typical = _graph_if_possible(rule, is_typical=True) or exact
+                graphs = exact, typical, features(typical.root)
+                ranked.append(Variant(written, rule, len(ranked), *graphs, rule in spelled))
     return ranked
 
 

@@ -73,7 +73,9 @@ def check(ranked: Sequence[Variant], dialects: Dialects, findings: Findings) -> 
         rules = list({one.written: None for one in path.chain})
         # A constraint that held once need not hold again: the rewrite has changed the uses.
         assumed = path.assumed or start.exact.calls
-        is_certain = not (assumed or path.is_contested or search.has_native_rewrites)
+        # And a rule with choices may take other options than those of this spelling.
+        is_contested = path.is_contested or any(one.is_spelling for one in path.chain)
+        is_certain = not (assumed or is_contested or search.has_native_rewrites)
         if is_certain or not all(one.rule.recursion for one in path.chain):
             reported.update(rules)
             code = "cycle" if rules[1:] else "self-loop"

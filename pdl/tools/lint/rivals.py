@@ -130,16 +130,18 @@ class _Shadowing:
 
     def report(self, rule: Written, variants: Sequence[Variant], findings: Findings) -> bool:
         covers = []
-        for variant in variants:
+        for variant in [one for one in variants if not one.is_spelling]:
             if (cover := self._cover(variant)) is None:
                 return False
             covers.append(cover)
+        if not covers:
+            return False
         winners = list({winner.written: None for winner, _ in covers})
         doubt = next((doubt for _, doubt in covers if doubt), "")
         names = listing([shorten(winner.name) for winner in winners])
         if len(winners) == 1:
             winner, _ = covers[0]
-            why = why_first(winner.rule, variants[0].rule)
+            why = why_first(winner.written, rule)
             reason = f"{names} matches wherever it does, and {why}"
         else:
             reason = f"wherever it matches, so does one of {names}, which go first"
@@ -186,7 +188,7 @@ def _report_ties(tied: Sequence[Variant], dialects: Dialects, findings: Findings
         names = listing([shorten(winner.written.name) for winner in winners])
         graphs = [one.exact for one in (*variants, *winners)]
         is_certain = all(graph.has_one_root and not graph.calls for graph in graphs)
-        is_larger = [winner.rule.size > variants[0].rule.size for winner in winners]
+        is_larger = [winner.written.size > rule.size for winner in winners]
         grounds = []
         if any(is_larger):
             grounds.append("matches fewer ops")

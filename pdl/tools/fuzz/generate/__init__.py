@@ -7,6 +7,7 @@
     ir           patterns ─► a function that matches them or nearly does, through:
       function   the function under construction
       plant      one rule's match, grown downwards from its root
+      bodies     the regions that it looks into
       ops        one valid op for given result types, by its table and its dialect's `examples.py`
       hints      what its native constraints want
       vocabulary what the rules tell of ops that have no table

@@ -1,6 +1,6 @@
 """Giving a planted match what its native constraints want.
 
-Those of `std.pdll` that chance would seldom satisfy are known by name. Any that returns results is
+The built-in ones that chance would seldom satisfy are known by name. Any that returns results is
 called, so that an op can be given the attribute that it computes.
 """
 
@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from interp.bytecode.program import ATTRIBUTE, OP, VALUE, VALUES
 from interp.dialects.arith.examples import CONSTANT as DEFAULT_CONSTANT
-from interp.ir.attributes import UNIT, Attribute, StringAttr
-from interp.ir.types import Type
+from interp.ir.attributes import UNIT, Attribute, FloatAttr, IntegerAttr, StringAttr
+from interp.ir.types import FloatType, Type, element_type
 from interp.natives.binding import NativeError, Natives
 from interp.natives.std.constants import splat
 from interp.tables.examples import examples_for
 from pdl.tools.cells import (
     Cell,
 )
+from pdl.tools.fuzz.generate.bodies import apply_in_body
 from pdl.tools.fuzz.generate.function import FunctionDraft, OpDraft, require
 from pdl.tools.fuzz.generate.ops import OpMaker
 from pdl.tools.fuzz.generate.patterns import Constraint
@@ -38,7 +39,7 @@ def define_constant(
         return
     type_ = function.types[value]
     constant = maker.literals.constant(type_) if number is None else splat(number, type_)
-    user = next(op.name for op in function.ops if value in op.operands)
+    user = next(op.name for op in function.ops if value in op.needs)
     name, key = examples_for(user).constant or DEFAULT_CONSTANT
     if constant is not None:
         draft = OpDraft(name, (), {key: constant}, (value,))
@@ -60,6 +61,17 @@ def _arrange(planter: Planter, constraint: Constraint) -> None:
         number = bound.constants[args[1]]
         assert isinstance(number, Attribute)
         define_constant(function, maker, value, number)
+    elif signature[:3] in (("IsNear", VALUE, ATTRIBUTE), ("IsWithin", VALUE, ATTRIBUTE)):
+        (value,) = bound.values[args[0]]
+        number, element = bound.constants[args[1]], element_type(function.types[value])
+        if isinstance(number, FloatAttr) and isinstance(element, FloatType):
+            number = FloatAttr.of(number.value, element)
+        if isinstance(number, IntegerAttr | FloatAttr):
+            define_constant(function, maker, value, number)
+    elif signature == ("BodyIs", OP, ATTRIBUTE) and isinstance(
+        name := bound.constants[args[1]], StringAttr
+    ):
+        apply_in_body(function, bound.ops[args[0]], maker.dialects, name.value)
     elif signature == ("HasNoUses", VALUE):
         function.dead += bound.values[args[0]]
     elif signature == ("HasAttr", OP, ATTRIBUTE) and isinstance(

@@ -117,7 +117,7 @@ class OpMaker:
 
     def is_valid(self, function: FunctionDraft, draft: OpDraft) -> bool:
         info = self.dialects.op(draft.name)
-        if info is None or draft.regions:
+        if info is None or draft.regions or draft.bodies:
             return True
         op = function.standalone_op(draft, self.dialects)
         if "Terminator" in info.traits or verify.check_form(op) or verify.check_types(op):

@@ -1,15 +1,18 @@
 """The pattern of each rule: its match as a graph of cells, read back from its bytecode.
 
 Working from bytecode serves PDLL, the dialects and `.pdlc` files alike. Of the paths through the
-matcher to a rule's `record_match`, the one with the fewest passed tests holds just its own.
+matcher to a rule's `record_match`, the one with the fewest passed tests holds just its own. A rule
+with choices has several patterns, each for one combination of options.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, assert_never
 
 from interp.bytecode.program import (
+    CHOICE,
     OP,
     SWITCHES,
     TYPE,
@@ -17,11 +20,13 @@ from interp.bytecode.program import (
     VALUE,
     VALUES,
     Call,
+    Condition,
     Count,
     Function,
     Instruction,
     Program,
 )
+from pdl.rules.conditions import ALWAYS, holds
 from pdl.tools.cells import (
     CONSTANT,
     NAME,
@@ -32,10 +37,14 @@ from pdl.tools.cells import (
     AtLeast,
     Cell,
     Edge,
+    Role,
     Side,
     TolerantCell,
     attribute_edge,
 )
+from pdl.tools.fuzz.generate.dice import Dice
+
+_MOST_COMBINATIONS = 8
 
 
 class _Step(NamedTuple):
@@ -43,9 +52,12 @@ class _Step(NamedTuple):
 
     instruction: Instruction
     choice: int
+    guard: Condition = ALWAYS
 
     @property
     def is_passed_test(self) -> bool:
+        if self.instruction.opcode == "check_choice":
+            return False
         if self.instruction.opcode in SWITCHES:
             return self.choice > 0
         return len(self.instruction.targets) == 2 and self.choice == 0
@@ -85,13 +97,16 @@ class Pattern(NamedTuple):
 
 
 def patterns_of(program: Program) -> Iterator[Pattern]:
-    """One for each `record_match` that can be reached, in the order of the rules."""
+    """Those of each `record_match` that can be reached, in the order of the rules."""
     code = program.matcher.code
+    guards = {one.targets[0]: one.as_condition for one in code if one.opcode == "check_choice"}
     best = {0: _Arrival(0, -1, 0)}
     for at, instruction in enumerate(code):
         if at not in best or instruction.opcode in ("continue", "finalize"):
             continue
-        for choice, target in enumerate(instruction.targets or (at + 1,)):
+        is_guard = instruction.opcode == "check_choice"  # a path takes in the test that it guards
+        targets = instruction.targets[:1] if is_guard else instruction.targets
+        for choice, target in enumerate(targets or (at + 1,)):
             passed = best[at].tests_passed + _Step(instruction, choice).is_passed_test
             if target not in best or passed < best[target].tests_passed:
                 best[target] = _Arrival(passed, at, choice)
@@ -101,29 +116,43 @@ def patterns_of(program: Program) -> Iterator[Pattern]:
         at = end
         while at:
             _, at, choice = best[at]
-            step = _Step(code[at], choice)
+            step = _Step(code[at], choice, guards.get(at, ALWAYS))
             if step.is_passed_test or not step.instruction.targets:
                 path.append(step)
-        yield _PathReader(program).read(path[::-1], code[end])
+        loops = [step.instruction for step in path if step.instruction.opcode == "foreach"]
+        choices = sum(program.matcher.registers[loop.results[0]] == CHOICE for loop in loops)
+        for number in range(min(2**choices, _MOST_COMBINATIONS)):
+            yield _PathReader(program, _dice_for(number)).read(path[::-1], code[end])
+
+
+def _dice_for(combination: int) -> Dice:
+    """The first combination takes every first option, and the second every second one."""
+    if combination < 2:
+        return Dice(lambda limit: min(combination, limit - 1))
+    return Dice.seeded(combination)
 
 
 class _PathReader:
     """Builds the graph of one path through the matcher."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, dice: Dice) -> None:
         self._program = program
+        self._dice = dice
+        self._taken: dict[int, int] = defaultdict(lambda: dice.below(2))  # by each choice
         self._cells: dict[int, Cell] = {0: TolerantCell(OP)}  # by register
         self._loads: dict[int, Instruction] = {}  # by the register that each fills
         self._constraints: list[Constraint] = []
 
     def read(self, path: list[_Step], end: Instruction) -> Pattern:
-        for instruction, choice in path:
+        for instruction, choice, guard in path:
+            if not holds(guard, self._taken):
+                continue
             if instruction.targets and instruction.opcode != "foreach":
                 self._follow(instruction, choice)
             else:
                 # The path has other rules' loads too, so a load waits until it is needed.
                 self._loads |= dict.fromkeys(instruction.results, instruction)
-        passed = [self._cell(register) for register in end.args]
+        passed = [self._cell(register) for register in end.args if not self._is_absent(register)]
         cells = _reachable(list(self._cells.values()))
         constraints = [
             Constraint(call, _final(args), _final(results))
@@ -138,6 +167,13 @@ class _PathReader:
             loaded = self._follow(load, 0) if load else None
             self._cells[register] = loaded or TolerantCell(self._kind(register))
         return self._cells[register].final
+
+    def _is_absent(self, register: int) -> bool:
+        """Whether it is for an op that these options leave out."""
+        load = self._loads.get(register)
+        if load is None or load.opcode != "select" or load.args[2:]:
+            return False
+        return not holds(load.as_condition, self._taken)
 
     def _kind(self, register: int) -> str:
         return self._program.matcher.registers[register]
@@ -174,11 +210,17 @@ class _PathReader:
                 return constant
             case "get_users" | "extract" | "create_range" | "foreach":
                 pass  # the tests that follow tie these to the rest of the graph
-            case (
-                "get_alternatives" | "get_chains" | "get_source" | "check_choice" | "select"
-                | "get_argument" | "get_yielded"
-            ):  # fmt: skip
-                pass
+            case "get_argument" | "get_yielded":
+                role: Role = "argument" if instruction.opcode == "get_argument" else "yielded"
+                region, number = instruction.as_slot
+                return subject().part(Edge(role, number, region=region), kind)
+            case "get_source":
+                return self._skip(subject(), instruction.args[1])
+            case "select":
+                first = 1 if holds(instruction.as_condition, self._taken) else 2
+                return next(map(self._cell, instruction.args[first:]), None)
+            case "get_alternatives" | "get_chains" | "check_choice":
+                pass  # the dice make the choices
             case "is_not_null":
                 subject()
             case "are_equal":
@@ -208,6 +250,20 @@ class _PathReader:
             case _:
                 assert_never(instruction.opcode)
         return None
+
+    def _skip(self, value: Cell, choice: int) -> Cell:
+        """Put a few ops above a value, of those that a choice may skip, and give their source."""
+        loop = self._loads.get(choice)
+        chains = self._loads.get(loop.args[0]) if loop and loop.args else None
+        names = chains.as_chain.names if chains and chains.opcode == "get_chains" else ()
+        for _ in range(self._dice.pick([1, 0, 0, 2]) if names else 0):
+            op = value.part(PRODUCER_EDGE, OP)
+            op.demand(NAME, self._dice.pick(names))
+            op.demand(OPERAND, 1)
+            op.demand(RESULT, 1)
+            op.result(0, VALUE).merge(value)
+            value = op.part(Edge(OPERAND, 0), VALUE)
+        return value
 
     def _add_constraint(self, instruction: Instruction) -> None:
         args = [self._cell(register) for register in instruction.args]

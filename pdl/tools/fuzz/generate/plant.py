@@ -6,6 +6,7 @@ Elsewhere an op is made for the types that its user has fixed.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from interp.bytecode.program import Constant
@@ -21,10 +22,12 @@ from pdl.tools.cells import (
     TYPE_EDGE,
     Cell,
     Edge,
+    Role,
     Side,
     whole_list,
 )
-from pdl.tools.fuzz.generate.function import FunctionDraft, MisfitError, OpDraft, require
+from pdl.tools.fuzz.generate.bodies import body_form, set_bodies
+from pdl.tools.fuzz.generate.function import Body, FunctionDraft, MisfitError, OpDraft, require
 from pdl.tools.fuzz.generate.ops import ListRequest, OpMaker, OpRequest
 from pdl.tools.fuzz.generate.patterns import Pattern, is_range, least_count
 
@@ -176,6 +179,7 @@ class Planter:
                 self.bound = before.copy()
             else:
                 self.bound.ops[op] = len(self.function.ops) - 1
+                self._bind_bodies(op)
                 return
         raise MisfitError
 
@@ -208,6 +212,30 @@ class Planter:
         require(self.maker.is_valid(self.function, draft))
         self.function.ops[at] = draft
         self.bound.ops[op] = at
+        self._bind_bodies(op)
+
+    def _bind_bodies(self, op: Cell) -> None:
+        at, bodies = self.bound.ops[op], {}
+        for region in sorted({e.region for e in op.parts if e.role in ("argument", "yielded")}):
+            takes, gives = _in_region(op, "argument", region), _in_region(op, "yielded", region)
+            counts = max(takes, default=-1) + 1, max(gives, default=-1) + 1
+            form = body_form(self.function, at, self.maker.dialects, *counts)
+            arguments = self._body_values(takes, form.arguments)
+            bodies[region] = Body(arguments, self._body_values(gives, form.yields), form.terminator)
+        if bodies:
+            set_bodies(self.function, at, bodies)
+
+    def _body_values(self, cells: dict[int, Cell], usual: Sequence[Type]) -> tuple[int, ...]:
+        """A body's arguments or yields. Each has the usual type, unless the rule fixes another."""
+        values: list[int] = []
+        for number, default in enumerate(usual):
+            cell = cells.get(number) or Cell()
+            if cell not in self.bound.values:
+                (type_,) = self._types(cell, ask_producer=False) or [None]
+                self.bound.values[cell] = (self.function.value(type_ or default),)
+                self._bind_type(cell, type_ or default)
+            values += self.bound.values[cell]
+        return tuple(values)
 
     def _bind_op(self, op: Cell, draft: OpDraft, is_new: bool) -> OpDraft:
         """Bind the parts of `op`. Where one is bound already, the draft is changed to agree."""
@@ -244,6 +272,11 @@ class Planter:
     def _bind_type(self, cell: Cell, type_: Constant | None) -> None:
         if TYPE_EDGE in cell.parts:
             require(self.bound.constants.setdefault(cell.parts[TYPE_EDGE], type_) == type_)
+
+
+def _in_region(op: Cell, role: Role, region: int) -> dict[int, Cell]:
+    parts = op.parts_in(role).items()
+    return {edge.number or 0: cell for edge, cell in parts if edge.region == region}
 
 
 def _swapped(values: tuple[int, ...], swaps: dict[int, int]) -> tuple[int, ...]:
