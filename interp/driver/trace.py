@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from interp.driver.control import Listener, Match
-from interp.ir.core import CREATED, Module, Op, Region
+from interp.ir.core import CREATED, Module, Op, Region, Value
+from interp.ir.structure import sources_of
 from interp.ir.symbols import is_function
 from interp.support.diagnostics import Place, counted, printable, shorten
 from interp.text.printer import Printer
@@ -61,7 +62,9 @@ class Tracer(Listener):
         self._module = module
         self._report = report
         self._printer = OutlinePrinter(module)
+        self._matched: list[Op] = []
         self._before: tuple[str, ...] = ()
+        self._skippable: dict[object, set[str]] = {}  # by machine
 
     def _lines(self, ops: Iterable[Op]) -> tuple[str, ...]:
         alive = [op for op in dict.fromkeys(ops) if op.block is not None]
@@ -81,7 +84,23 @@ class Tracer(Listener):
         return lines
 
     def before(self, match: Match, root: Op) -> None:
-        self._before = self._lines([root, *match.found.ops])
+        self._matched = [root, *match.found.ops, *self._skipped(match)]
+        self._before = self._lines(self._matched)
+
+    def _skipped(self, match: Match) -> list[Op]:
+        """The ops that a `Through` passed on its way to another part of the match."""
+        machine, found = match.machine, match.found
+        if machine not in self._skippable:
+            chains = [one for one in machine.program.matcher.code if one.opcode == "get_chains"]
+            self._skippable[machine] = {name for one in chains for name in one.as_chain.names}
+        reached = {arg for arg in found.args if isinstance(arg, Value)}
+        reached.update([result for op in found.ops for result in op.results])
+        skipped: list[Op] = []
+        for operand in [operand for op in found.ops for operand in op.operands]:
+            sources = sources_of(operand, self._skippable[machine])
+            length = next((at for at, source in enumerate(sources) if source in reached), 0)
+            skipped += [source.op for source in sources[:length] if source.op]
+        return skipped
 
     def after(self, match: Match, root: Op) -> None:
         touched = list(dict.fromkeys(match.machine.rewriter.touched))
@@ -94,7 +113,7 @@ class Tracer(Listener):
         created = [op for op in touched if op.origin == CREATED and op.start == root.start]
         if any(value.name and value.uses for op in created for value in op.results):
             users = []  # the new values took over the old names, so the users read as before
-        after = self._lines([root, *match.found.ops, *functions, *created, *users[:_MOST_USERS]])
+        after = self._lines([*self._matched, *functions, *created, *users[:_MOST_USERS]])
         place = self._module.place(root)
         more_users = len(users[_MOST_USERS:])
         self._report(TraceStep(match.rule.name, place, self._before, after, more_users))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from attrs import evolve
 
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op, Value
+from interp.ir.structure import sources_of
 from interp.natives.binding import Natives
 from interp.natives.std.constants import constant_value
 from interp.rewrite.rewriter import RewriteError
@@ -21,7 +22,16 @@ from pdl.rules.misses import (
     Miss,
     WrongName,
 )
-from pdl.rules.model import CallNode, Node, OperationNode, ResultNode, ResultsNode, Rule
+from pdl.rules.model import (
+    AnyOfNode,
+    CallNode,
+    Node,
+    OperationNode,
+    ResultNode,
+    ResultsNode,
+    Rule,
+    ThroughNode,
+)
 from pdl.rules.reference import Constraint, Match, attempts
 from pdl.rules.roots import traversal
 
@@ -120,7 +130,7 @@ class _Comparison:
     """Counts all that is wrong below an op, where the reference matcher stops at the first."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Node, Op | None], float] = {}
+        self._known: dict[tuple[Node, Op | Value | None], float] = {}
 
     def op(self, node: Node, op: Op | None) -> float:
         """With None, how much the rule asks of that op."""
@@ -143,10 +153,22 @@ class _Comparison:
 
     def _operands(self, node: OperationNode, operands: tuple[Value, ...]) -> float:
         return sum(
-            self.op(entry.parent, operands[index].op if index < len(operands) else None)
+            self._value(entry, operands[index] if index < len(operands) else None)
             for index, entry in enumerate(node.operands)
-            if isinstance(entry, (ResultNode, ResultsNode))
         )
+
+    def _value(self, entry: Node, value: Value | None) -> float:
+        """A choice counts as its best option."""
+        if isinstance(entry, (ResultNode, ResultsNode)):
+            return self.op(entry.parent, value and value.op)
+        if not isinstance(entry, (AnyOfNode, ThroughNode)):
+            return 0
+        if (entry, value) not in self._known:
+            names = entry.names if isinstance(entry, ThroughNode) else ()
+            sources: Sequence[Value | None] = sources_of(value, names) if value else [None]
+            options = [self._value(inner, source) for inner in entry.inputs for source in sources]
+            self._known[entry, value] = min(options)
+        return self._known[entry, value]
 
 
 def edited(rule: Rule, target: Node, **changes: object) -> Rule:

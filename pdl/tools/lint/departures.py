@@ -38,7 +38,9 @@ def check(rule: Written, dialects: Dialects, findings: Findings, is_strict: bool
     first = rule.variants[0]
     if beyond := structure_nodes(first):
         if is_strict:
-            message = "MLIR cannot run this rule: it has no choices, and cannot match in a region"
+            message = (
+                "MLIR cannot run this rule: its PDL has no choices and cannot look into regions"
+            )
             findings.add("mlir-structure", message, [rule], beyond[0].span)
         return
     for code, message, node in (*_groups(first, dialects), *_repeats(first)):
