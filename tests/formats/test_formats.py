@@ -22,8 +22,21 @@ def test_version_1_bytecode():
     assert result.text == (HERE / "v1.output.mlir").read_text()
 
 
-def test_version_1_opcodes_keep_their_numbers():
-    released = (HERE / "v1.opcodes.txt").read_text().split()
+def test_version_2_bytecode():
+    result = pdl.rewrite_file(HERE / "v2.input.mlir", HERE / "v2.pdlc")
+    assert result.stats.rules == {"Choices": 2, "Body": 1}
+    assert result.text == (HERE / "v2.output.mlir").read_text()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_program_is_saved_in_the_oldest_version_that_holds_it(version):
+    (program,) = contents_of(pdl.load_rules(HERE / f"v{version}.pdll")).programs
+    assert struct.unpack_from("<I", pdlc.dumps(program), 4) == (version,)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_opcodes_keep_their_numbers(version):
+    released = (HERE / f"v{version}.opcodes.txt").read_text().split()
     assert list(OPCODES)[: len(released)] == released
 
 

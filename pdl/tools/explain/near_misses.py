@@ -160,7 +160,7 @@ class _Comparison:
     def _value(self, entry: Node, value: Value | None) -> float:
         """A choice counts as its best option."""
         if isinstance(entry, (ResultNode, ResultsNode)):
-            return self.op(entry.parent, value and value.op)
+            return self.op(entry.parent, value.op if value else None)
         if not isinstance(entry, (AnyOfNode, ThroughNode)):
             return 0
         if (entry, value) not in self._known:

@@ -21,7 +21,7 @@ def vm_matches(text, rules):
 
 @given(st.data())
 def test_verdicts_are_those_of_the_vm(data):
-    rules = pdl.parse_rules(data.draw(strategies.rules()))
+    rules = pdl.parse_rules(data.draw(strategies.rules(structure=data.draw(st.booleans()))))
     text = data.draw(strategies.ir(rules, odd=data.draw(st.booleans())))
     explanation = explain(text, rules)
     try:
