@@ -62,6 +62,10 @@ class Facts:
             self._has_known_signature(register, subject, constants) for register in one.args
         )
 
+    def asks_for_constant(self, one: Instruction) -> bool:
+        reads = self._declared[one.as_call.name] if one.opcode == "apply_constraint" else None
+        return reads is not None and reads.constant is not None
+
     def _has_known_signature(self, register: int, subject: int, constants: Sequence[int]) -> bool:
         is_part = self._evaluator.owner(register) == subject
         return is_part or self._is_known(register, subject, constants)

@@ -150,6 +150,7 @@ class Specialised:
         constants = self._constant_operands() if subject == ROOT else ()
         if not shared.facts.decide(first, subject, constants):
             return None
+        constants = self._constants_asked_for(at, constants) if constants else ()
         plan = partial(self._move, subject=subject, constants=constants)
         run = SignatureTests(self.link, plan, at, subject)
         run.constants = constants
@@ -166,6 +167,19 @@ class Specialised:
             return []
         producers = [root.operands[index].op for index in known_operands(root)]
         return [index for index, op in enumerate(producers) if op and lookup.may_find(op)]
+
+    def _constants_asked_for(self, start: int, constants: Sequence[int]) -> list[int]:
+        """Those that the run from `start` may ask for. To find any other would waste time."""
+        asked: set[int | None] = set()
+        pending, seen = [start], {END}
+        while pending:
+            at = self._skip(pending.pop(), Sample(self._shared.registers[ROOT], ROOT))
+            if at not in seen and self._shared.facts.decide(self._code[at], ROOT, constants):
+                seen.add(at)
+                pending += self._code[at].targets
+                if self._shared.facts.asks_for_constant(self._code[at]):
+                    asked.add(self._evaluator.root_operand(self._code[at].args[0]))
+        return [index for index in constants if index in asked]
 
     def _move(self, start: int, subject: int, constants: Sequence[int]) -> Move:
         shared = self._shared
