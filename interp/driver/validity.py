@@ -5,6 +5,7 @@ from __future__ import annotations
 from interp.driver.control import Match
 from interp.ir.core import Changes, Op
 from interp.tables import verify
+from interp.tables.symbol_checks import SymbolChecks
 
 
 class Validity:
@@ -20,8 +21,9 @@ class Validity:
                 self._unchecked[op] = match
 
     def check(self) -> None:
+        symbols = SymbolChecks()
         for op, (machine, found) in self._unchecked.items():
-            if op.block is not None and (problem := self._problem(op)):
+            if op.block is not None and (problem := self._problem(op) or symbols.check(op)):
                 raise machine.blame(f"the rules leave invalid IR: {problem}", op, found.rule)
         self._unchecked.clear()
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from interp.ir.core import CREATED, Argument, Block, Op, Region, Signature, Value
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE
+from interp.ir.symbols import OUTLINED
 from interp.ir.types import Type
 from interp.rewrite.rewriter import ENDLESS_GROWTH, RewriteError, Rewriter
 from interp.support.diagnostics import counted
@@ -149,6 +150,8 @@ class Regions:
             for block in region.blocks:
                 for number, inner in enumerate(block):
                     inner.rank = number << 60
+        if OUTLINED in op.attributes:
+            rewriter.sealed.update(_ops_in(regions))
         # What suited the body's old op may not suit this one.
         rewriter.altered += [inner for r in regions for block in r.blocks for inner in block]
 

@@ -152,6 +152,7 @@ SLIPS = [
         "a copy of 'memref.load' would have its effects",
     ),
     ('Outline(root, attr<"\\"g\\"">, root);', "cannot be an input of its outline"),
+    (FUNCTION.replace("op<func.call>(x)", "op<func.call>(c)"), "(i1) -> i32, but @f_1 has (i32)"),
     ('AddFunction(attr<"\\"\\"">, (), ());', "the name of a function cannot be empty"),
 ]
 
@@ -278,3 +279,13 @@ def test_a_reducer_of_the_wrong_type_is_refused():
       %0 = "toy.sum"(%x, %z) : (tensor<2xf32>, tensor<f32>) -> tensor<f32> return }"""
     with pytest.raises(pdl.PdlError, match=r"2:7: .* must take \(tensor<f32>, tensor<f32>\), not"):
         pdl.rewrite(text, lowering)
+
+
+def test_a_second_symbol_of_one_name_is_refused():
+    copying = pdl.parse_rules("""#include "build.pdll"
+      Pattern Twin { let root = op<toy.a>; rewrite root with {
+        op<func.func> {sym_name = attr<"\\"f\\"">, function_type = attr<"() -> ()">,
+                       sym_visibility = attr<"\\"private\\"">};
+        erase root; }; }""")
+    with pytest.raises(pdl.PdlError, match=r"2:1: .* two symbols named 'f' \(in rule Twin\)"):
+        pdl.rewrite('func.func private @f()\n"toy.a"() : () -> ()', copying)
