@@ -114,6 +114,10 @@ class LineObserver:
         if look.tried is None:
             if eraser is not None:
                 return f"{shorten(eraser.name)} took this op before the driver came to it"
+            if look.op.block is None:
+                return (
+                    "a clean-up removed this op, or inlined its function, before rules were tried"
+                )
             return "the driver did not come to this op"
         fired = [shorten(verdict.rule) for verdict in decided if verdict.outcome == "fired"]
         if look.tried:

@@ -78,7 +78,7 @@ def lint_file(file: RuleFile, tables: Sequence[Table] = (), mlir: bool = False) 
         single.check_file(file, written, findings)
         possible = [rule for rule in written if single.check(rule, dialects, findings)]
         for rule in written:
-            building.check(rule, dialects, findings)
+            building.check(rule, dialects, findings, mlir)
             departures.check(rule, dialects, findings, mlir)
         firing = rivals.check(ranked_variants(possible), dialects, findings)
         loops.check(firing, dialects, findings)

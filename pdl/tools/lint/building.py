@@ -30,10 +30,15 @@ from pdl.tools.written import Written
 _ENDINGS = ("Yield", "EndBody")
 _GIVE_NO_BODY = ("AddBody", *_ENDINGS, "CopyExtraAttrs", "CloneWith", "InlineRegion", "Outline")
 _GIVE_NO_ATTRIBUTE = (*_GIVE_NO_BODY, "TakeBody")
+_NEED_REGIONS = ("AddBody", "CloneWith", "TakeBody", "InlineRegion", "AddFunction", "Outline")
 
 
-def check(written: Written, dialects: Dialects, findings: Findings) -> None:
+def check(written: Written, dialects: Dialects, findings: Findings, for_mlir: bool) -> None:
     rule = written.variants[0]
+    beyond = [n for n in rule.rewrite if isinstance(n, CallNode) and n.name in _NEED_REGIONS]
+    if for_mlir and beyond:
+        message = "MLIR cannot run this rule: its PDL cannot build regions"
+        findings.add("mlir-structure", message, [written], beyond[0].span)
     for node in rule.rewrite:
         if not isinstance(node, OperationNode):
             continue

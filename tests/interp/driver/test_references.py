@@ -6,7 +6,7 @@ import pdl
 from interp.driver import references
 from pdl.natives import SymbolRefAttr, rewrite
 
-INPUT = """func.func private @helper()
+INPUT = """func.func private @helper() -> i32
 func.func @main() {
   %0 = "t.a"() : () -> i32
   "t.use"(%0) {known = @helper, external = @elsewhere} : (i32) -> ()

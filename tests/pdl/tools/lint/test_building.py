@@ -56,3 +56,8 @@ def test_flags_that_only_allow_may_be_dropped():
 )
 def test_the_examples_have_no_findings(path):
     assert pdl.lint(path) == ()
+
+
+def test_mlir_cannot_build_regions():
+    found = pdl.lint(ROOT / "patterns" / "examples" / "dots_in_bf16.pdll", mlir=True)
+    assert [one.place.line for one in found if one.code == "mlir-structure"] == [16]
