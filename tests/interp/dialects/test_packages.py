@@ -46,7 +46,8 @@ def test_a_dialect_overrides_only_hooks_that_exist(dialect):
 
 @pytest.mark.parametrize("dialect", sorted({*dialects_with("hooks")} & {*bundled_names()}))
 def test_hooks_name_only_ops_of_their_own_table(dialect):
-    facts = [getattr(hooks_of(dialect), name) for name in HOOK_NAMES]
+    of_attributes = {"call_attributes", "permissions"}
+    facts = [getattr(hooks_of(dialect), name) for name in HOOK_NAMES - of_attributes]
     named = {fact for fact in facts if isinstance(fact, str)}
     named.update(*[fact for fact in facts if isinstance(fact, tuple | Mapping)])
     older = {"vector.splat"}  # gone in MLIR 22
