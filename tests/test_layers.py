@@ -21,6 +21,7 @@ LAYERS = [
     "interp.driver",
     "interp.vm",
     "interp.natives",
+    "interp.symbolic",
     "interp.rewrite",
     "interp.bytecode",
     "interp.text",

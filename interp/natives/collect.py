@@ -19,11 +19,16 @@ NativeSource = str | os.PathLike[str] | ModuleType | Callable[..., object]
 def collect(sources: Iterable[NativeSource]) -> list[Native]:
     """The natives among functions, in modules, and in Python files, which are run."""
     natives: dict[tuple[str, bool], Native] = {}
-    for source in sources:
+    for source in modules_for_files(sources):
         for native in _natives_in(source):
             if natives.setdefault((native.name, native.is_rewrite), native) != native:
                 raise error(f"the native '{native.name}' is supplied twice")
     return list(natives.values())
+
+
+def modules_for_files(sources: Iterable[NativeSource]) -> list[NativeSource]:
+    """The same sources, with each Python file run and replaced by its module."""
+    return [_run_file(os.fspath(it)) if isinstance(it, str | os.PathLike) else it for it in sources]
 
 
 def natives_in_module(module: ModuleType) -> list[Native]:
@@ -33,8 +38,6 @@ def natives_in_module(module: ModuleType) -> list[Native]:
 def _natives_in(source: NativeSource) -> list[Native]:
     if isinstance(source, ModuleType):
         return natives_in_module(source)
-    if isinstance(source, str | os.PathLike):
-        return natives_in_module(_run_file(os.fspath(source)))
     native = native_of(source)
     if native is None:
         raise TypeError(f"{source!r} is not marked with @constraint or @rewrite")

@@ -1,0 +1,127 @@
+"""Finding the meanings of ops and natives: the user's, and behind them the bundled ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from types import ModuleType
+
+from interp.ir.attributes import EMPTY, Attribute, DictAttr
+from interp.ir.core import Op, Signature, Value
+from interp.ir.types import I1, TensorType, Type, element_type
+from interp.natives import std_meanings
+from interp.natives.binding import Natives
+from interp.natives.collect import NativeSource, collect, modules_for_files
+from interp.natives.std.numbers import with_element
+from interp.symbolic.natives import NativeMeaning
+from interp.symbolic.ops import OpMeaning, shape_of
+from interp.symbolic.values import InvalidOpError, UnsupportedError, count_of, sort_of
+from interp.tables import verify
+from interp.tables.literals import parse_type
+from interp.tables.packages import dialects_with, import_part
+from interp.tables.registry import Dialects
+
+Source = NativeSource | OpMeaning | NativeMeaning
+Attributes = tuple[tuple[str, Attribute], ...]
+
+
+@cache
+def bundled_ops(dialect: str) -> Mapping[str, OpMeaning]:
+    home = import_part(dialect, "meanings")
+    return {meaning.name: meaning for meaning in (home.MEANINGS if home else ())}
+
+
+@cache
+def bundled_natives() -> Mapping[str, NativeMeaning]:
+    homes = [import_part(name, "native_meanings") for name in dialects_with("native_meanings")]
+    every = [meaning for home in filter(None, homes) for meaning in home.MEANINGS]
+    return {meaning.name: meaning for meaning in (*std_meanings.MEANINGS, *every)}
+
+
+def scalar_like(meaning: OpMeaning) -> Type:
+    """How the op spells a scalar, here of `i1`."""
+    return TensorType((), I1) if meaning.tensors_only else I1
+
+
+class Meanings:
+    """All that is known of ops and natives in one run."""
+
+    def __init__(self, sources: Iterable[Source], dialects: Dialects) -> None:
+        self.dialects = dialects
+        given = list(sources)
+        declared: list[object] = [it for it in given if isinstance(it, OpMeaning | NativeMeaning)]
+        loaded = modules_for_files(
+            [it for it in given if not isinstance(it, OpMeaning | NativeMeaning)]
+        )
+        for module in loaded:
+            if isinstance(module, ModuleType):
+                declared += vars(module).values()
+        self.natives = Natives(collect(loaded), dialects.tables)
+        self._ops = {it.name: it for it in declared if isinstance(it, OpMeaning)}
+        self._natives = {it.name: it for it in declared if isinstance(it, NativeMeaning)}
+        self._checked: dict[object, Signature | str] = {}
+
+    def op(self, name: str | None) -> OpMeaning:
+        if name is None:
+            raise UnsupportedError("an op of any name has no meaning")
+        found = self._ops.get(name) or bundled_ops(name.partition(".")[0]).get(name)
+        if found is None:
+            raise UnsupportedError(f"the op '{name}' has no meaning")
+        return found
+
+    def native(self, name: str) -> NativeMeaning | None:
+        """A user's native does not get the meaning of the bundled one that it hides."""
+        if name in self._natives or self.natives.is_supplied(name):
+            return self._natives.get(name)
+        return bundled_natives().get(name)
+
+    def signature(
+        self,
+        meaning: OpMeaning,
+        operands: tuple[Type, ...],
+        attributes: Attributes,
+        results: tuple[Type, ...],
+    ) -> Signature | str:
+        """The op's signature, or what is wrong with the op."""
+        key = meaning, operands, attributes, results
+        if key not in self._checked:
+            own = DictAttr(dict(attributes))
+            signature = self.dialects.signature(meaning.name, EMPTY, own, results)
+            op = Op.build(signature, [Value.build(type_, None, 0) for type_ in operands])
+            problem = verify.check_form(op) or verify.check_types(op)
+            try:
+                _check_types(meaning, operands, results)
+            except InvalidOpError as complaint:
+                problem = problem or f"'{meaning.name}' {complaint}"
+            self._checked[key] = problem or signature
+        return self._checked[key]
+
+
+def _check_types(meaning: OpMeaning, operands: Sequence[Type], results: Sequence[Type]) -> None:
+    words = meaning.operand_elements(len(operands))
+    if words is None or len(results) != len(meaning.results):
+        raise InvalidOpError("has the wrong number of operands or results")
+    elements: dict[str, Type] = {}
+    for word, type_ in zip(words + meaning.results, (*operands, *results), strict=True):
+        sort_of(type_)
+        count_of(type_)
+        element = element_type(type_)
+        if word in meaning.admits:
+            fits = meaning.admits[word](element) and elements.setdefault(word, element) is element
+        else:
+            fits = element is parse_type(word)
+        if not fits or (meaning.tensors_only and not isinstance(type_, TensorType)):
+            raise InvalidOpError(
+                f"cannot have {type_} among {verify.list_types([*operands, *results])}"
+            )
+    whole = with_element(results[0], I1)
+    for place, type_ in enumerate((*operands, *results)):
+        if meaning.is_elementwise and with_element(type_, I1) is not whole:
+            if place not in meaning.may_be_scalar or with_element(type_, I1) is not scalar_like(
+                meaning
+            ):
+                raise InvalidOpError("needs one shape for its operands and results")
+        elif place in range(len(operands))[meaning.first_scalar or len(operands) :] and shape_of(
+            type_
+        ):
+            raise InvalidOpError(f"needs a scalar in place of {type_}")

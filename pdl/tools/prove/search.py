@@ -1,0 +1,292 @@
+"""Going through the cases of one rule, until all are proved or one is refuted.
+
+Element types, shapes and attributes are tried one by one. Elements, constants and flags are left to
+the solver. A rule that moves elements is proved for all element types at small shapes, and for one
+element type within ever wider bounds, as far as each has few enough cases.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
+
+from interp.ir.types import I1, FloatType, Type, VectorType
+from interp.symbolic.ops import Bounds
+from interp.symbolic.terms import Term, evaluate, subterms
+from pdl.tools.prove.case import Case, NoMatchError
+from pdl.tools.prove.counterexample import Counterexample, confirmed
+from pdl.tools.prove.layouts import Layout, Layouts, Picker, tensors
+from pdl.tools.prove.meanings import Meanings
+from pdl.tools.prove.plan import Plan
+from pdl.tools.prove.refinement import Fault, Refinement, refinement
+from pdl.tools.prove.solver import Answer, Model, Solver
+
+_T = TypeVar("_T")
+_ElementTypes = Mapping[int, Type]
+
+ONE_OR_TWO = Bounds(1, (2,))
+"""For elementwise rules: one element shows a wrong result, and two a constant that is no splat."""
+_SMALL = Bounds(1, (1, 2))
+LADDERS = (
+    (_SMALL, Bounds(1, (0, 1, 2, 3)), Bounds(1, (0, 1, 2, 3, 4, 5))),
+    (Bounds(2, (1, 2)), Bounds(2, (0, 1, 2)), Bounds(2, (0, 1, 2, 3))),
+    (Bounds(3, (1, 2), 2), Bounds(3, (1, 2))),
+    (Bounds(4, (1,)), Bounds(4, (1, 2), 2), Bounds(4, (1, 2), 4), Bounds(4, (1, 2))),
+)
+"""Each is climbed until some bounds hold too many cases."""
+_SAMPLED = Bounds(4, (1, 2, 3, 4), 64)
+_SAMPLES = 200
+_MOST_CASES = 12_000  # within one set of bounds
+_CHOICES_PER_CASE = 10
+_REPLAYS = 12  # of the layouts that matched, at each other element type
+_PATIENCE = 1  # once the solver has given up at so many types, it gets fewer steps
+_MOST_DOUBTS = 50
+_GUESSES = 200
+
+
+class RefutedError(Exception):
+    def __init__(self, counterexample: Counterexample) -> None:
+        self.counterexample = counterexample
+
+
+class _TooManyError(Exception):
+    """The bounds hold too many cases."""
+
+
+class _Counting(Picker):
+    def __init__(self, limit: int) -> None:
+        self._left = limit
+
+    def __call__(self, options: Sequence[_T]) -> Sequence[_T]:
+        self._left -= len(options)
+        if self._left < 0:
+            raise _TooManyError
+        return options
+
+
+class _Shuffling(_Counting):
+    def __init__(self, seed: int) -> None:
+        super().__init__(5000)
+        self._random = random.Random(seed)
+
+    def __call__(self, options: Sequence[_T]) -> Sequence[_T]:
+        super().__call__(options[:20])
+        return self._random.sample(options, min(len(options), 20))
+
+
+class Search:
+    """Raises `RefutedError` or `UnsupportedError`. Otherwise its fields say what it found."""
+
+    def __init__(self, meanings: Meanings, solver: Solver, steps: int) -> None:
+        self._meanings = meanings
+        self._solver = solver
+        self._steps = steps
+        self.has_matched = False
+        self.elements: dict[Type, None] = {}
+        self.shapes: dict[Type, None] = {}  # where the rule is elementwise
+        self.rungs: list[int] | None = None  # how far each ladder was climbed, if it moves elements
+        self.climbers: dict[Type, None] = {}  # the element types that climbed them
+        self.assumed: dict[str, None] = {}
+        self.gave_up: dict[str, None] = {}  # the types at which the solver did
+        self.doubts: dict[str, None] = {}
+        self.unconfirmed = 0
+        self.breakage: Counterexample | None = None  # reported if no wrong result is found
+
+    def run(self, plan: Plan) -> None:
+        is_elementwise = all(meaning.is_elementwise for meaning in plan.meanings)
+        if is_elementwise and self._run_elementwise(plan):
+            return
+        self._run_ladders(plan)
+
+    def _layouts(
+        self, plan: Plan, elements: _ElementTypes, bounds: Bounds, pick: Picker
+    ) -> Layouts:
+        shapes = tensors(bounds)
+        needs_tensors = any(site.meaning.tensors_only for site in plan.sites)
+        if bounds is ONE_OR_TWO and not needs_tensors:
+            shapes = (I1, VectorType((2,), I1))
+        shapes = tuple(dict.fromkeys([*shapes, *plan.named_shapes]))
+        return Layouts(plan, self._meanings, elements, bounds, shapes, pick)
+
+    def _run_elementwise(self, plan: Plan) -> bool:
+        has_matched = False
+        for elements in plan.element_choices():
+            for layout in self._layouts(plan, elements, ONE_OR_TWO, Picker()):
+                if self._check(plan, elements, layout):
+                    has_matched = True
+                    self.shapes[layout.shapes[-1]] = None
+        return has_matched
+
+    def _run_ladders(self, plan: Plan) -> None:
+        choices = list(plan.element_choices())
+        matching = [
+            elements
+            for elements in choices
+            if sum(
+                self._check(plan, elements, it)
+                for it in self._layouts(plan, elements, _SMALL, Picker())
+            )
+        ]
+        matched: list[Layout] = []
+        for elements in matching[:1] or _one_of_each_kind(choices):
+            matched, rungs = self._climb(plan, elements)
+            self.rungs = list(map(min, self.rungs or rungs, rungs))
+            if matched:
+                self.climbers |= dict.fromkeys(_free(plan, elements))
+                break
+        for elements in choices:
+            for layout in matched[:: len(matched) // _REPLAYS + 1]:
+                self._check(plan, elements, layout)
+
+    def _climb(self, plan: Plan, elements: _ElementTypes) -> tuple[list[Layout], list[int]]:
+        """The layouts that match, and how many rungs of each ladder were climbed."""
+        tried: dict[Layout, bool] = {}
+        rungs = [0] * len(LADDERS)
+        for number, ladder in enumerate(LADDERS):
+            for bounds in ladder:
+                layouts = self._all_within(plan, elements, bounds)
+                if layouts is None:
+                    break
+                for layout in layouts:
+                    if layout not in tried:
+                        tried[layout] = self._check(plan, elements, layout)
+                rungs[number] += 1
+        for seed in range(_SAMPLES):
+            with suppress(_TooManyError):
+                for layout in islice(self._layouts(plan, elements, _SAMPLED, _Shuffling(seed)), 1):
+                    self._check(plan, elements, layout)
+        return [layout for layout, matches in tried.items() if matches], rungs
+
+    def _all_within(
+        self, plan: Plan, elements: _ElementTypes, bounds: Bounds
+    ) -> list[Layout] | None:
+        pick = _Counting(_MOST_CASES * _CHOICES_PER_CASE)
+        try:
+            layouts = list(islice(self._layouts(plan, elements, bounds, pick), _MOST_CASES + 1))
+        except _TooManyError:
+            return None
+        return layouts if len(layouts) <= _MOST_CASES else None
+
+    # One case
+
+    def _check(self, plan: Plan, elements: _ElementTypes, layout: Layout) -> bool:
+        """Whether the rule can match."""
+        case = Case(plan, self._meanings, elements, layout)
+        try:
+            case.match()
+            if not self._can_match(case):
+                return False
+            found = refinement(case)
+        except NoMatchError:
+            return False
+        self.has_matched = True
+        self.elements |= dict.fromkeys(_free(plan, elements))
+        self.assumed |= dict.fromkeys(case.assumed)
+        if found.breakage and self.breakage:
+            return True
+        for fault in found.faults:
+            if not self._rule_out(case, found, fault):
+                break
+        if self._solve([*found.premises, found.new_freedom]).status != "unsat":
+            self.doubts["a new op has a fast-math flag that the old one may lack"] = None
+        return True
+
+    def _can_match(self, case: Case) -> bool:
+        return self._solve(case.premises).status != "unsat"
+
+    def _solve(self, conditions: Sequence[Term], is_hopeful: bool = True) -> Answer:
+        is_patient = is_hopeful and len(self.gave_up) < _PATIENCE
+        return self._solver.check(conditions, self._steps if is_patient else self._steps // 20)
+
+    def _rule_out(self, case: Case, found: Refinement, fault: Fault) -> bool:
+        # With only the premises that bear on it, the query for one element is that for the next.
+        answer = self._solve([*_bearing_on(fault.difference, found.premises), fault.difference])
+        if answer.status == "unsat":
+            return True
+        whole = [*found.premises, *fault]
+        exact = [*whole, ~found.inexact]
+        answer = self._quickly(case, exact, answer) or self._solve(whole, answer.status == "sat")
+        if answer.status == "unsat":
+            return True
+        if self.unconfirmed < _MOST_DOUBTS:
+            for model in self._models(case, exact, answer):
+                self._report(case, found, _plainer(model, exact))
+        if answer.status == "unknown":
+            self.gave_up[", ".join(map(str, _free(case.plan, case.element_types)))] = None
+        else:
+            self.unconfirmed += 1
+        return False
+
+    def _quickly(self, case: Case, conditions: Sequence[Term], answer: Answer) -> Answer | None:
+        """The answer without flags and poison, if it then meets the conditions."""
+        plain = {**answer.model, **dict.fromkeys(case.oddities, 0)}
+        is_met = answer.status == "sat" and all(evaluate(conditions, plain))
+        return Answer("sat", plain) if is_met else None
+
+    def _models(self, case: Case, conditions: list[Term], answer: Answer) -> Iterator[Model]:
+        if answer.status == "unknown":
+            yield from islice(_guesses(conditions), 1)
+            return
+        if quick := self._quickly(case, conditions, answer):
+            yield quick.model
+        for more in ([~it for it in case.oddities], []):
+            answer = self._solve(conditions + more)
+            if answer.status == "sat":
+                yield answer.model
+        if case.assumed:
+            yield from islice(_guesses(conditions), 10)
+
+    def _report(self, case: Case, found: Refinement, model: Model) -> None:
+        counterexample = confirmed(case, model)
+        if counterexample is not None and not found.breakage:
+            raise RefutedError(counterexample)
+        self.breakage = self.breakage or counterexample
+
+
+def _free(plan: Plan, elements: _ElementTypes) -> list[Type]:
+    """The element types that were chosen from several, or else all."""
+    chosen = [element for number, element in elements.items() if len(plan.elements[number]) > 1]
+    return chosen or list(dict.fromkeys(elements.values()))
+
+
+def _one_of_each_kind(choices: Sequence[_ElementTypes]) -> list[_ElementTypes]:
+    """The first choice for each way to have integers and floats."""
+    firsts: dict[object, _ElementTypes] = {}
+    for choice in choices:
+        firsts.setdefault(tuple([isinstance(it, FloatType) for it in choice.values()]), choice)
+    return list(firsts.values())
+
+
+def _variables(terms: Sequence[Term]) -> list[Term]:
+    return [term for term in subterms(terms) if term.op == "variable"]
+
+
+def _bearing_on(fault: Term, premises: Sequence[Term]) -> list[Term]:
+    own = set(_variables([fault]))
+    return [premise for premise in premises if own.issuperset(_variables([premise]))]
+
+
+def _plainer(model: Model, conditions: Sequence[Term]) -> Model:
+    """With as many variables as can be at 0, or else at 1."""
+    plain = dict(model)
+    for variable in list(model)[:64]:
+        for value in (0, 1):
+            if value < plain[variable] and all(evaluate(conditions, plain | {variable: value})):
+                plain[variable] = value
+    return plain
+
+
+def _guesses(conditions: Sequence[Term]) -> Iterator[Model]:
+    """Models among edge values and random ones, for where the solver cannot help."""
+    dice, variables = random.Random(0), _variables(conditions)
+    for _ in range(_GUESSES):
+        model = {}
+        for variable in variables:
+            top = 1 << variable.width - 1
+            edges = [0, 0, 1, top, top - 1, 2 * top - 1, dice.randrange(min(2 * top, 64))]
+            model[variable] = dice.choice([dice.choice(edges), dice.getrandbits(variable.width)])
+        if all(evaluate(conditions, model)):
+            yield model
