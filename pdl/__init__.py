@@ -36,13 +36,14 @@ if TYPE_CHECKING:
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.lint import Finding, lint
     from pdl.tools.profile import Profile, profile_rules
+    from pdl.tools.prove import Counterexample, Proof, prove
     from pdl.tools.reduce import Reduction, reduce
 
 __all__ = [
-    "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport", "OpReport", "PdlError",
-    "Place", "Profile", "Reduction", "Result", "RuleReport", "RuleSet", "Stats", "TraceStep",
-    "Verdict", "__version__", "explain", "fuzz", "lint", "load_rules", "parse_rules",
-    "profile_rules", "reduce", "rewrite", "rewrite_file",
+    "Counterexample", "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport",
+    "OpReport", "PdlError", "Place", "Profile", "Proof", "Reduction", "Result", "RuleReport",
+    "RuleSet", "Stats", "TraceStep", "Verdict", "__version__", "explain", "fuzz", "lint",
+    "load_rules", "parse_rules", "profile_rules", "prove", "reduce", "rewrite", "rewrite_file",
 ]  # fmt: skip
 
 _HOMES = {
@@ -56,6 +57,7 @@ _HOMES = {
     "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
     "pdl.tools.lint": ("Finding", "lint"),
     "pdl.tools.profile": ("Profile", "profile_rules"),
+    "pdl.tools.prove": ("Counterexample", "Proof", "prove"),
     "pdl.tools.reduce": ("Reduction", "reduce"),
 }
 

@@ -18,6 +18,7 @@ _NEEDS = {
         all(map(shutil.which, _MLIR_TOOLS)),
         "needs MLIR 22 (Debian's mlir-22-tools, libmlir-22-dev and llvm-22)",
     ),
+    "solver": (importlib.util.find_spec("bitwuzla") is not None, "needs the extra 'prove'"),
     "jax": (importlib.util.find_spec("jaxlib") is not None, "needs jaxlib (pip install jax)"),
 }
 

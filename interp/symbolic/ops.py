@@ -13,7 +13,7 @@ from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.types import FloatType, IndexType, IntegerType, ShapedType, Type, element_type
 from interp.symbolic import terms
 from interp.symbolic.terms import FALSE, Term
-from interp.symbolic.values import AnyAttribute, Constant, Element, FlagSet, InvalidOpError
+from interp.symbolic.values import AnyAttribute, Constant, Element, FlagSet, InvalidOpError, sort_of
 
 Shape = tuple[int, ...]
 Admits = Callable[[Type], bool]
@@ -208,7 +208,9 @@ def elementwise(
                 op.poison = terms.any_of(op.operand_poisons)
                 found = function(op, *[element.number for element in given])
                 numbers = found if isinstance(found, tuple) else (found,)
-                for column, number in zip(columns, numbers, strict=True):
+                for column, number, type_ in zip(columns, numbers, op.result_types, strict=True):
+                    if not isinstance(number, Term) or number.sort != sort_of(type_):
+                        raise TypeError(f"its result must be a term of {element_type(type_)}")
                     column.append(Element(number, op.poison))
             return columns
 

@@ -29,6 +29,7 @@ _COMMANDS = {
     "explain": "say why a rule did or did not fire",
     "lint": "find faults in a set of rules",
     "fuzz": "test rules on generated IR",
+    "prove": "prove rules right, or show an input on which they are wrong",
     "reduce": "shrink IR or rules while a test still finds them interesting",
     "profile": "measure rules on sample files, for 'compile --profile'",
     "dialect": "save the op table of a .td file",

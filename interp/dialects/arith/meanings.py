@@ -125,7 +125,7 @@ def _floor_quotient(a: Term, b: Term, _: bool) -> Term:
     return a.sdiv(b) - was_cut.resize(a.width)
 
 
-ON_INTEGERS: dict[str, OnElements] = {
+ON_INTEGERS: Mapping[str, OnElements] = {
     "addi": _wrapping(operator.add),
     "subi": _wrapping(operator.sub),
     "muli": _multiply,
@@ -139,13 +139,13 @@ ON_INTEGERS: dict[str, OnElements] = {
     "ceildivsi": _division(_ceiling_quotient, True),
     "ceildivui": _division(_ceiling_quotient, False),
     "floordivsi": _division(_floor_quotient, True),
-    "andi": lambda _, a, b: a & b,
-    "ori": lambda _, a, b: a | b,
-    "xori": lambda _, a, b: a ^ b,
-    "maxsi": lambda _, a, b: numbers.maximum(a, b, True),
-    "maxui": lambda _, a, b: numbers.maximum(a, b, False),
-    "minsi": lambda _, a, b: numbers.minimum(a, b, True),
-    "minui": lambda _, a, b: numbers.minimum(a, b, False),
+    "andi": lambda op, a, b: a & b,
+    "ori": lambda op, a, b: a | b,
+    "xori": lambda op, a, b: a ^ b,
+    "maxsi": lambda op, a, b: numbers.maximum(a, b, True),
+    "maxui": lambda op, a, b: numbers.maximum(a, b, False),
+    "minsi": lambda op, a, b: numbers.minimum(a, b, True),
+    "minui": lambda op, a, b: numbers.minimum(a, b, False),
 }
 """The ops on two integers. `index` has most of them too."""
 

@@ -15,6 +15,7 @@ from interp.bytecode.program import TYPES, VALUES
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
+from interp.natives.binding import NativeError
 from interp.natives.std.numbers import with_element
 from interp.natives.std_meanings import is_splat
 from interp.symbolic import terms
@@ -50,15 +51,11 @@ from pdl.rules.model import (
     TypesNode,
 )
 from pdl.tools.prove.layouts import Chosen, Layout, stand_ins
-from pdl.tools.prove.meanings import Meanings
+from pdl.tools.prove.meanings import Meanings, NoMatchError
 from pdl.tools.prove.plan import Plan, Site, split
 from pdl.tools.prove.solver import Model
 
 _Attributes = Mapping[str, AnyAttribute]
-
-
-class NoMatchError(Exception):
-    """The rule cannot match in this case."""
 
 
 class Built(NamedTuple):
@@ -488,7 +485,9 @@ class _Call:
         if not count:
             is_rewrite = self._node in self._case.plan.rule.rewrite
             if not is_rewrite and not isinstance(answer, bool):
-                raise TypeError("the meaning of a constraint returns a term, True or False")
+                raise NativeError(
+                    f"the meaning of '{self._node.name}' must return a term, True or False"
+                )
             return () if answer or is_rewrite else None
         if answer is None:
             return None

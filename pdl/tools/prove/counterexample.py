@@ -20,8 +20,8 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 from pdl.rules.model import CallNode
 from pdl.rules.reference import matches
-from pdl.tools.prove.case import Case, NoMatchError
-from pdl.tools.prove.meanings import bundled_ops
+from pdl.tools.prove.case import Case
+from pdl.tools.prove.meanings import NoMatchError, bundled_ops
 from pdl.tools.prove.refinement import Refinement, refinement
 from pdl.tools.prove.solver import Model
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from types import ModuleType
+from typing import ParamSpec, TypeVar
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Signature, Value
 from interp.ir.types import I1, TensorType, Type, element_type
 from interp.natives import std_meanings
-from interp.natives.binding import Natives
+from interp.natives.binding import NativeError, Natives, describe_exception, raised_at
 from interp.natives.collect import NativeSource, collect, modules_for_files
 from interp.natives.std.numbers import with_element
 from interp.symbolic.natives import NativeMeaning
@@ -21,8 +25,16 @@ from interp.tables.literals import parse_type
 from interp.tables.packages import dialects_with, import_part
 from interp.tables.registry import Dialects
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_OUR_FOLDERS = (os.path.dirname(__file__), os.path.dirname(os.path.dirname(std_meanings.__file__)))
+
 Source = NativeSource | OpMeaning | NativeMeaning
 Attributes = tuple[tuple[str, Attribute], ...]
+
+
+class NoMatchError(Exception):
+    """The rule cannot match in this case."""
 
 
 @cache
@@ -43,6 +55,24 @@ def scalar_like(meaning: OpMeaning) -> Type:
     return TensorType((), I1) if meaning.tensors_only else I1
 
 
+def _guarded(name: str, function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """A user's meaning, whose faults are reported at their place in the user's file."""
+
+    def call(*args: _P.args, **keywords: _P.kwargs) -> _T:
+        try:
+            return function(*args, **keywords)
+        except (UnsupportedError, InvalidOpError, NoMatchError, NativeError):
+            raise
+        except Exception as problem:
+            files = [frame.filename for frame in traceback.extract_tb(problem.__traceback__)]
+            theirs = [file for file in files if not file.startswith(_OUR_FOLDERS)]
+            notes = raised_at(problem, theirs[0]) if theirs else []
+            message = f"the meaning of '{name}' raised {describe_exception(problem)}"
+            raise NativeError(message, *notes) from problem
+
+    return call
+
+
 class Meanings:
     """All that is known of ops and natives in one run."""
 
@@ -57,8 +87,16 @@ class Meanings:
             if isinstance(module, ModuleType):
                 declared += vars(module).values()
         self.natives = Natives(collect(loaded), dialects.tables)
-        self._ops = {it.name: it for it in declared if isinstance(it, OpMeaning)}
-        self._natives = {it.name: it for it in declared if isinstance(it, NativeMeaning)}
+        self._ops = {
+            it.name: replace(it, compute=_guarded(it.name, it.compute))
+            for it in declared
+            if isinstance(it, OpMeaning)
+        }
+        self._natives = {
+            it.name: it._replace(function=_guarded(it.name, it.function))
+            for it in declared
+            if isinstance(it, NativeMeaning)
+        }
         self._checked: dict[object, Signature | str] = {}
 
     def op(self, name: str | None) -> OpMeaning:

@@ -16,10 +16,10 @@ from typing import TypeVar
 from interp.ir.types import I1, FloatType, Type, VectorType
 from interp.symbolic.ops import Bounds
 from interp.symbolic.terms import Term, evaluate, subterms
-from pdl.tools.prove.case import Case, NoMatchError
+from pdl.tools.prove.case import Case
 from pdl.tools.prove.counterexample import Counterexample, confirmed
 from pdl.tools.prove.layouts import Layout, Layouts, Picker, tensors
-from pdl.tools.prove.meanings import Meanings
+from pdl.tools.prove.meanings import Meanings, NoMatchError
 from pdl.tools.prove.plan import Plan
 from pdl.tools.prove.refinement import Fault, Refinement, refinement
 from pdl.tools.prove.solver import Answer, Model, Solver

@@ -26,7 +26,7 @@ from interp.symbolic.ops import (
     is_float,
 )
 from interp.symbolic.terms import Term, from_bits, ite
-from interp.symbolic.values import is_signed, parts_of, sort_of, width_of
+from interp.symbolic.values import UnsupportedError, is_signed, parts_of, sort_of, width_of
 
 _WIDTHS = (2, 4, 8, 16, 32, 64)
 _DIRECTIONS = ("EQ", "NE", "GE", "GT", "LE", "LT")
@@ -134,6 +134,8 @@ def _word(op: Evaluation, name: str) -> str | None:
 def _compare(op: Evaluation, a: Term, b: Term) -> Term:
     direction, comparison = _word(op, "comparison_direction"), _word(op, "compare_type")
     op.require(direction in _DIRECTIONS, "needs a 'comparison_direction'")
+    if comparison not in (None, *_COMPARISONS):
+        raise UnsupportedError(f"the comparison type {comparison} has no meaning")
     if comparison == "TOTALORDER" and a.is_float:
         # With the magnitude of negative floats inverted, their bits are ordered as integers.
         magnitude = numbers.highest(a.width, True)
