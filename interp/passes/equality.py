@@ -81,7 +81,7 @@ class Keys:
 
     def signature(self, signature: Signature) -> Hashable:
         if not (signature.properties.deferred or signature.discardable.deferred):
-            return signature
+            return signature.key()
         if signature not in self._signatures:
             held = self.attribute(signature.properties), self.attribute(signature.discardable)
             self._signatures[signature] = signature.name, held, signature.result_types

@@ -55,19 +55,18 @@ class FileParser(Parser):
         op = super().operation()
         info = op.signature.info
         if info is not None:
-            key = (
-                op.signature,
-                len(op.regions),
-                len(op.successors),
-                *[v.type for v in op.operands],
-            )
-            if key not in self._checked:
-                if problem := verify.check_form(op) or verify.check_types(op):
-                    raise self.error(problem, op.start)
-                self._checked.add(key)
+            self._verify(op)
             if op.regions or "Terminator" in info.traits:
                 self._in_context.append(op)
         return op
+
+    def _verify(self, op: Op) -> None:
+        """All that does not depend on where the op stands."""
+        key = op.signature, len(op.regions), len(op.successors), *[v.type for v in op.operands]
+        if key not in self._checked:
+            if problem := verify.check_form(op) or verify.check_types(op):
+                raise self.error(problem, op.start)
+            self._checked.add(key)
 
     def imply(
         self,

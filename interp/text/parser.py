@@ -11,7 +11,7 @@ from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.syntax.literals import LiteralParser
 from interp.syntax.locations import read_location_body
-from interp.syntax.scanner import SPACE, SUFFIX_ID, Scanner
+from interp.syntax.scanner import SPACE, SUFFIX_ID
 from interp.text.forms import Form, Forms
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
@@ -58,7 +58,7 @@ class OpState:
         self.successors: list[Block] = []
 
 
-class _Scope:
+class Scope:
     """The names of one region that are used but not yet defined, and its blocks."""
 
     __slots__ = ("blocks", "pending_blocks", "pending_values", "region", "resolved")
@@ -95,22 +95,15 @@ class Parser(LiteralParser):
         super().__init__(source, dialects)
         self.forms = Forms(dialects, forms)
         self.values: dict[str, Value] = {}  # all that are visible, the innermost region's last
-        self.scope = _Scope(Region())
+        self.scope = Scope(Region())
         self.default_dialect = "builtin"
         self.location_aliases: dict[str, int] = {}  # these alone may be defined after their use
         self.forward_uses: list[tuple[Op, Value, int]] = []
-        self.attributes_read: tuple[int, int, DictAttr] | None = None  # by the last generic op
         self.operand_places: dict[int, tuple[int, ...]] = {}  # as in `Module`
         self.open_ended: list[Op] = []
         self._owner: OpInfo | None = None  # of the op being read
         self._resolved: list[tuple[Value, int]] = []  # its operands so far, with their places
         self._sought_at = -1  # where a form last looked for something that can also begin an op
-
-    def restart(self, text: str) -> None:
-        """Go on to another text, and still remember forms, aliases, types and attributes."""
-        Scanner.__init__(self, Source("", text))
-        self.values, self.scope, self.default_dialect = {}, _Scope(Region()), "builtin"
-        self.open_ended, self._resolved, self._sought_at = [], [], -1
 
     # Values
 
@@ -239,7 +232,7 @@ class Parser(LiteralParser):
         isolated = owner is not None and "IsolatedFromAbove" in owner.traits
         self.descend()
         self.expect("{")
-        self.scope = scope = _Scope(region)
+        self.scope = scope = Scope(region)
         self.values = values = {} if isolated else self.values
         self.default_dialect = owner.default_dialect if owner else ""
         visible = len(values)
@@ -283,7 +276,7 @@ class Parser(LiteralParser):
         block.append(op)
         return op
 
-    def close_scope(self, scope: _Scope, outer: _Scope | None) -> None:
+    def close_scope(self, scope: Scope, outer: Scope | None) -> None:
         """Hand the values that are still undefined to the outer region, or refuse them."""
         for user in {user: None for placeholder in scope.resolved for user in placeholder.uses}:
             user.operands = tuple([scope.resolved.get(value, value) for value in user.operands])
@@ -380,10 +373,7 @@ class Parser(LiteralParser):
         name, uses, successors, properties = self._opening()
         self._owner = self.dialects.op(name)
         regions = self.delimited("()", self.region) if self.at("(") else ()
-        attributes, begin = EMPTY, self.pos
-        if self.at("{"):
-            attributes = self.dictionary()
-            self.attributes_read = begin, self.last, attributes
+        attributes = self.dictionary() if self.at("{") else EMPTY
         self.expect(":")
         type_ = self.function_type()
         signature = self._signature(name, properties, attributes, type_.results)

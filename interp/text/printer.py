@@ -11,13 +11,12 @@ from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
 from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import FunctionType, Type
-from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.syntax.scanner import ALIAS
 from interp.text.forms import Form, UnprintableError
 from interp.text.names import Names
-from interp.text.parser import Parser
+from interp.text.snippets import SnippetParser
 
 STYLES = ("keep", "generic", "custom")
 
@@ -73,8 +72,7 @@ class Printer:
         self.line_end = "\n"
         self.position = len(module.source.text)  # aliases defined after it cannot be used
         self._extra_forms = forms
-        self._parser = Parser(Source("", ""), module.dialects, forms)  # reads back custom forms
-        self._parser.aliases = module.aliases
+        self._parser = SnippetParser(module.dialects, forms, module.aliases)
         self._lines: dict[tuple[object, ...], _Line] = {}
         self._probing = False
         self._set_aside: list[str] | None = None
@@ -309,13 +307,8 @@ class Printer:
         """Whether what a form wrote gives the same op, whatever op may follow."""
         if self._aliases and re.search(r"%[\w$.\-]++ #", written):
             return False  # MLIR would take the alias for a result number
-        parser = self._parser
-        parser.restart(op.name + written)
-        try:
-            again = parser.operation()
-        except PdlError:
-            return False
-        if not parser.at_end() or again in parser.open_ended:
+        again = self._parser.read_op(op.name + written)
+        if again is None:
             return False
         return _outline(op, self.value) == _outline(again, lambda value: value.name)
 

@@ -1,0 +1,178 @@
+"""A fast path for functions whose header differs from an earlier one only in the name.
+
+The header is the text up to the first op of the body. To learn what it means, the parser reads it
+once with another name, around a body of one op.
+"""
+
+import re
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import NamedTuple
+
+from interp.ir.attributes import StringAttr
+from interp.ir.core import WRITTEN, Argument, Block, Op, Region, Registry, Value
+from interp.ir.variants import Variants, unique_string
+from interp.support.diagnostics import Source
+from interp.support.limits import ORDINARY_NESTING
+from interp.syntax.scanner import SPACE
+from interp.text.forms import Form
+from interp.text.lines import NEXT_OP, Templates
+from interp.text.parser import Scope
+from interp.text.varied_sizes import SizeReader
+
+# As: the text before the name, the name, and the rest with the entry block's label.
+_match_header = re.compile(
+    r'((?>".{0,2000}sym_name = "|[a-z][\w. ]{0,100}+@))([A-Za-z_][\w$.]*+)'
+    rf"((?>.{{0,2000}}\{{\r?\n)(?: *+\^.{{0,2000}}+\n)?+){SPACE}(?![}}^])",
+    re.ASCII,
+).match
+_GENERIC_END = "}) : () -> ()"
+_match_generic_end = re.compile(rf"({re.escape(_GENERIC_END)}){SPACE}").match
+_match_custom_end = re.compile(rf"(\}}){SPACE}(?:{NEXT_OP}|(?=loc\(|#|\Z))", re.ASCII).match
+_PROBE_NAME = "probe"
+_TYPE = attrgetter("type")
+
+_Key = tuple[str, str, str]  # the default dialect, and the texts around the name
+
+
+class _Header(NamedTuple):
+    variants: Variants
+    entry: Block  # of the probe
+    default_dialect: str  # of the body
+    brace: int  # the offset of the body's brace from the end of the name
+
+
+class FunctionReader(SizeReader):
+    def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
+        super().__init__(source, dialects, forms)
+        self._headers: dict[_Key, _Header | None] = {}  # None: leave it to the full parser
+        self._headers_seen_once: set[_Key] = set()
+        self._contexts: set[tuple[object, ...]] = set()
+
+    def _other_op(self, block: Block, line: re.Match[str] | None, templates: Templates) -> None:
+        found = _match_header(self.text, self.pos) if self.depth < ORDINARY_NESTING else None
+        if found is None:
+            super()._other_op(block, line, templates)
+            return
+        key = self.default_dialect, found[1], found[3]
+        if self._headers.get(key) and self._known_functions(block, found):
+            return
+        super()._other_op(block, line, templates)
+        if key not in self._headers_seen_once:
+            self._headers_seen_once.add(key)  # many a header never comes again
+        elif key not in self._headers and block.last is not None:
+            self._headers[key] = self._header(block.last, found)
+
+    def _known_functions(self, parent: Block, found: re.Match[str] | None) -> bool:
+        """Read functions while their headers are known, and say whether there was one.
+
+        A file may be all small functions, so this builds objects in place.
+        """
+        text, first, in_context = self.text, self.pos, self._in_context
+        outer = self.scope, self.values, self.default_dialect
+        outer_dialect, scope = self.default_dialect, Scope(Region())
+        start = first
+        self.depth += 1
+        while found is not None:
+            before, name, after = found.groups()
+            header = self._headers.get((outer_dialect, before, after))
+            if header is None:
+                break
+            variants, entry, default_dialect, brace = header
+            scope.region = region = Region(found.end(2) + brace)
+            block = Block(region, entry.label)
+            region.blocks.append(block)
+            values: dict[str, Value] = {}
+            arguments = []
+            for model in entry.arguments:
+                argument = values[model.name] = Argument()
+                argument.type = model.type
+                argument.op = None
+                argument.index = model.index
+                argument.name = model.name
+                argument.uses = []
+                argument.owner = block
+                argument.location = model.location
+                arguments.append(argument)
+            block.arguments = tuple(arguments)
+            if entry.label:
+                scope.blocks[entry.label] = block
+            self.scope, self.values, self.default_dialect = scope, values, default_dialect
+            self.pos = found.end()
+            marks = len(in_context), len(self.forward_uses), len(self.open_ended)
+            self.block_body(block)
+            while text.startswith("^", self.pos):
+                self.block_body(self._labelled_block())
+            end = (_match_generic_end if before[0] == '"' else _match_custom_end)(text, self.pos)
+            if end is None:  # the rest may change what the header means, so start again
+                self._headers[outer_dialect, before, after] = None
+                del in_context[marks[0] :], self.forward_uses[marks[1] :]
+                del self.open_ended[marks[2] :]
+                break
+            if (
+                len(region.blocks) > 1
+                or scope.pending_blocks
+                or scope.pending_values
+                or scope.resolved
+            ):
+                self.close_scope(scope, None)
+                scope = Scope(region)
+            else:
+                scope.blocks.clear()
+            region.end = self.pos + 1
+            region.op = op = Op()
+            op.signature = variants.with_value(unique_string(name))
+            op.regions = (region,)
+            op.operands = op.results = op.successors = op.location = ()
+            op.origin, op.rank, op.next = WRITTEN, 0, None
+            op.start = start
+            self.last, self.pos = end.end(1), end.end()
+            if text.startswith("loc", self.pos):
+                op.location = self.location()
+            op.end = self.last
+            parent.append(op)
+            last = block.last
+            is_plain = len(in_context) == marks[0] + 1 and len(region.blocks) == 1
+            if is_plain and last is in_context[-1] and not (last.regions or last.successors):
+                # The checks in context see only these, so one such function stands for all.
+                context = parent, entry, last.signature, *map(_TYPE, last.operands)
+                if context in self._contexts:
+                    in_context.pop()
+                else:
+                    self._contexts.add(context)
+                    in_context.append(op)
+            else:
+                in_context.append(op)
+            start = self.pos
+            found = _match_header(text, start)
+        self.depth -= 1
+        self.scope, self.values, self.default_dialect = outer
+        self.pos = start
+        return start != first
+
+    def _header(self, op: Op, found: re.Match[str]) -> _Header | None:
+        """`op` is what the full parser has read and verified at that header."""
+        info = op.signature.info
+        if info is None or not {"FunctionOpInterface", "IsolatedFromAbove"} <= info.traits:
+            return None
+        if op.signature.properties.deferred or op.signature.discardable.deferred:
+            return None
+        before, _, after = found.groups()
+        head = before + _PROBE_NAME + after
+        end = _GENERIC_END if before[0] == '"' else "}"
+        text = f'{head}"probe.body"() : () -> ()\n{end}'
+        probe = self._snippets.read_op(text, self.default_dialect)
+        if probe is None or probe.operands or probe.results or probe.successors:
+            return None
+        blocks = [block for region in probe.regions for block in region.blocks]
+        if len(probe.regions) != 1 or len(blocks) != 1:
+            return None
+        if [inner.start for inner in blocks[0]] != [len(head)] or "sym_name" not in op.attributes:
+            return None
+        variants = Variants(op.signature, ["sym_name"])
+        if variants.interned([StringAttr(_PROBE_NAME)]) is not probe.signature:
+            return None
+        if op.attributes["sym_name"] != StringAttr(found[2]) or found[2] == _PROBE_NAME:
+            return None
+        brace = probe.regions[0].start - len(before + _PROBE_NAME)
+        return _Header(variants, blocks[0], info.default_dialect, brace)

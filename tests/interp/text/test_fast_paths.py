@@ -1,0 +1,193 @@
+"""The fast paths for large files give what the full parser gives, errors too."""
+
+import copy
+import re
+
+import pytest
+
+import pdl
+from interp.ir.attributes import DictAttr, IntegerAttr, StringAttr
+from interp.ir.core import Signature
+from interp.ir.types import I64
+from interp.ir.variants import Variants, unique_integer, unique_string
+from interp.support.diagnostics import PdlError, Source
+from interp.text import reader, varied_attributes
+from interp.text.parser import Parser
+from tests.support import MODELS
+
+# Each sample is a text for the number N. Three teach the reader, and the fourth is edited.
+SAMPLES = {
+    "attributes": """\
+%aN = "toy.make"() {id = N : i8} : () -> i32
+%bN = "toy.op"(%aN) <{p}> {id = N : i8, name = "nN", z = [N]} : (i32) -> i32 loc(#l)
+%cN = arith.addi %aN, %bN {name = "mN"} : i32
+""",
+    "sizes": """\
+%x_N:2 = "toy.two"() : () -> (tensor<Nx2xf32>, tensor<f32>)
+%rN = stablehlo.reduce(%x_N#0 init: %x_N#1) applies stablehlo.add across dimensions = [1] \
+: (tensor<Nx2xf32>, tensor<f32>) -> tensor<Nxf32> loc(#l)
+%sN = stablehlo.reshape %rN : (tensor<Nxf32>) -> tensor<1xNxf32>
+""",
+    "generic functions": """\
+"func.func"() <{function_type = (i1) -> i1, sym_name = "fN"}> ({
+^bb0(%a: i1):
+  "func.return"(%a) : (i1) -> ()
+}) : () -> ()
+""",
+    "custom functions": """\
+func.func private @fN(%a: i1) -> i1 {
+  cf.br ^end
+^end:
+  return %a : i1
+} loc(#l)
+func.func @gN(%a: i1, %b: i8) -> i1 {
+  return %a : i1
+}
+""",
+}
+END = '"toy.end"() : () -> ()\n#l = loc(unknown)\n'
+PATCHES = ["", " ", "\n", "0", "999", "a", "#1", "}", ", id", '"', "%b", "//", "?", "^bb0:"]
+
+
+@pytest.fixture(autouse=True)
+def learn_at_once(monkeypatch):
+    monkeypatch.setattr(reader, "LARGE", 0)
+    monkeypatch.setattr(varied_attributes, "_VARIED_ABOVE", 1)
+
+
+def numbered(sample, *numbers):
+    return "".join(SAMPLES[sample].replace("N", str(number)) for number in numbers)
+
+
+def reading(text, fast):
+    try:
+        module = reader.read_module(Source("in", text), fast=fast)
+    except PdlError as problem:
+        return str(problem)
+    ops = module.ops()
+    number = {op: index for index, op in enumerate(ops)}
+
+    def value(one):
+        return one.name, one.type, number.get(one.op), one.index, [number[u] for u in one.uses]
+
+    def places(op):
+        signs = [at for at in range(op.start + 1, op.end) if text[at] == "%"]
+        return [*module.operand_places.get(op.start, signs)][: len(op.operands)]
+
+    def block(one):
+        return one.label, [(value(argument), argument.location) for argument in one.arguments]
+
+    return [
+        (
+            (op.signature.key(), op.attributes, op.signature.outline, op.location),
+            (op.origin, op.start, op.end, op.rank, number.get(op.parent)),
+            [*map(value, op.operands + op.results), *map(block, op.successors)],
+            [(region.start, region.end, *map(block, region.blocks)) for region in op.regions],
+            op.origin or places(op),
+        )
+        for op in ops
+    ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_what_comes_again_does_without_the_full_parser(sample, line_end, monkeypatch):
+    text = (numbered(sample, *range(1, 9)) + END).replace("\n", line_end)
+    expected = reading(text, False)
+    parsed, operation = [], Parser.operation
+
+    def noting(parser):
+        parsed.extend([parser.pos] if parser.text is text else [])
+        return operation(parser)
+
+    monkeypatch.setattr(Parser, "operation", noting)
+    assert not isinstance(expected, str)
+    assert reading(text, True) == expected
+    late = [text[at:].split()[0] for at in parsed if at > len(text) * 0.7]
+    assert {*late} <= {'"toy.end"()', "cf.br"}
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_small_edits_read_as_in_the_full_parser(sample):
+    known, edited = numbered(sample, 1, 2, 3), numbered(sample, 4)
+    for at in range(len(edited)):
+        for removed in (0, 1):
+            patch = PATCHES[(at + 5 * removed) % len(PATCHES)]
+            text = known + edited[:at] + patch + edited[at + removed :] + END
+            assert reading(text, True) == reading(text, False), text
+
+
+@pytest.mark.parametrize(
+    ("sample", "old", "new", "message"),
+    [
+        ("attributes", "id = 4", "id = 256", "10:26: error: 256 is out of range for i8"),
+        ("attributes", '"m4"', r'"\q"', "12:35: error: this string is not closed"),
+        ("sizes", "<1x4xf32>", "<2x4xf32>", "12:1: error: 'stablehlo.reshape' cannot turn 4"),
+        ("custom functions", "%a : i1\n}\n", "%b : i8\n}\n", "31:3: error: 'func.return' gives"),
+        ("generic functions", "}) : () -> ()", "}) : () -> i1", "13:1: error: 'func.func' takes"),
+    ],
+)
+def test_no_check_is_dropped(sample, old, new, message):
+    text = numbered(sample, 1, 2, 3) + numbered(sample, 4).replace(old, new) + END
+    assert f"in:{message}" in reading(text, True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"toy.a"(%v) {a = {id = N}, id = 0} : (i1) -> ()',
+        '"toy.a"(%v) {a = "id = N,", "id" = N} : (i1) -> ()',
+        '"toy.a"(%v) {id = N} : (i1) -> () // id = N,',
+        '"toy.a"(%v) <{id = N}> {id = N} : (i1) -> ()',
+        '"toy.a"(%v) {a = "tensor<Nxi1>"} : (i1) -> ()',
+        "%cN = arith.constant dense<true> : tensor<Nxi1>",
+        '%tN = "toy.a"() : () -> tensor<Nxi8>\n%cN = arith.cmpi eq, %tN, %tN : tensor<Nxi8>',
+        '%tN = "toy.a"() : () -> !toy.t<tensor<Nxi8>>',
+        'func.func @fN() attributes {a = "fN"} {\n  return\n}',
+        '"func.func"() <{function_type = () -> (), sym_name = "fN"}> ({\n'
+        "  return\n}) {a} : () -> ()",
+    ],
+)
+def test_what_only_looks_like_a_gap(line):
+    lines = [line.replace("N", str(number)) for number in range(1, 7)]
+    text = "\n".join(['%v = "toy.v"() {id = 7} : () -> i1', *lines, END])
+    assert reading(text, True) == reading(text, False)
+    assert not isinstance(reading(text, True), str)
+
+
+def test_a_model_in_several_sizes():
+    body = "\n".join((MODELS / "mlp.mlir").read_text().strip().splitlines()[1:-1])
+
+    def resized(factor):
+        renamed = re.sub(r"@(\w+)", rf"@\1_{factor}", body)
+        return re.sub(r"(?<=[<x])(\d\d+|[2-9])(?=x)", lambda n: str(int(n[0]) * factor), renamed)
+
+    text = "\n".join(map(resized, range(1, 5)))
+    assert reading(text, True) == reading(text, False)
+    assert not isinstance(reading(text, True), str)
+
+
+def test_rules_and_cleanups_see_attributes_that_are_not_interned():
+    lines = [f"  %{n} = arith.muli %a, %a {{id = {min(n, 8)} : i64}} : i32\n" for n in range(10)]
+    uses = [f'  "toy.use"(%{n}) {{id = {n + 20} : i64}} : (i32) -> ()\n' for n in range(10)]
+    text = "".join(["func.func @f(%a: i32) {\n", *lines, *uses, "  return\n}\n"])
+    rules = pdl.parse_rules('Pattern => erase op<toy.use> {id = attr<"27 : i64">};')
+    expected = text.replace(lines[9], "").replace("(%9)", "(%8)").replace(uses[7], "")
+    assert pdl.rewrite(text, rules, cse=True).text == expected
+
+
+def test_a_variant_is_equal_to_its_interned_twin():
+    def signature(number, name):
+        attributes = DictAttr({"id": number, "name": name})
+        return Signature("toy.a", None, DictAttr({"p": IntegerAttr(0)}), attributes, ())
+
+    variants = Variants(signature(IntegerAttr(1), StringAttr("a")), ["id", "name"])
+    variant = variants.with_values([unique_integer(2, I64), unique_string("b")])
+    twin = signature(IntegerAttr(2), StringAttr("b"))
+    assert variant.key() is twin
+    assert [getattr(variant, slot) for slot in Signature.__slots__] == [
+        getattr(twin, slot) for slot in Signature.__slots__
+    ]
+    assert {twin.attributes: "found"}[variant.attributes] == "found"
+    assert variant.attributes != variants.model.attributes
+    assert copy.deepcopy(variant.attributes) is twin.attributes
