@@ -28,7 +28,7 @@ from interp.driver.references import MissingSymbols, may_make_references
 from interp.driver.sealed import outlines, sealed_ops
 from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
-from interp.ir.wide import is_wide
+from interp.ir.wide import is_wide, wide_among
 from interp.rewrite.rewriter import Rewriter
 from interp.vm.machine import Machine
 from interp.vm.reach import Reach
@@ -202,7 +202,7 @@ class Driver:
     def _ready(self, ops: Iterable[Op]) -> list[Op]:
         """Those that are not erased, less the wide ones, which join those that wait."""
         alive = [op for op in ops if op.block is not None]
-        wide = dict.fromkeys(filter(is_wide, alive))
+        wide = dict.fromkeys(wide_among(alive))
         self._wide |= wide
         return [op for op in alive if op not in wide] if wide else alive
 
@@ -222,12 +222,15 @@ class Driver:
             if postponed:
                 self._visit_all(sorted(postponed, key=_in_sweep_order, reverse=True), None)
             made, self._made = self._made, Changes()
+            made.extend(self.rewriter.changes)
+            self.rewriter.changes.clear()
             if not made:
                 return
             self._is_confirmed = False
             if self._is_shared:
                 self.module.changes.extend(made)
-            ops = self._within_reach(made)
+            # Each op that was touched has been visited since.
+            ops = self._within_reach(Changes() if self._reach.is_local else made)
 
     def _visit_all(self, ops: list[Op], postponed: dict[Op, None] | None) -> None:
         """Visit the ops, and before each next one, whatever the rewrites so far have touched.
@@ -286,29 +289,36 @@ class Driver:
 
     def _follow_up(self, match: Match, root: Op, ops: list[Op], urgent: dict[Op, None]) -> None:
         """Count a rewrite, and queue what it touched. `ops` still have their turn ahead."""
-        changes = self.rewriter.changes
-        is_busy = self._budget.spend(match, root, changes.touched)
+        changes, made = self.rewriter.changes, self._made
+        touched, erased = changes.touched, changes.erased
+        is_busy = self._budget.spend(match, root, touched)
         if root.block is not None:
             # If this is a loop, it shows sooner at one place than spread over many.
             (urgent if is_busy else self._revisit)[root] = None
-        for op in changes.touched:
+        for op in touched:
             if not is_wide(op) or self._is_prompt(op):
                 urgent[op] = None
-        if changes.to_verify or changes.altered:
-            self._validity.note(changes, match)
         if self._makes_references or not root.results:  # a symbol has no results
             self.missing_symbols.note(changes, match)
+        if changes.to_verify or changes.altered:
+            self._validity.note(changes, match)
+            made.altered += changes.altered
+            changes.altered.clear()
+            changes.to_verify.clear()
         # A producer that is down to one user may now match. If its turn is past, queue it again.
         swept_to = ops[-1].end if ops else -1
-        for op in changes.erased:
+        for op in erased:
             for operand in op.operands:
                 producer = operand.op
                 if producer is None or producer.end <= swept_to or len(operand.uses) > 1:
                     continue
                 if not is_wide(producer) or self._is_prompt(producer):
                     urgent[producer] = None
-        self._made.extend(changes)
-        changes.clear()
+        # The other lists are not read for each rewrite, and move at the end of the round.
+        made.touched += touched
+        made.erased += erased
+        touched.clear()
+        erased.clear()
 
 
 def _add_in_postorder(parent: Op, ops: list[Op]) -> None:

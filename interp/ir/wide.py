@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import NamedTuple, TypeVar
 
@@ -53,6 +53,11 @@ def _set_class(op: Op, class_: type[Op]) -> None:
 def is_wide(op: Op) -> bool:
     """Takes constant time, also while replacements are outstanding."""
     return type(op) is _Pending or len(op.operands) > WIDE
+
+
+def wide_among(ops: Iterable[Op]) -> list[Op]:
+    """`is_wide` for many, without a call for each."""
+    return [op for op in ops if type(op) is _Pending or len(op.operands) > WIDE]
 
 
 def replace_operand(op: Op, old: Value, new: Value) -> None:

@@ -143,6 +143,8 @@ def _bind(
             class_checks.append((index + rewriter_count, classes))
     _check_return_annotation(native, returns, result_kinds)
     _check_declaration(native, arg_kinds, result_kinds)
+    is_single = len(result_kinds) == 1 and result_kinds[0] in CLASSES
+    only_result = (CLASSES[result_kinds[0]],) if is_single else ()
 
     def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
         for index, classes in class_checks:
@@ -157,6 +159,8 @@ def _bind(
         except (Exception, SystemExit) as problem:
             raise _raised(native, problem) from problem
         if result_kinds:
+            if isinstance(value, only_result):
+                return (value,)
             return _results(native, value, result_kinds)
         return () if native.is_rewrite or value else None
 

@@ -178,9 +178,11 @@ class Rewriter:
         for operand in op.operands:
             source = operand.op
             if source is None or source.block is not block or source.start >= op.start:
-                if operand.block is None:
+                home = operand.block
+                if home is None:
                     raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
-                self._unchecked.append((operand, op))
+                if source is not None or home is not block:
+                    self._unchecked.append((operand, op))
         if op.signature.info is not None:
             if op.signature.info.regions:
                 self.regions.expect(op)
@@ -327,6 +329,43 @@ class Rewriter:
             if old.uses:
                 self.replace_uses(old, new)
         self.erase(op)
+
+    def try_bypass(self, old: Op, new: Value) -> bool:
+        """`replace` in its usual case, which can break nothing: an op with one use, in the middle
+        of a block, gives way to an earlier result of the same type. In any other case this changes
+        nothing, and says so.
+        """
+        block, previous, following = old.block, old.prev, old.next
+        if block is None or previous is None or following is None or len(old.results) != 1:
+            return False
+        (result,), source = old.results, new.op
+        if old.origin == IMPLIED or old.regions or old.successors or len(result.uses) != 1:
+            return False
+        if source is None or source.block is not block or source.regions:
+            return False
+        (user,) = result.uses
+        if not source.start < old.start < user.start or new.type is not result.type:
+            return False
+        if not new.name or new.name == result.name or is_wide(user):
+            return False
+        modified, operands = self.module.modified, user.operands
+        if user not in modified:
+            modified[user] = user.signature, operands
+        at = operands.index(result)
+        user.operands = (*operands[:at], new, *operands[at + 1 :]) if len(operands) > 1 else (new,)
+        new.uses.append(user)
+        result.uses = []
+        previous.next, following.prev = following, previous
+        old.block = old.prev = old.next = None
+        self._retire(old)
+        for operand in old.operands:
+            operand._drop_use(old)
+        changes = self.changes
+        changes.touched.append(user)
+        changes.released.append(result)
+        changes.shrunk.append(block)
+        changes.erased.append(old)
+        return True
 
     def replace_with_new(self, old: Op, signature: Signature, operands: tuple[Value, ...]) -> None:
         """Build an op and replace `old` with it. This is the commonest rewrite, so in the usual

@@ -13,7 +13,7 @@ from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorte
 from interp.vm.fused import UNKNOWN, Fused, Jump, done
 from interp.vm.matching import END, Registers, Steps
 from interp.vm.reach import Watcher
-from interp.vm.rewriting import Found, FullDecoder
+from interp.vm.rewriting import Found, FullDecoder, bypass_of
 from interp.vm.specialise import ByProducers, Specialised, Specialiser
 
 if TYPE_CHECKING:
@@ -25,7 +25,8 @@ HOT_AFTER = 4
 
 _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again
 
-_Prepared = tuple[Steps, list[None]]  # a rewriter's steps, and its registers after the arguments
+_Prepared = tuple[Steps, list[None], tuple[int, int] | None]
+"""A rewriter's steps, its registers after the arguments, and its `bypass_of`."""
 
 
 class Machine:
@@ -172,8 +173,13 @@ class Machine:
 
     def apply(self, found: Found, root: Op) -> None:
         """Run the rewriter of a match."""
-        steps, spare = self._rewriters.get(found.rule) or self._prepare(found.rule)
-        registers, rewriter = [*found.args, *spare], self.rewriter
+        steps, spare, bypass = self._rewriters.get(found.rule) or self._prepare(found.rule)
+        args, rewriter = found.args, self.rewriter
+        if bypass is not None:
+            old, new = args[bypass[0]], args[bypass[1]]
+            if old is root and new is not None and rewriter.try_bypass(old, new):
+                return
+        registers = [*args, *spare]
         rewriter.insert_before(root, found.ops)
         at = 0
         try:
@@ -194,7 +200,7 @@ class Machine:
         key = function.parameters, function.registers, *without_origins
         if key not in self._rewriters:
             spare = [None] * (len(function.registers) - function.parameters)
-            self._rewriters[key] = Steps(self.decoder(function).decode), spare
+            self._rewriters[key] = Steps(self.decoder(function).decode), spare, bypass_of(function)
         prepared = self._rewriters[rule] = self._rewriters[key]
         return prepared
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from interp.natives.declare import ConstantLookup, Reads
     from interp.vm.machine import Machine
 
+_FEW_VALUES = 16  # a call that reads the uses of more is not made again for each: its root is tried
 _FEW_USERS = 16  # where the reach is not exact, a value with more is left to the full sweep
 
 _EXACT_OPCODES = frozenset([
@@ -48,7 +49,7 @@ class Watcher:
         self._registers = registers
         self.inspected: set[Op] = set()
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
-        self._calls_on: dict[Value, dict[_Call, list[Op]]] = {}  # each with the roots that made it
+        self._calls_on: dict[Value, dict[_Call | None, list[Op]]] = {}  # with their roots
 
     def watched(self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...]) -> "Bound":
         """A constraint that reads producers or users, which now notes what it can reach."""
@@ -58,8 +59,10 @@ class Watcher:
             self._note(ops)
             answer = function(*args)
             if reads.extent == "users":
-                for value in [*values, *[result for op in ops for result in op.results]]:
-                    self._note_call(value, (function, args, answer))
+                values += [result for op in ops for result in op.results]
+                made = (function, args, answer) if len(values) <= _FEW_VALUES else None
+                for value in values:
+                    self._note_call(value, made)
             return answer
 
         def call_on_value(value: Value) -> tuple[RegisterValue, ...] | None:
@@ -71,7 +74,7 @@ class Watcher:
         is_simple = reads.extent == "users" and not reads.depth and arg_kinds == (VALUE,)
         return call_on_value if is_simple else call
 
-    def _note_call(self, value: Value, call: _Call) -> None:
+    def _note_call(self, value: Value, call: _Call | None) -> None:
         self._calls_on.setdefault(value, {}).setdefault(call, []).append(self._registers[0])
 
     def constant_behind(self, lookup: "ConstantLookup", value: Value) -> object:
@@ -87,13 +90,15 @@ class Watcher:
             self.inspected.add(op)  # the matcher may go on from a value that the constraint returns
             self.roots_of.setdefault(op, []).append(root)
 
-    def roots_misled_about(self, value: Value) -> list[Op]:
-        """The roots for which a constraint that read these uses now gives another answer."""
-        calls = self._calls_on.get(value)
-        if not calls:
-            return []
-        outdated = [call for call in calls if _is_outdated(call)]
-        return [root for call in outdated for root in calls.pop(call)]
+    def roots_misled_about(self, values: Iterable[Value]) -> list[Op]:
+        """The roots for which a constraint that read these uses may now answer otherwise."""
+        roots: list[Op] = []
+        for value in dict.fromkeys(filter(self._calls_on.__contains__, values)):
+            calls = self._calls_on[value]
+            for call in [*calls]:
+                if call is None or _is_outdated(call):
+                    roots += calls.pop(call)
+        return roots
 
 
 def within(reads: "Reads", args: Sequence[RegisterValue]) -> tuple[list[Op], list[Value]]:
@@ -131,7 +136,7 @@ def within(reads: "Reads", args: Sequence[RegisterValue]) -> tuple[list[Op], lis
 def _is_outdated(call: _Call) -> bool:
     function, args, answer = call
     for arg in args:
-        if isinstance(arg, Op | Value) and arg.block is None:
+        if isinstance(arg, (Op, Value)) and arg.block is None:
             return True
     try:
         return function(*args) != answer
@@ -155,6 +160,11 @@ class Reach:
     def _depth(self) -> int:
         return max(map(_depth_of, self._machines), default=0)
 
+    @cached_property
+    def is_local(self) -> bool:
+        """Whether a match depends on its root alone."""
+        return self.is_exact and not (self._depth or self._reads_regions)
+
     def affected(
         self, rewired: Iterable[Op], altered: Collection[Op], reused: Iterable[Value]
     ) -> dict[Op, None]:
@@ -175,10 +185,9 @@ class Reach:
             reached |= _ancestors(changed)
         changed |= reached
         if self.reads_uses:
-            values = dict.fromkeys([*reused, *[value for op in altered for value in op.operands]])
+            values = [*reused, *[value for op in altered for value in op.operands]]
             for watcher in self._watchers:
-                for value in values:
-                    reached |= dict.fromkeys(watcher.roots_misled_about(value))
+                reached |= dict.fromkeys(watcher.roots_misled_about(values))
         for watcher in self._watchers:
             for op in filter(watcher.roots_of.__contains__, changed):
                 reached |= dict.fromkeys(watcher.roots_of.pop(op))

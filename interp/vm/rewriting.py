@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import assert_never
 
-from interp.bytecode.program import EFFECTS, Function, Instruction, RegisterValue
+from interp.bytecode.program import EFFECTS, VALUE, Function, Instruction, RegisterValue
 from interp.ir.attributes import DictAttr
 from interp.ir.core import Op, Signature
 from interp.rewrite.rewriter import RewriteError, Rewriter
@@ -100,7 +100,9 @@ class FullDecoder(Decoder):
             except RewriteError as problem:
                 problem.origin = instruction.origin
                 raise
-            if outputs:
+            if len(outputs) == 1:  # the usual number, which does without the slow `zip`
+                registers[outputs[0]] = results[0] if results else None
+            elif outputs:
                 for output, value in zip(outputs, results or nothing, strict=True):
                     registers[output] = value
             return yes if (results is None) == negated else no
@@ -221,6 +223,15 @@ class FullDecoder(Decoder):
             return following
 
         return step
+
+
+def bypass_of(function: Function) -> tuple[int, int] | None:
+    """The places of two arguments, if all that a rewriter does is replace an op with a value."""
+    first = function.code[0]
+    if first.opcode != "replace" or function.code[1].opcode != "finalize" or len(first.args) != 2:
+        return None
+    op, value = first.args
+    return (op, value) if function.registers[value] == VALUE else None
 
 
 def _getter(sources: Sequence[int]) -> Callable[[Registers], tuple[RegisterValue, ...]]:

@@ -40,7 +40,8 @@ def _is_constant(op: Op) -> bool:
 
 def _held_by(op: Op) -> Attribute | None:
     if _is_constant(op):
-        return op.attributes.get("value") or op.attributes.get("values")
+        attributes = op.signature.attributes
+        return attributes.get("value") or attributes.get("values")
     return None
 
 
@@ -60,7 +61,8 @@ def _source(value: Value, passed: list[Op] | None = None) -> Attribute | None:
     held = _held_by(op) if op else None
     if held is None or held.type is None:
         return None
-    return held if element_type(held.type) is element_type(value.type) else None
+    is_alike = held.type is value.type or element_type(held.type) is element_type(value.type)
+    return held if is_alike else None
 
 
 def _source_key(value: Value, passed: list[Op]) -> object:

@@ -209,20 +209,22 @@ def test_ops_put_again_and_again_in_the_middle_keep_their_order():
     assert all(is_before(*pair) for pair in pairwise(module.ops()))
 
 
-def test_the_fused_replacement_equals_building_and_then_replacing(tmp_path, monkeypatch):
+def test_the_fused_replacements_equal_the_plain_ones(tmp_path, monkeypatch):
     def outcome():
         module = read_module(Source.read(tmp_path / "input.mlir"))
         Driver(module, contents_of(pdl.load_rules(tmp_path / "rules.pdll")).programs).run()
         number = {op: index for index, op in enumerate(module.ops())}
         values = [value for op in number for value in (*op.operands, *op.results)]
-        return print_module(module), [[number[user] for user in v.uses] for v in values]
+        texts = print_module(module), [op.start for op in module.modified], module.erased
+        return texts, [[number[user] for user in v.uses] for v in values]
 
     def plainly(self, old, signature, operands):
         calls.append(old)
         self.replace(old, self.build(signature, operands).results)
 
     workload.write(tmp_path, 100, 2000, seed=3)
-    fused, calls = outcome(), []
+    fused, calls, bypasses = outcome(), [], []
     monkeypatch.setattr(Rewriter, "replace_with_new", plainly)
+    monkeypatch.setattr(Rewriter, "try_bypass", lambda self, old, new: bypasses.append(old))
     assert outcome() == fused
-    assert len(calls) > 100
+    assert min(len(calls), len(bypasses)) > 20
