@@ -84,10 +84,15 @@ def sweep() -> int:
 
 
 def _drop_dead() -> int:
-    dead = [key for key, entry in _table.copy().items() if entry() is None]
-    for key in dead:
-        del _table[key]
-    return len(dead)
+    """The newest first: a key holds older objects, which die with it and go in the same pass."""
+    entries = list(_table.copy().items())
+    dropped = 0
+    while entries:
+        key, entry = entries.pop()
+        if entry() is None:
+            del _table[key]
+            dropped += 1
+    return dropped
 
 
 class Spelled(Interned):

@@ -7,6 +7,7 @@ import pytest
 
 import pdl
 from interp.ir import interning
+from interp.ir.attributes import LocationAttr
 from interp.support.diagnostics import Source
 from interp.text.reader import read_module
 from interp.vm.machine import Machine
@@ -86,3 +87,13 @@ def test_a_few_large_attributes_do_not_pile_up():
     finally:
         tracemalloc.stop()
     assert held < 50_000_000
+
+
+def test_one_sweep_drops_a_whole_dead_chain():
+    gc.collect()
+    before = interning.sweep()
+    location = LocationAttr(["unknown"])
+    for _ in range(200):
+        location = LocationAttr(['"a"(', location, ")"])
+    del location
+    assert interning.sweep() <= before
