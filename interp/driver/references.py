@@ -13,7 +13,6 @@ from interp.bytecode.program import Call, Program, place_of
 from interp.driver.control import Match
 from interp.ir.attributes import Attribute, StringAttr, SymbolRefAttr
 from interp.ir.core import CREATED, Changes, Module, Op, Signature
-from interp.ir.symbols import Symbols, symbol_name
 from interp.support.diagnostics import Diagnostic, note, shorten, suggestion
 from interp.tables.hooks import is_executable
 
@@ -53,6 +52,8 @@ class MissingSymbols:
         self._searched: set[Signature] = set()
 
     def note(self, changes: Changes, match: Match) -> None:
+        from interp.ir.symbols import symbol_name
+
         for op in changes.erased:
             if not op.results and (name := symbol_name(op)) is not None:
                 self._removed[name] = match
@@ -68,7 +69,7 @@ class MissingSymbols:
                 return  # only its operands changed
             written += _references_in(old[0].attributes)
             name = old[0].attributes.get("sym_name")
-            if isinstance(name, StringAttr) and name.value != symbol_name(op):
+            if isinstance(name, StringAttr) and name != op.attributes.get("sym_name"):
                 self._removed[name.value] = match
         else:
             self._searched.add(op.signature)
@@ -80,6 +81,8 @@ class MissingSymbols:
         """One for each missing symbol, at the first op that refers to it."""
         if not (self._made or self._removed):
             return []
+        from interp.ir.symbols import Symbols, symbol_name
+
         symbols = Symbols(self._module, is_executable)
         missing: dict[SymbolRefAttr, Op] = {}
         for op in symbols.ops:

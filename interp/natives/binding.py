@@ -25,6 +25,9 @@ Bound = Callable[..., tuple[RegisterValue, ...] | None]
 """Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""
 
 
+_VARARGS = 0x04  # the flag of a function's code that `inspect` calls CO_VARARGS
+
+
 class NativeError(RewriteError):
     """A native is missing, does not fit its call, or failed when it ran."""
 
@@ -222,8 +225,9 @@ def _parameters(native: Native, count: int, rewriter_count: int) -> Sequence[str
     function = native.function
     if isinstance(function, types.FunctionType) and not hasattr(function, "__wrapped__"):
         code = function.__code__  # importing `inspect` would be a tenth of a short run
-        if code.co_argcount == count + rewriter_count and not code.co_kwonlyargcount:
-            return code.co_varnames[: code.co_argcount]
+        named, extra = code.co_argcount, count + rewriter_count - code.co_argcount
+        if not code.co_kwonlyargcount and (not extra or (extra > 0 and code.co_flags & _VARARGS)):
+            return code.co_varnames[:named] + code.co_varnames[named : named + 1] * extra
     import inspect
 
     signature = inspect.signature(function)

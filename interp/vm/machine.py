@@ -14,7 +14,7 @@ from interp.vm.fused import UNKNOWN, Fused, Jump, done
 from interp.vm.matching import END, Registers, Steps
 from interp.vm.reach import Watcher
 from interp.vm.rewriting import Found, FullDecoder, bypass_of
-from interp.vm.specialise import ByProducers, Specialised, Specialiser
+from interp.vm.specialise import Matcher, Specialiser
 
 if TYPE_CHECKING:
     from interp.natives.binding import Bound, Natives
@@ -51,17 +51,22 @@ class Machine:
         self._constraints: dict[object, Bound] = {}  # as the matcher calls them
         decoder = self.decoder(program.matcher)
         self.general = Steps(decoder.decode)
-        self._specialiser = Specialiser(
-            self.general, decoder, self._registers, self.declared, self.watcher
-        )
         self._hot_after = hot_after
+        self._specialiser = self._new_specialiser(decoder)
         self._hot_layouts = set(program.hot_layouts)
         # In these two, None is for ops that no rule can match.
-        self._by_outline: dict[tuple[Outline, int], Specialised | None] = {}
+        self._by_outline: dict[tuple[Outline, int], Matcher | None] = {}
         self._by_signature: dict[Signature, Jump | None] = {}  # for one count of operands
-        self._by_producers: dict[tuple[Outline, int], Fused] = {}
         self._seen: dict[object, int] = {}
         self._rewriters: dict[object, _Prepared] = {}  # by rule, and by code
+
+    def _new_specialiser(self, decoder: FullDecoder) -> Specialiser:
+        parts = self.general, decoder, self._registers
+        if self._hot_after is None or not any(self.declared.values()):
+            return Specialiser(*parts)
+        from interp.vm.neighbourhoods import NeighbourhoodSpecialiser
+
+        return NeighbourhoodSpecialiser(*parts, self.declared, self.watcher, self._hot_after)
 
     def decoder(self, function: Function, fuse: bool = True) -> FullDecoder:
         return FullDecoder(function, self._bind, self.rewriter, self._found, self.inspected, fuse)
@@ -135,8 +140,6 @@ class Machine:
         signature, seen = op.signature, self._seen
         count = len(op.operands)
         outline = signature.outline
-        if (outline, count) in self._by_producers:
-            return self._remember(signature, count, self._by_producers[outline, count])
         if (outline, count) not in self._by_outline:
             seen[outline] = times = seen.get(outline, 0) + 1
             is_profiled = (outline.name, outline.layout.keys) in self._hot_layouts
@@ -145,23 +148,17 @@ class Machine:
             if self._specialiser.never_matches():
                 self._by_outline[outline, count] = None
             else:
-                self._by_outline[outline, count] = Specialised(self._specialiser)
+                self._by_outline[outline, count] = self._specialiser.specialised()
         matcher = self._by_outline[outline, count]
         if matcher is None:
             self._by_signature[signature] = None
             return done
-        if count and self._specialiser.has_declarations:
-            first = ByProducers(self._specialiser, matcher.first, self._hot_after).step
-            self._by_producers[outline, count] = first
-            return first
         if len(seen) > _MOST_COUNTED:
             seen.clear()
         seen[signature] = times = seen.get(signature, 0) + 1
         if times <= self._hot_after or signature in self._by_signature:
             return matcher.first
-        return self._remember(signature, count, matcher.first_for_signature())
-
-    def _remember(self, signature: Signature, count: int, first: Fused) -> Fused:
+        first = matcher.first_for_signature()
         self._by_signature[signature] = first, count
         return first
 

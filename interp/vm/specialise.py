@@ -8,49 +8,40 @@ left out takes its loads with it.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Protocol
 
 from interp.bytecode.program import TESTS, Instruction, Opcode
 from interp.vm import fused
 from interp.vm.fused import Argument, Fused
 from interp.vm.matching import END, Decoder, Registers, Step, Steps
 from interp.vm.partial import ROOT, PartialEvaluator, Sample
-from interp.vm.pruning import Pruner, known_operands
-from interp.vm.reach import Watcher
 from interp.vm.rewriting import FullDecoder
-from interp.vm.signature_tests import Facts, Move, SignatureTests
-
-if TYPE_CHECKING:
-    from interp.natives.declare import Reads
 
 _LOOKAHEAD = 4  # undecided instructions that `never_matches` follows
-_MOST_NEIGHBOURHOODS = 1024  # of one outline; beyond this, few of them come again
+
+
+class Matcher(Protocol):
+    """Where the roots of one outline start."""
+
+    first: Fused
+
+    def first_for_signature(self) -> Fused: ...
 
 
 class Specialiser:
     """What the specialised matchers of one function share. They all run on `registers`."""
 
-    def __init__(
-        self,
-        general: Steps,
-        decoder: FullDecoder,
-        registers: Registers,
-        declared: Mapping[str, Reads | None],
-        watcher: Watcher,
-    ) -> None:
-        self.watcher = watcher
-        self.has_declarations = any(declared.values())
-        lookups = [reads.constant for reads in declared.values() if reads and reads.constant]
-        self.lookup = lookups[0] if lookups else None  # there is only one
+    def __init__(self, general: Steps, decoder: FullDecoder, registers: Registers) -> None:
         self.general = general
         self.decoder = decoder
         self.registers = registers
         self.evaluator = PartialEvaluator(decoder)
-        self.pruner = Pruner(decoder.code, self.evaluator, declared)
-        self.facts = Facts(decoder, self.evaluator, declared)
         self.loads = Steps(Decoder(decoder.function, decoder.inspected, fuse=False).decode)
+
+    def specialised(self) -> Matcher:
+        """The matcher for the outline of the present root."""
+        return Specialised(self)
 
     def never_matches(self) -> bool:
         """Whether no rule can match ops of the root's outline, with any number of operands."""
@@ -70,43 +61,10 @@ class Specialiser:
         return True
 
 
-class ByProducers:
-    """The first step for the roots of one outline, which picks the matcher of the neighbourhood."""
-
-    __slots__ = ("_hot_after", "_pruned", "_second", "_seen", "_shared", "_unpruned")
-
-    def __init__(self, shared: Specialiser, unpruned: Fused, hot_after: int) -> None:
-        self._shared = shared
-        self._unpruned = unpruned
-        self._hot_after = hot_after
-        self._second = 1 if len(shared.registers[ROOT].operands) > 1 else 0
-        self._pruned: dict[object, Fused] = {}
-        self._seen: dict[object, int] = {}
-
-    def step(self, registers: Registers) -> Fused:
-        operands = registers[0].operands
-        first, second = operands[0].op, operands[self._second].op
-        key = first and first.signature.outline, second and second.signature.outline
-        return self._pruned.get(key) or self._count(key)
-
-    def _count(self, key: object) -> Fused:
-        if len(self._seen) > _MOST_NEIGHBOURHOODS:
-            return self._unpruned
-        self._seen[key] = times = self._seen.get(key, 0) + 1
-        if times <= self._hot_after:
-            return self._unpruned
-        first = self._pruned[key] = Specialised(self._shared, pruned=True).first
-        return first
-
-
 class Specialised:
-    """The matcher of one outline or, if `pruned`, of one neighbourhood: that of the present root.
+    """The matcher of one outline. It is only used while an op of that outline is the root."""
 
-    It is only used while such an op is the root.
-    """
-
-    def __init__(self, shared: Specialiser, pruned: bool = False) -> None:
-        self._live: dict[int, int] | None = {} if pruned else None
+    def __init__(self, shared: Specialiser) -> None:
         self._shared = shared
         self._evaluator = shared.evaluator
         self._decoder = shared.decoder
@@ -134,59 +92,11 @@ class Specialised:
         if is_producer and (operand := self._load(self._code[at].args[0], "get_operand")):
             return self._producer(at, operand, root)
         if at not in self._steps:
-            self._steps[at] = self._signature_tests(at) or self._fused(at) or self._general(at)
+            self._steps[at] = self._fused(at) or self._general(at)
         return self._steps[at]
 
     def _skip(self, start: int, root: Sample) -> int:
-        if self._live is None:
-            return self._evaluator.skip(start, root)
-        return self._shared.pruner.first_live(start, root.op, self._live)
-
-    def _signature_tests(self, at: int) -> Fused | None:
-        shared, first = self._shared, self._code[at]
-        if not shared.has_declarations or first.opcode not in ("apply_constraint", "are_equal"):
-            return None
-        subject = max([ROOT, *map(self._evaluator.owner, first.args)])
-        constants = self._constant_operands() if subject == ROOT else ()
-        if not shared.facts.decide(first, subject, constants):
-            return None
-        constants = self._constants_asked_for(at, constants) if constants else ()
-        plan = partial(self._move, subject=subject, constants=constants)
-        run = SignatureTests(self.link, plan, at, subject)
-        run.constants = constants
-        run.is_read_from = shared.pruner.is_read_from
-        run.otherwise = lambda registers: self._general(at)
-        if shared.lookup is not None:
-            run.constant_behind = partial(shared.watcher.constant_behind, shared.lookup)
-        return run.step
-
-    def _constant_operands(self) -> list[int]:
-        """The operands that can have a constant behind them throughout the neighbourhood."""
-        root, lookup = self._shared.registers[ROOT], self._shared.lookup
-        if self._live is None or lookup is None:
-            return []
-        producers = [root.operands[index].op for index in known_operands(root)]
-        return [index for index, op in enumerate(producers) if op and lookup.may_find(op)]
-
-    def _constants_asked_for(self, start: int, constants: Sequence[int]) -> list[int]:
-        """Those that the run from `start` may ask for. To find any other would waste time."""
-        asked: set[int | None] = set()
-        pending, seen = [start], {END}
-        while pending:
-            at = self._skip(pending.pop(), Sample(self._shared.registers[ROOT], ROOT))
-            if at not in seen and self._shared.facts.decide(self._code[at], ROOT, constants):
-                seen.add(at)
-                pending += self._code[at].targets
-                if self._shared.facts.asks_for_constant(self._code[at]):
-                    asked.add(self._evaluator.root_operand(self._code[at].args[0]))
-        return [index for index in constants if index in asked]
-
-    def _move(self, start: int, subject: int, constants: Sequence[int]) -> Move:
-        shared = self._shared
-        at = self._skip(start, Sample(shared.registers[ROOT], ROOT))
-        if at == END or not shared.facts.decide(self._code[at], subject, constants):
-            return Move(at)
-        return Move(at, self._loads_for(at), shared.general[at], self._code[at].results)
+        return self._evaluator.skip(start, root)
 
     def _loads_for(self, at: int) -> list[Step]:
         deferred = self._evaluator.deferred_loads(self._code[at].args)

@@ -271,7 +271,7 @@ def test_both_producers_whose_operands_are_compared_count_as_inspected():
 def test_full_tables_change_no_match(monkeypatch, declared):
     monkeypatch.setattr("interp.vm.fused._MOST_JUMPS", 1)
     monkeypatch.setattr("interp.vm.machine._MOST_COUNTED", 4)
-    monkeypatch.setattr("interp.vm.specialise._MOST_NEIGHBOURHOODS", 2)
+    monkeypatch.setattr("interp.vm.neighbourhoods._MOST_NEIGHBOURHOODS", 2)
     monkeypatch.setattr("interp.vm.signature_tests._MOST_KEYS", 2)
     monkeypatch.setattr("interp.natives.answers._MOST_ANSWERS", 2)
     for ops, general, special in trials(0, 1, declared=declared):
