@@ -56,6 +56,6 @@ def test_no_warning_for_what_is_there_or_was_never_there():
 
 
 def test_other_rules_cost_no_search(monkeypatch):
-    monkeypatch.delattr(references, "Symbols")
+    monkeypatch.delattr("interp.ir.symbols.Symbols")
     monkeypatch.delattr(references.MissingSymbols, "note")
     assert notes("=> replace op<t.a> with op<t.b>;") == ()
