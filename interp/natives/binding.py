@@ -25,9 +25,6 @@ Bound = Callable[..., tuple[RegisterValue, ...] | None]
 """Takes the arguments, after the rewriter if it is a rewrite. Gives the results, or None."""
 
 
-_VARARGS = 0x04  # the flag of a function's code that `inspect` calls CO_VARARGS
-
-
 class NativeError(RewriteError):
     """A native is missing, does not fit its call, or failed when it ran."""
 
@@ -222,15 +219,16 @@ def _annotations(native: Native, count: int) -> tuple[list[object], object]:
 
 def _parameters(native: Native, count: int, rewriter_count: int) -> Sequence[str]:
     """The name of the parameter that takes each argument."""
-    function = native.function
+    function = getattr(native.function, "__wrapped__", native.function)
     if isinstance(function, types.FunctionType) and not hasattr(function, "__wrapped__"):
         code = function.__code__  # importing `inspect` would be a tenth of a short run
-        named, extra = code.co_argcount, count + rewriter_count - code.co_argcount
-        if not code.co_kwonlyargcount and (not extra or (extra > 0 and code.co_flags & _VARARGS)):
-            return code.co_varnames[:named] + code.co_varnames[named : named + 1] * extra
+        given = count + rewriter_count
+        required = code.co_argcount - len(function.__defaults__ or ())
+        if required <= given <= code.co_argcount and not code.co_kwonlyargcount:
+            return code.co_varnames[:given]
     import inspect
 
-    signature = inspect.signature(function)
+    signature = inspect.signature(native.function)
     try:
         bound = signature.bind(*range(count + rewriter_count))
     except TypeError:
