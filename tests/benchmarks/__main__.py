@@ -15,6 +15,7 @@ from pathlib import Path
 import pdl
 from tests.benchmarks import workload
 from tests.benchmarks.measure import PDL, Job, cost, median_costs
+from tests.benchmarks.real_job import RealJob, one_transformer, varied_transformers
 from tests.support import MODELS, ROOT, run
 
 MODEL_RULES = """
@@ -25,6 +26,10 @@ Pattern Fma {
 }
 """
 UNWRAP = "Pattern Unwrap => replace op<toy.wrap>(x: Value) with x;"
+LOWER = """
+Pattern Lower => replace op<toy.old>(a: Value, b: Value) -> (t: Type) with op<toy.new>(b, a) -> (t);
+"""
+PEERS = {"iree": "IREE", "mlir": "MLIR"}
 
 
 def table(*header):
@@ -60,22 +65,47 @@ def transformer(folder, name="gpt200.generic.mlir.xz"):
     return written(folder, MODEL_RULES, lzma.decompress((MODELS / name).read_bytes()).decode())
 
 
-def beside_mlir(scratch):
-    row = table("Job", "pdl", "`mlir-opt`", "Speed", "pdl's memory", "`mlir-opt`'s")
-    for title, make, repeats in [
-        ("100,000 ops, 200 rules", lambda: generated(scratch, 200, 100_000), 7),
-        ("1,000,000 ops, 200 rules", lambda: generated(scratch, 200, 1_000_000), 5),
-        ("100,000 ops, a unique attribute on each", lambda: unique_attributes(scratch), 5),
-        ("JAX transformer, generic form, 2 rules", lambda: transformer(fresh(scratch)), 15),
-        ("5,000 rules from PDLL, no cache", lambda: generated(scratch, 5000, 1000, True), 5),
-        ("Start-up: 20 ops, 5 rules", lambda: generated(scratch, 5, 20), 15),
+def chains(scratch, count, length):
+    """Functions that are one chain each, of which every other op is rewritten."""
+    body, last = "", "%arg0"
+    for n in range(length):
+        name = ("wrap", "keep", "old", "keep")[n % 4]
+        operands, types = (f"{last}, %arg0", "i32, i32") if name == "old" else (last, "i32")
+        body += f'    %{n} = "toy.{name}"({operands}) : ({types}) -> i32\n'
+        last = f"%{n}"
+    body += f'    "func.return"({last}) : (i32) -> ()\n'
+    text = "".join(
+        f'  "func.func"() <{{function_type = (i32) -> i32, sym_name = "f{n}"}}> ({{\n'
+        f"  ^bb0(%arg0: i32):\n{body}  }}) : () -> ()\n"
+        for n in range(count)
+    )
+    module = f'"builtin.module"() ({{\n{text}}}) : () -> ()\n'
+    return written(fresh(scratch), UNWRAP + LOWER, module)
+
+
+def speed(scratch):
+    def real(text):
+        return RealJob(fresh(scratch), text)
+
+    row = table("Job", "Peer", "pdl", "The peer", "Speed", "pdl's memory", "The peer's")
+    for title, peer, repeats, make in [
+        ("The real job: a transformer", "iree", 5, lambda: real(one_transformer())),
+        ("The real job: 60 of varied sizes", "iree", 3, lambda: real(varied_transformers())),
+        ("The transformer, generic form, 2 rules", "mlir", 5, lambda: transformer(fresh(scratch))),
+        ("100,000 ops, 200 rules", "mlir", 3, lambda: generated(scratch, 200, 100_000)),
+        ("1,000,000 ops, 200 rules", "mlir", 1, lambda: generated(scratch, 200, 1_000_000)),
+        ("100,000 ops, a unique attribute on each", "mlir", 3, lambda: unique_attributes(scratch)),
+        ("100,000 ops, every other one rewritten", "mlir", 5, lambda: chains(scratch, 200, 500)),
+        ("20,000 functions of three ops", "mlir", 3, lambda: chains(scratch, 20_000, 2)),
+        ("5,000 rules, not compiled", "mlir", 1, lambda: generated(scratch, 5000, 1000, True)),
+        ("Start-up: 20 ops, 5 rules", "mlir", 15, lambda: generated(scratch, 5, 20)),
     ]:
         job = make()
-        ours, theirs = median_costs(repeats, job.ours, job.mlir)
-        job.check_agreement("mlir")
+        ours, theirs = median_costs(repeats, job.ours, getattr(job, peer))
+        job.check_agreement(peer)
         seconds = f"{ours.seconds:.2f} s", f"{theirs.seconds:.2f} s"
         memory = f"{ours.megabytes:.0f} MB", f"{theirs.megabytes:.0f} MB"
-        row(title, *seconds, f"{theirs.seconds / ours.seconds:.2f}x", *memory)
+        row(title, PEERS[peer], *seconds, f"{theirs.seconds / ours.seconds:.2f}x", *memory)
 
 
 def comparison(title, repeats, first, second):
@@ -157,7 +187,7 @@ def dedup(scratch):
 
 
 PARTS = {
-    "mlir": beside_mlir,
+    "speed": speed,
     "xdsl": beside_xdsl,
     "forms": forms,
     "profiles": profiles,
