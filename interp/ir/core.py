@@ -7,6 +7,7 @@ blank one and fill it in place.
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, Self
 
@@ -107,26 +108,43 @@ class Registry(Protocol):
 class _ManyUses:
     """A use list whose `remove` takes constant time."""
 
-    __slots__ = ("_counts", "_removed", "_total")
+    __slots__ = ("_added", "_by_name", "_counts", "_removed", "_total")
 
     def __init__(self, users: Iterable[Op]) -> None:
         self._counts: dict[Op, int] = {}
-        self._total = self._removed = 0
+        self._total = self._removed = self._added = 0
+        self._by_name: dict[str, dict[Op, int]] | None = None  # made when first asked for
         for user in users:
             self.append(user)
 
     def append(self, user: Op) -> None:
         self._counts[user] = self._counts.get(user, 0) + 1
         self._total += 1
+        if self._by_name is not None and self._counts[user] == 1:
+            self._index(self._by_name, user)
 
     def remove(self, user: Op) -> None:
         self._counts[user] -= 1
         self._total -= 1
         if not self._counts[user]:
             del self._counts[user]
+            if self._by_name is not None:
+                del self._by_name[user.name][user]
             self._removed += 1
             if self._removed > len(self._counts):  # a dict never shrinks, and is as slow to walk
                 self._counts, self._removed = dict(self._counts.items()), 0
+
+    def by_name(self) -> dict[str, dict[Op, int]]:
+        if self._by_name is None:
+            self._by_name = {}
+            for user in self._counts:
+                self._index(self._by_name, user)
+        return self._by_name
+
+    def _index(self, by_name: dict[str, dict[Op, int]], user: Op) -> None:
+        self._added += 1
+        # Unlike a dict, it does not walk past the entries that were deleted.
+        by_name.setdefault(user.name, OrderedDict())[user] = self._added
 
     def __len__(self) -> int:
         return self._total
@@ -172,6 +190,12 @@ class Value:
         if len(users) < 2 or (len(users) == 2 and users[0] is not users[1]):
             return users
         return [*dict.fromkeys(users)]
+
+    def users_by_name(self) -> dict[str, dict[Op, int]]:
+        """The users of each name, oldest first, each with its turn among all. Do not change it."""
+        if isinstance(self.uses, list):
+            self.uses = _ManyUses(self.uses)
+        return self.uses.by_name()
 
     def _drop_use(self, user: Op) -> None:
         uses = self.uses

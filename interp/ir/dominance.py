@@ -76,14 +76,14 @@ class Dominance:
 
 
 class _Tree:
-    """The iterative algorithm of Cooper, Harvey and Kennedy, over blocks in reverse postorder.
-
-    `spans` numbers the tree in preorder, so a block dominates those whose number is in its span.
-    """
+    """`spans` numbers the tree in preorder: a block dominates those whose number is in its span."""
 
     def __init__(self, entry: Block) -> None:
-        blocks = _reverse_postorder(entry)
-        parents = _immediate_dominators(blocks)
+        search = _DepthFirst(entry)
+        dominators = _immediate_dominators(search)
+        blocks = search.postorder[::-1]  # so each comes after its dominator
+        numbers = {block: index for index, block in enumerate(blocks)}
+        parents = [numbers[dominators[block]] for block in blocks]
         self.children: dict[Block, list[Block]] = {block: [] for block in blocks}
         sizes = [1] * len(blocks)
         for index in range(len(blocks) - 1, 0, -1):
@@ -98,37 +98,72 @@ class _Tree:
             free[parent] += sizes[index]
 
 
-def _reverse_postorder(entry: Block) -> list[Block]:
-    order, seen = [], {entry}
-    stack = [(entry, iter(successors(entry)))]
-    while stack:
-        following = next((block for block in stack[-1][1] if block not in seen), None)
-        if following is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(following)
-            stack.append((following, iter(successors(following))))
-    return order[::-1]
+class _DepthFirst:
+    """A search of the blocks that can be reached. Blocks are numbered in preorder."""
+
+    def __init__(self, entry: Block) -> None:
+        self.numbers = {entry: 0}
+        self.parents = [0]
+        self.postorder: list[Block] = []
+        stack = [(entry, iter(successors(entry)))]
+        while stack:
+            block, targets = stack[-1]
+            following = next((target for target in targets if target not in self.numbers), None)
+            if following is None:
+                self.postorder.append(block)
+                stack.pop()
+            else:
+                self.numbers[following] = len(self.parents)
+                self.parents.append(self.numbers[block])
+                stack.append((following, iter(successors(following))))
 
 
-def _immediate_dominators(blocks: list[Block]) -> list[int]:
-    numbers = {block: index for index, block in enumerate(blocks)}
+def _immediate_dominators(search: _DepthFirst) -> dict[Block, Block]:
+    """Lengauer and Tarjan's algorithm, with path compression. The entry gets itself."""
+    blocks = [*search.numbers]
     predecessors: list[list[int]] = [[] for _ in blocks]
-    for index, block in enumerate(blocks):
+    for number, block in enumerate(blocks):
         for target in successors(block):
-            predecessors[numbers[target]].append(index)
-    parents = [0] + [-1] * (len(blocks) - 1)
-    changed = True
-    while changed:
-        changed = False
-        for index in range(1, len(blocks)):
-            common, *others = [p for p in reversed(predecessors[index]) if parents[p] >= 0]
-            for other in others:
-                while other != common:
-                    if other > common:
-                        other = parents[other]
-                    else:
-                        common = parents[common]
-            changed |= parents[index] != common
-            parents[index] = common
-    return parents
+            predecessors[search.numbers[target]].append(number)
+    semidominators = list(range(len(blocks)))
+    forest = _Forest(semidominators)
+    dominators = [0] * len(blocks)
+    waiting: list[list[int]] = [[] for _ in blocks]  # by semidominator
+    for number in range(len(blocks) - 1, 0, -1):
+        semidominators[number] = min(
+            [semidominators[forest.least(p)] for p in predecessors[number]]
+        )
+        waiting[semidominators[number]].append(number)
+        parent = forest.ancestors[number] = search.parents[number]
+        while waiting[parent]:
+            one = waiting[parent].pop()
+            least = forest.least(one)
+            dominators[one] = least if semidominators[least] < semidominators[one] else parent
+    for number in range(1, len(blocks)):
+        if dominators[number] != semidominators[number]:
+            dominators[number] = dominators[dominators[number]]
+    return {block: blocks[dominator] for block, dominator in zip(blocks, dominators, strict=True)}
+
+
+class _Forest:
+    """The edges of the search that have been dealt with. A root is its own ancestor."""
+
+    def __init__(self, semidominators: list[int]) -> None:
+        self.ancestors = list(range(len(semidominators)))
+        self._least = self.ancestors.copy()
+        self._semidominators = semidominators
+
+    def least(self, number: int) -> int:
+        """The block with the least semidominator on the way from this one to just below its root."""
+        ancestors, least, semidominators = self.ancestors, self._least, self._semidominators
+        path = []
+        at = number
+        while ancestors[ancestors[at]] != ancestors[at]:
+            path.append(at)
+            at = ancestors[at]
+        for at in reversed(path):
+            above = ancestors[at]
+            if semidominators[least[above]] < semidominators[least[at]]:
+                least[at] = least[above]
+            ancestors[at] = ancestors[above]
+        return least[number]

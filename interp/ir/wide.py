@@ -11,7 +11,7 @@ from interp.ir.core import Op, Signature, Value
 WIDE = 64
 """An op with more operands than this is wide."""
 
-_REMEMBERED = 16  # wide ops, for each function
+_REMEMBERED = 256  # wide ops, for each function
 _OPERANDS = vars(Op)["operands"]  # the slot, which `_Pending.operands` hides
 
 _Answer = TypeVar("_Answer")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.bytecode.program import Function, Instruction, Program, place_of
@@ -15,6 +16,7 @@ from interp.vm.matching import END, Registers, Steps
 from interp.vm.reach import Watcher
 from interp.vm.rewriting import Found, FullDecoder, bypass_of
 from interp.vm.specialise import Matcher, Specialiser
+from interp.vm.users import UserSearch
 
 if TYPE_CHECKING:
     from interp.natives.binding import Bound, Natives
@@ -50,6 +52,7 @@ class Machine:
         self.declared = _declarations(program.matcher, natives)
         self._constraints: dict[object, Bound] = {}  # as the matcher calls them
         decoder = self.decoder(program.matcher)
+        decoder.user_search = partial(UserSearch, program, self._found, decoder)
         self.general = Steps(decoder.decode)
         self._hot_after = hot_after
         self._specialiser = self._new_specialiser(decoder)

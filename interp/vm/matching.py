@@ -21,6 +21,7 @@ from interp.bytecode.program import (
 )
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
+from interp.vm.users import MANY_USES, UserSearch
 
 Registers = list[RegisterValue]
 Step = Callable[[Registers], int]
@@ -50,6 +51,7 @@ class Decoder:
         self.inspected = inspected
         self.function = function
         self.code = function.code
+        self.user_search: Callable[[int], UserSearch] | None = None  # by register
         self._fuse = fuse
         self._loops: dict[int, Iterator[object]] = {}
 
@@ -245,7 +247,13 @@ class Decoder:
     def _get_users(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):
             return self._load(instruction, at, _users_of_all)
-        return self._load(instruction, at, lambda value: _users_of_all([value]))
+        search = self.user_search(instruction.results[0]) if self.user_search else None
+
+        def fetch(value: Value) -> object:
+            some = search.users(value) if search and len(value.uses) > MANY_USES else None
+            return some or _users_of_all([value])
+
+        return self._load(instruction, at, fetch)
 
     def _extract(self, instruction: Instruction, at: int) -> Step:
         index = instruction.as_index

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import accumulate
 
 from interp.dialects.stablehlo.natives.dimensions import Shape, are_dims, placement, static_shape
@@ -17,13 +16,14 @@ from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.core import Op, Value
 from interp.ir.dense import DEFERRED_ABOVE, DenseAttr, element_size
 from interp.ir.types import TensorType, Type
+from interp.ir.wide import remembered
 from interp.natives.declare import constraint
 from interp.natives.std import constants, lists, numbers
 from interp.natives.std.constants import SOURCE_DEPTH, is_broadcast
 
 Window = list[range]
 _Bounds = tuple[Attribute, Attribute, Attribute]
-_SlicedValue = tuple[Value, Attribute, Attribute, Attribute]
+SlicedValue = tuple[Value, Attribute, Attribute, Attribute]
 
 _MOST_PARTS = 64  # opening a longer chain of concatenations one by one would take quadratic time
 
@@ -44,8 +44,16 @@ def _is_concatenate(op: Op) -> bool:
 def _window(op: Op | None) -> Window | None:
     if op is None or not _is_slice(op) or len(op.operands) != 1 or not is_static(op):
         return None
-    source, names = _shape(op.operands[0]), ("start_indices", "limit_indices", "strides")
-    bounds = [lists.integers(op.attributes.get(name)) or () for name in names]
+    names = ("start_indices", "limit_indices", "strides")
+    window = window_of(op.operands[0], *map(op.attributes.get, names))
+    fits = window is not None and tuple(map(len, window)) == _shape(op.results[0])
+    return window if fits else None
+
+
+def window_of(value: Value, *attributes: Attribute | None) -> Window | None:
+    """From its starts, limits and strides, if they fit the value."""
+    source = _shape(value)
+    bounds = [lists.integers(attribute) or () for attribute in attributes]
     if any(len(each) != len(source) for each in bounds):
         return None
     window = []
@@ -53,10 +61,10 @@ def _window(op: Op | None) -> Window | None:
         if not 0 <= start <= limit <= size or stride < 1:
             return None
         window.append(range(start, limit, stride))
-    return window if tuple(map(len, window)) == _shape(op.results[0]) else None
+    return window
 
 
-def _bounds(window: Window) -> _Bounds:
+def bounds_of(window: Window) -> _Bounds:
     return (
         DenseArrayAttr([picks[0] if picks else 0 for picks in window]),
         DenseArrayAttr([picks[-1] + 1 if picks else 0 for picks in window]),
@@ -64,7 +72,6 @@ def _bounds(window: Window) -> _Bounds:
     )
 
 
-@lru_cache(16)  # each slice of a long concatenation asks again
 def _offsets(parts: tuple[Type, ...], dim: int, result: Shape) -> Sequence[int] | None:
     """Where each part starts, and the last ends, if joining them along `dim` gives `result`."""
     shapes = [static_shape(part) or () for part in parts]
@@ -75,9 +82,10 @@ def _offsets(parts: tuple[Type, ...], dim: int, result: Shape) -> Sequence[int] 
     return offsets if offsets[-1] == result[dim] else None
 
 
-def _seams(op: Op | None) -> tuple[int, Sequence[int]] | None:
+@remembered
+def seams_of(op: Op) -> tuple[int, Sequence[int]] | None:
     """The dimension of a well-formed concatenation, and the offsets of its parts."""
-    if op is None or not _is_concatenate(op) or not op.operands or not is_static(op):
+    if not _is_concatenate(op) or not op.operands or not is_static(op):
         return None
     dim = op.attributes.get("dimension")
     if not isinstance(dim, IntegerAttr):
@@ -87,8 +95,8 @@ def _seams(op: Op | None) -> tuple[int, Sequence[int]] | None:
     return None if offsets is None else (dim.value, offsets)
 
 
-def _joined_along(op: Op | None) -> int | None:
-    seams = _seams(op)
+def _joined_along(op: Op) -> int | None:
+    seams = seams_of(op)
     return None if seams is None else seams[0]
 
 
@@ -104,14 +112,22 @@ def composed_window(inner: Op, outer: Op) -> _Bounds | None:
     if first is None or second is None or outer.operands != inner.results:
         return None
     pairs = zip(first, second, strict=True)
-    return _bounds([picks[again.start : again.stop : again.step] for picks, again in pairs])
+    return bounds_of([picks[again.start : again.stop : again.step] for picks, again in pairs])
 
 
 @constraint(name="HloWindowInPart", reads="producers", depth=0)
-def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
+def window_in_part(concatenate: Op, slice_: Op) -> SlicedValue | None:
     window = _window(slice_)
-    seams = _seams(concatenate) if window else None
-    if window is None or seams is None or slice_.operands != concatenate.results:
+    if window is None or slice_.operands != concatenate.results:
+        return None
+    inner = part_holding(concatenate, window)
+    return None if inner is None else (inner[0], *bounds_of(inner[1]))
+
+
+def part_holding(concatenate: Op, window: Window) -> tuple[Value, Window] | None:
+    """The operand that holds all of a window of the result, and the window of that."""
+    seams = seams_of(concatenate)
+    if seams is None:
         return None
     dim, offsets = seams
     picks = window[dim]
@@ -120,12 +136,12 @@ def window_in_part(concatenate: Op, slice_: Op) -> _SlicedValue | None:
     at = bisect_right(offsets, picks[0]) - 1
     if picks[-1] >= offsets[at + 1]:
         return None
-    window[dim] = range(picks.start - offsets[at], picks.stop - offsets[at], picks.step)
-    return concatenate.operands[at], *_bounds(window)
+    moved = range(picks.start - offsets[at], picks.stop - offsets[at], picks.step)
+    return concatenate.operands[at], [*window[:dim], moved, *window[dim + 1 :]]
 
 
 @constraint(name="HloJoinedWindow", reads="producers", depth=1, through=_is_slice)
-def joined_window(concatenate: Op) -> _SlicedValue | None:
+def joined_window(concatenate: Op) -> SlicedValue | None:
     first = concatenate.operands[0].op if concatenate.operands else None
     whole = _window(first)
     dim = _joined_along(concatenate) if whole else None
@@ -142,7 +158,7 @@ def joined_window(concatenate: Op) -> _SlicedValue | None:
         if whole[dim] != range(whole[dim].start, following):
             return None
         whole[dim] = range(whole[dim].start, expected.stop)
-    return first.operands[0], *_bounds(whole)
+    return first.operands[0], *bounds_of(whole)
 
 
 @constraint(name="HloConstantWindow", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
@@ -162,7 +178,7 @@ def constant_window(slice_: Op) -> _Bounds | None:
             return None  # some implementations read the top bit of an unsigned index as a sign
         clamped = min(max(start.value, 0), size - length)
         window.append(range(clamped, clamped + length))
-    return _bounds(window)
+    return bounds_of(window)
 
 
 @constraint(name="HloFlatParts", reads="users", depth=1, through=_is_concatenate)
