@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
@@ -17,6 +17,9 @@ from interp.ir.layouts import Outline, outline_of
 from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.support.diagnostics import Place, Source
+
+if TYPE_CHECKING:
+    from interp.ir.references import ReferenceFinder
 
 # How an op stands to the source text.
 WRITTEN = 0  # spelled between `start` and `end`
@@ -377,7 +380,7 @@ class Changes:
 
     def __init__(self) -> None:
         self.touched: list[Op] = []  # created or changed
-        self.to_verify: list[Op] = []  # besides the altered: new ops, and those that hold them
+        self.to_verify: list[Op] = []  # besides the altered, such as new ops and their holders
         self.altered: list[Op] = []  # the touched ops that may have other attributes or types
         self.erased: list[Op] = []  # each keeps its last operands
         self.released: list[Value] = []  # those that an op stopped using, though it stays
@@ -422,6 +425,7 @@ class Module:
         "modified",
         "open_ended",
         "operand_places",
+        "reference_finder",
         "root",
         "sections",
         "source",
@@ -431,6 +435,7 @@ class Module:
         self.source = source
         self.dialects = dialects
         self.root = root
+        self.reference_finder: ReferenceFinder | None = None  # made when first needed
         self.changes = Changes()  # those that the loop of rules and clean-ups has yet to hand on
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`

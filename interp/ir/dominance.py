@@ -154,7 +154,7 @@ class _Forest:
         self._semidominators = semidominators
 
     def least(self, number: int) -> int:
-        """The block with the least semidominator on the way from this one to just below its root."""
+        """The block with the least semidominator from this one up to, but not at, its root."""
         ancestors, least, semidominators = self.ancestors, self._least, self._semidominators
         path = []
         at = number

@@ -8,39 +8,18 @@ certain, in which case it can be redirected.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from interp.ir.attributes import (
-    ArrayAttr,
-    Attribute,
-    DialectAttr,
-    DictAttr,
-    LocationAttr,
     StringAttr,
     SymbolRefAttr,
-    TypeAttr,
 )
 from interp.ir.core import Module, Op, Signature
-from interp.ir.strings import unquote
-from interp.ir.types import Type
+from interp.ir.references import Groups, References, finder_of, merged
 
 OUTLINED = "pdl.outlined"
 """The attribute that marks a function whose body rules leave alone."""
-
-_STRING = r'"(?:[^"\\\n]|\\[nt"\\]|\\[0-9a-fA-F]{2})*+"'
-_NAME = re.compile(rf"@([\w$.]++|{_STRING})", re.ASCII)
-_PATH = re.compile(rf"{_NAME.pattern}(?:\s*+::\s*+{_NAME.pattern})*+", re.ASCII)
-_ALIAS = re.compile(r"[#!][\w$\-]++(?![.<])", re.ASCII)
-_LOCATION_METADATA = re.compile(r"fused\s*+<")
-
-
-class References(NamedTuple):
-    """Those of one op, attribute or type."""
-
-    parsed: tuple[SymbolRefAttr, ...] = ()  # each occurrence, in the order of `map_references`
-    textual: tuple[SymbolRefAttr, ...] = ()  # in types and dialects' text, which we never edit
 
 
 class Meaning(NamedTuple):
@@ -48,9 +27,6 @@ class Meaning(NamedTuple):
 
     symbols: tuple[Op, ...]  # all that it may name, or pass through
     path: tuple[Op, ...] = ()  # the symbol for each of its names, if that is certain
-
-
-_NO_REFERENCES = References()
 
 
 def symbol_name(op: Op) -> str | None:
@@ -67,20 +43,6 @@ def is_function(op: Op) -> bool:
     return op.has_trait("FunctionOpInterface")
 
 
-def map_references(
-    attribute: Attribute, change: Callable[[SymbolRefAttr], SymbolRefAttr]
-) -> Attribute:
-    """The attribute with each parsed reference in it changed."""
-    if isinstance(attribute, SymbolRefAttr):
-        return change(attribute)
-    if isinstance(attribute, ArrayAttr | DictAttr):
-        values = tuple([map_references(value, change) for value in attribute.values])
-        if isinstance(attribute, DictAttr):
-            return DictAttr.with_layout(attribute.layout, values)
-        return ArrayAttr(values)
-    return attribute
-
-
 class Symbols:
     """An index of a module as it is now. Use it inside `limits.headroom`.
 
@@ -90,15 +52,19 @@ class Symbols:
     def __init__(self, module: Module, is_executable: Callable[[Op], bool]) -> None:
         self._is_executable = is_executable
         self.ops = module.root.walk()
-        self._aliases = module.aliases
-        self._scans_locations = bool(_LOCATION_METADATA.search(module.source.text))
+        self._finder = finder = finder_of(module)
+        signatures = {op.signature for op in self.ops}
+        named = {one for one in signatures if "sym_name" in one.attributes}
+        # An op of such a signature, if it has no regions, is no symbol and refers to none.
+        self.plain: set[Signature] = set()
+        if not finder.scans_locations:
+            self.plain = {one for one in signatures - named if not finder.within(one)}
         self._members: dict[Op, dict[str, list[Op]]] = {}
         self._by_name: dict[str, list[Op]] = {}
-        # By identity, since comparing large constants decodes them. Each entry keeps its key alive.
-        self._found: dict[int, tuple[object, References]] = {}
         self._scopes: dict[Op, Op] = {module.root: module.root}
         self._meanings: dict[tuple[Op, bool, SymbolRefAttr], Meaning] = {}
-        for op in self.ops[1:]:
+        self._guesses: dict[tuple[str, ...], Meaning] = {}
+        for op in [op for op in self.ops if op.signature in named]:
             if (name := symbol_name(op)) is not None and op.parent is not None:
                 self._members.setdefault(op.parent, {}).setdefault(name, []).append(op)
                 self._by_name.setdefault(name, []).append(op)
@@ -125,60 +91,23 @@ class Symbols:
 
     def references(self, op: Op) -> References:
         """Those in the op's attributes, types and locations, and in its blocks' arguments."""
-        found = self._within(op.signature)
-        if not (op.regions or self._scans_locations):
-            return found
-        arguments = [a for r in op.regions for block in r.blocks for a in block.arguments]
-        parts = [found, *[self._within(argument.type) for argument in arguments]]
-        if self._scans_locations:
-            locations = [*op.location, *[text for a in arguments for text in a.location]]
-            parts += map(self._in_text, locations)
-        return _joined(parts)
+        return merged(self._finder.in_op(op))
 
-    def _within(self, subject: Signature | Attribute | Type) -> References:
-        entry = self._found.get(id(subject))
-        if entry is None:
-            self._found[id(subject)] = subject, _NO_REFERENCES  # text may name its own alias
-            entry = self._found[id(subject)] = subject, self._search(subject)
-        return entry[1]
+    def groups(self, op: Op) -> Groups:
+        """The same in groups, of which ops share the large ones: see `key_of`."""
+        return self._finder.in_op(op)
 
-    def _search(self, subject: Signature | Attribute | Type) -> References:
-        if isinstance(subject, Signature):
-            held = map(self._within, (subject.properties, subject.discardable))
-            return _joined([*held, *map(self._within, subject.result_types)])
-        if isinstance(subject, Type):
-            return self._in_text(subject.text)
-        if isinstance(subject, SymbolRefAttr):
-            return References((subject,))
-        if isinstance(subject, ArrayAttr | DictAttr):
-            return _joined(map(self._within, subject.values))
-        parts: list[str | Attribute | Type] = [*subject.children(), *filter(None, [subject.type])]
-        if isinstance(subject, DialectAttr):
-            parts.append(subject.spelling)
-        elif isinstance(subject, TypeAttr):
-            parts.append(subject.value)
-        elif isinstance(subject, LocationAttr):
-            self._search_innermost_first(subject)
-            parts += subject.parts
-        found = [self._in_text(p) if isinstance(p, str) else self._within(p) for p in parts]
-        return _as_textual(_joined(found))
+    def key_of(self, user: Op, group: References) -> Hashable:
+        """Equal where a group means the same. It lasts as long as the group does."""
+        scope = self._scope(user)
+        return scope, scope is user, id(group)
 
-    def _search_innermost_first(self, location: LocationAttr) -> None:
-        """A chain of location aliases may be too long to recurse along."""
-        pending = [location]
-        while pending:
-            inner = [part for part in pending[-1].parts if isinstance(part, LocationAttr)]
-            if unsearched := [part for part in inner if id(part) not in self._found]:
-                pending += unsearched
-            else:
-                self._within(pending.pop())
-
-    def _in_text(self, text: str) -> References:
-        """Whatever looks like a reference, even in a string, and those of the aliases used."""
-        paths = [_NAME.findall(path[0]) for path in _PATH.finditer(text)]
-        own = [SymbolRefAttr([unquote(n) if n[0] == '"' else n for n in path]) for path in paths]
-        aliases = [self._aliases[name] for name in _ALIAS.findall(text) if name in self._aliases]
-        return _as_textual(_joined([References(tuple(own)), *map(self._within, aliases)]))
+    def unseen(self, op: Op, seen: dict[Hashable, References]) -> Iterator[References]:
+        """The op's groups, less those that have been seen with the same meaning."""
+        for group in self._finder.in_op(op):
+            if (key := self.key_of(op, group)) not in seen:
+                seen[key] = group
+                yield group
 
     # Resolving them
 
@@ -212,8 +141,7 @@ class Symbols:
             if level and self._is_table(scope) and not (on_table and scope is start):
                 break
         if not level and not confined:
-            anywhere = [op for name in reference.path for op in self._by_name.get(name, ())]
-            return Meaning(tuple(dict.fromkeys(t for op in anywhere for t in self._holders(op))))
+            return self._anywhere(reference)
         certain = len(level) == 1 and level[0].parent is start
         symbols, path = list(level), level[:1]
         for name in rest:
@@ -223,6 +151,15 @@ class Symbols:
             certain = len(direct) == 1
             path += direct
         return Meaning(tuple(symbols), tuple(path) if certain else ())
+
+    def _anywhere(self, reference: SymbolRefAttr) -> Meaning:
+        """One that leads nowhere may mean any symbol with one of its names, in whichever table."""
+        names = tuple([name for name in reference.path if name in self._by_name])
+        if names not in self._guesses:
+            symbols = [op for name in names for op in self._by_name[name]]
+            holders = {table: None for op in symbols for table in self._outwards(op)}
+            self._guesses[names] = Meaning(tuple(holders))
+        return self._guesses[names]
 
     def _lookup(self, table: Op, name: str) -> list[Op]:
         return [
@@ -236,20 +173,3 @@ class Symbols:
         while scope.parent is not None:
             scope = self._scope(scope.parent)
             yield scope
-
-    def _holders(self, symbol: Op) -> list[Op]:
-        """The symbol, and the tables that it would go with."""
-        return list(self._outwards(symbol))
-
-
-def _joined(parts: Iterable[References]) -> References:
-    found = [part for part in parts if part is not _NO_REFERENCES]
-    parsed = tuple([reference for part in found for reference in part.parsed])
-    textual = tuple(dict.fromkeys([reference for part in found for reference in part.textual]))
-    return References(parsed, textual) if parsed or textual else _NO_REFERENCES
-
-
-def _as_textual(found: References) -> References:
-    if not found.parsed:
-        return found
-    return References((), tuple(dict.fromkeys(found.parsed + found.textual)))

@@ -6,8 +6,9 @@ Equal constants merge even where neither dominates the other: one copy moves out
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
 
-from interp.ir.core import Block, Module, Op, Region, Value
+from interp.ir.core import Block, Module, Op, Region, Signature, Value
 from interp.ir.dominance import is_graph
 from interp.ir.symbols import Symbols, symbol_name
 from interp.passes.equality import Keys, is_constant, operand_key
@@ -35,22 +36,41 @@ def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
     }
 
 
+class _Kind(NamedTuple):
+    """What the ops of one signature share."""
+
+    key: Hashable
+    gives_values: bool  # it has results, and is neither a symbol nor a terminator
+    is_constant: bool
+    is_commutative: bool
+
+
 class _Merger:
     def __init__(self, module: Module) -> None:
         self.merged = 0
         self._root = module.root
         self._rewriter = Rewriter(module)
         self._effects = summarise(Symbols(module, is_executable))
+        self._kinds: dict[Signature, _Kind] = {}
         self._keys = Keys()
         self._replacements: dict[Value, Value] = {}
+        self._replaced = self._replacements.keys()
         self._outlines: dict[Op, Hashable] = {}
         self._kept = 0  # how many of the ops visited so far stay
         self._needs_round = False
 
     def _is_mergeable(self, op: Op) -> bool:
-        if op in self._effects or not op.results or op.successors:
-            return False
-        return symbol_name(op) is None and not op.has_trait("Terminator")
+        return self._kind(op).gives_values and not (op in self._effects or op.successors)
+
+    def _kind(self, op: Op) -> _Kind:
+        if op.signature not in self._kinds:
+            self._kinds[op.signature] = _Kind(
+                self._keys.signature(op.signature),
+                bool(op.results) and symbol_name(op) is None and not op.has_trait("Terminator"),
+                op.has_trait("ConstantLike"),
+                op.has_trait("Commutative"),
+            )
+        return self._kinds[op.signature]
 
     # Under dominance
 
@@ -86,7 +106,8 @@ class _Merger:
         self, op: Op, values: _Table, constants: _Table, added: list[tuple[_Table, Hashable]]
     ) -> bool:
         """Whether an equal op dominates this one."""
-        self._update_operands(op)
+        if not self._replaced.isdisjoint(op.operands):
+            self._update_operands(op)
         before = self._kept
         if op.regions:
             allowed = captures_of(op)
@@ -97,15 +118,16 @@ class _Merger:
                     constants if allowed is not Captures.NOTHING else {},
                 )
         self._kept += 1
-        if not self._is_mergeable(op):
+        kind = self._kinds.get(op.signature) or self._kind(op)
+        if not kind.gives_values or op in self._effects or op.successors:
             return False
-        table = constants if is_constant(op) else values
-        operands = operand_key(op, op.operands)
-        key: Hashable = self._keys.signature(op.signature), operands, len(op.regions)
+        table = constants if kind.is_constant and is_constant(op) else values
+        operands = operand_key(op, op.operands) if kind.is_commutative else op.operands
+        key: Hashable = kind.key, operands
         if op.regions:
             # An outline costs time for each op inside, at every level of nesting. So ops are
             # first keyed by how many they hold, and outlined only when two such keys are equal.
-            key = key, self._kept - before
+            key = key, len(op.regions), self._kept - before
             if (earlier := table.get(key)) is not None:
                 if earlier not in self._outlines:
                     self._outlines[earlier] = self._keys.outline(earlier)
@@ -122,8 +144,7 @@ class _Merger:
     def _update_operands(self, op: Op) -> None:
         """All at once, as replacing them one by one is quadratic in a long list."""
         replacements = self._replacements
-        if not replacements.keys().isdisjoint(op.operands):
-            self._rewriter.set_operands(op, [replacements.get(v, v) for v in op.operands])
+        self._rewriter.set_operands(op, [replacements.get(v, v) for v in op.operands])
 
     def _erase(self, duplicates: list[Op]) -> None:
         """A user that was visited before the duplicate, as in a cycle, calls for another round."""
@@ -150,7 +171,7 @@ class _Merger:
             if not scope.blocks or scope.blocks[0].last is None:
                 continue
             groups: dict[Hashable, list[tuple[Op, Op]]] = {}
-            for top in [op for block in scope.blocks for op in block]:
+            for top in [op for b in scope.blocks for op in b if op.regions or not op.operands]:
                 for constant in filter(self._is_mergeable, _constants_in(top, scopes)):
                     key = self._keys.signature(constant.signature)
                     groups.setdefault(key, []).append((constant, top))
@@ -193,9 +214,16 @@ def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
 
 
 def _definitions_first(block: Block) -> Iterable[Op]:
-    """The ops of a graph in their order, except that each comes after the sources of its operands
-    where cycles allow.
+    """The ops of a graph in their order, except that each comes after the sources of the values
+    that it and its regions use, where cycles allow.
     """
+    captured: dict[Op, list[Op | None]] = {}
+    for op in block:
+        for user in [user for result in op.results for user in result.uses]:
+            while user.block is not block and user.parent is not None:
+                user = user.parent
+                if user.block is block:
+                    captured.setdefault(user, []).append(op)
     order: list[Op] = []
     seen: set[Op] = set()
     stack: list[tuple[Op, bool]] = [(op, False) for op in reversed(list(block))]
@@ -206,6 +234,8 @@ def _definitions_first(block: Block) -> Iterable[Op]:
         elif op not in seen:
             seen.add(op)
             stack.append((op, True))
-            sources = [value.op for value in reversed(op.operands) if value.op not in seen]
-            stack += [(source, False) for source in sources if source and source.block is block]
+            sources = [value.op for value in op.operands] + captured.get(op, [])
+            for source in reversed(sources):
+                if source is not None and source.block is block and source not in seen:
+                    stack.append((source, False))
     return order

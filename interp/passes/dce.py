@@ -7,7 +7,10 @@ needed until that is shown, so dead cycles of values or of calls go in one run.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from interp.ir.core import Module, Op, Region, Value
+from interp.ir.references import References
 from interp.ir.symbols import Meaning, Symbols, symbol_name
 from interp.passes.resources import drop_unused_resources
 from interp.passes.summary import summarise
@@ -51,23 +54,36 @@ class _Liveness:
         self._effects = effects
         self._live: set[Op] = set()
         self._pending: list[Op] = []
+        self._seen: dict[Hashable, References] = {}
         self._followed: set[int] = set()  # many references share one meaning
         # The block arguments that are not yet needed, with the values passed to them.
         self._unneeded: dict[Value, list[Value]] = {}
 
     def mark(self, root: Op) -> set[Op]:
         self._need(root)
-        while self._pending:
-            op = self._pending.pop()
+        live, pending, plain = self._live, self._pending, self._symbols.plain
+        while pending:
+            op = pending.pop()
+            if op.signature in plain and not (op.regions or op.successors):
+                # Most ops. What holds a source also holds its user, and so is live already.
+                for operand in op.operands:
+                    source = operand.op
+                    if source is None:
+                        if operand in self._unneeded:
+                            self._use([operand])
+                    elif source not in live:
+                        live.add(source)
+                        pending.append(source)
+                continue
             if op.successors and (passed := passed_values(op)) is not None:
                 self.branches.append(op)
                 needed = [value for argument, value in passed if argument not in self._unneeded]
                 self._use([*own_operands(op), *needed])
             else:
                 self._use(list(op.operands))
-            parsed, textual = self._symbols.references(op)
-            for reference in parsed + textual:
-                self._follow(self._symbols.meaning(op, reference))
+            for parsed, textual in self._symbols.unseen(op, self._seen):
+                for reference in parsed + textual:
+                    self._follow(self._symbols.meaning(op, reference))
             for region in op.regions:
                 self._enter(region)
         return self._live
@@ -97,9 +113,11 @@ class _Liveness:
             self._unneeded |= _removable_arguments(region)
         owner = region.op
         terminated = owner and owner.signature.info and not owner.has_trait("NoTerminator")
+        plain, effects = self._symbols.plain, self._effects
         for block in region.blocks:
             for op in block:
-                if self._stays(op):
+                may_stay = op.signature not in plain or op in effects or op.next is None
+                if may_stay and self._stays(op):
                     self._need(op)
             if terminated:
                 self._need(block.last)

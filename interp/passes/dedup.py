@@ -12,11 +12,11 @@ from collections.abc import Callable, Hashable
 
 from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
 from interp.ir.core import Module, Op, Signature
+from interp.ir.references import References, map_references
 from interp.ir.symbols import (
     Symbols,
     has_body,
     is_function,
-    map_references,
     symbol_name,
 )
 from interp.passes.equality import Keys, outline
@@ -49,7 +49,7 @@ class _Round:
         self._counts = counts
         self._symbols = symbols = Symbols(module, is_executable)
         self._keys = Keys()
-        self._candidates = [op for op in symbols.ops if self._is_candidate(op)]
+        self._candidates = [op for op in symbols.ops if op.regions and self._is_candidate(op)]
         self._numbers = {op: number for number, op in enumerate(self._candidates)}
         self._inner = {op: _inner_symbols(op) for op in self._candidates}
         self._users: list[Op] = []
@@ -58,7 +58,7 @@ class _Round:
         self._blanked: dict[tuple[Signature, bool], Hashable] = {}
 
     def _is_candidate(self, op: Op) -> bool:
-        if op.results or op.operands or not op.regions or symbol_name(op) is None:
+        if op.results or op.operands or symbol_name(op) is None:
             return False
         if is_executable(op):
             return op.parent is not None and op.parent.has_trait("SymbolTable")
@@ -98,16 +98,18 @@ class _Round:
     def _survey(self) -> None:
         """Find the ops with references, and the symbols that must keep their names."""
         uncertain = {}
-        for op in self._symbols.ops:
-            parsed, textual = self._symbols.references(op)
-            if parsed:
+        seen: dict[Hashable, References] = {}
+        symbols = self._symbols
+        for op in [op for op in symbols.ops if op.regions or op.signature not in symbols.plain]:
+            if any(group.parsed for group in symbols.groups(op)):
                 self._users.append(op)
-            for reference in textual:
-                self._spelled.update(reference.path)
-            for index, reference in enumerate(parsed + textual):
-                meaning = self._symbols.meaning(op, reference)
-                if index >= len(parsed) or not meaning.path:
-                    uncertain[id(meaning)] = meaning
+            for parsed, textual in symbols.unseen(op, seen):
+                for reference in textual:
+                    self._spelled.update(reference.path)
+                for index, reference in enumerate(parsed + textual):
+                    meaning = symbols.meaning(op, reference)
+                    if index >= len(parsed) or not meaning.path:
+                        uncertain[id(meaning)] = meaning
         self._pinned = {symbol for meaning in uncertain.values() for symbol in meaning.symbols}
 
     # Comparing
@@ -156,7 +158,8 @@ class _Round:
             return reference
 
         def label(op: Op) -> Hashable:
-            references = self._symbols.references(op).parsed
+            is_plain = op.signature in self._symbols.plain
+            references = () if is_plain else self._symbols.references(op).parsed
             if not references and op not in renamed:
                 return self._keys.signature(op.signature)
             targets = [target(op, reference) for reference in references]

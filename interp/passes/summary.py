@@ -7,9 +7,12 @@ running for ever is not an effect.
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
+
 from interp.ir.core import Op, Region
-from interp.ir.symbols import Symbols, has_body, is_function
-from interp.tables.effects import Effect, effects_of
+from interp.ir.references import References
+from interp.ir.symbols import Meaning, Symbols, has_body, is_function
+from interp.tables.effects import Effect, effects_of, is_always_pure
 from interp.tables.hooks import hooks_of
 
 
@@ -19,10 +22,12 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
     With `collectives`, a collective across partitions counts as only reading.
     """
     kinds: dict[Op | Region, Effect] = {}
-    callers: dict[Op | None, list[Op]] = {}
+    calls = _Calls(symbols)
     pending: list[tuple[Op | Region, Effect]] = []
     known: dict[object, Effect] = {}
-    for op in symbols.ops:
+    examples = {op.signature: op for op in symbols.ops}
+    pure = {one for one in symbols.plain if is_always_pure(examples[one])}
+    for op in [op for op in symbols.ops if op.signature not in pure]:
         signature = op.signature
         if signature.info is None:
             pending.append((op, Effect.UNKNOWN))
@@ -31,15 +36,7 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
         if key not in known:
             may_go = collectives and hooks_of(op.name).is_cross_partition(op)
             known[key] = Effect.READS if may_go else effects_of(op).kind
-        kind = known[key]
-        if symbols.references(op).parsed and not op.has_trait("ConstantLike"):
-            callees = _callees(op, symbols)
-            if not all(callee and has_body(callee) for callee in callees):
-                kind = Effect.UNKNOWN
-            elif callees and op.name in hooks_of(op.name).calls:
-                kind = Effect.NONE
-            for callee in callees:
-                callers.setdefault(callee, []).append(op)
+        kind = calls.own_effect(op, known[key])
         if kind is not Effect.NONE:
             pending.append((op, kind))
     while pending:
@@ -51,21 +48,59 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
             if subject.block:
                 pending.append((subject.block.region, kind))
         elif subject.op is not None and _runs_regions(subject.op):
-            pending += [(op, kind) for op in (subject.op, *callers.get(subject.op, ()))]
+            pending += [(op, kind) for op in (subject.op, *calls.reached(subject.op, kind))]
     return kinds
 
 
-def _callees(op: Op, symbols: Symbols) -> list[Op | None]:
-    """The functions that the op may run. None stands for one that cannot be told."""
-    hooks = hooks_of(op.name)
-    callees: list[Op | None] = []
-    for reference in symbols.references(op).parsed:
-        meaning = symbols.meaning(op, reference)
-        if meaning.path and is_function(meaning.path[-1]):
-            callees.append(meaning.path[-1])
-        elif op.name in hooks.calls or op.name in hooks.custom_calls:
-            callees.append(None)
-    return callees
+class _Callers:
+    """The ops that share one group of references."""
+
+    def __init__(self, group: References, meanings: list[Meaning]) -> None:
+        self.group = group
+        self.ops: list[Op] = []
+        self.kind = Effect.NONE  # that they have been given so far
+        paths = [meaning.path for meaning in meanings]
+        self.callees = [path[-1] for path in paths if path and is_function(path[-1])]
+        self.has_only_callees = len(self.callees) == len(paths)
+        self.has_declaration = not all(map(has_body, self.callees))
+
+
+class _Calls:
+    """Which ops may run which functions."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._by_group: dict[Hashable, _Callers] = {}
+        self._by_callee: dict[Op, list[_Callers]] = {}
+
+    def own_effect(self, op: Op, by_table: Effect) -> Effect:
+        """Note the op's callees, and give the effect that it has apart from theirs."""
+        groups = [group for group in self._symbols.groups(op) if group.parsed]
+        if not groups or op.has_trait("ConstantLike"):
+            return by_table
+        joined = [self._join(op, group) for group in groups]
+        hooks = hooks_of(op.name)
+        runs_all = op.name in hooks.calls or op.name in hooks.custom_calls
+        if any(one.has_declaration or (runs_all and not one.has_only_callees) for one in joined):
+            return Effect.UNKNOWN
+        return Effect.NONE if op.name in hooks.calls else by_table
+
+    def _join(self, op: Op, group: References) -> _Callers:
+        key = self._symbols.key_of(op, group)
+        if key not in self._by_group:
+            meanings = [self._symbols.meaning(op, reference) for reference in group.parsed]
+            self._by_group[key] = callers = _Callers(group, meanings)
+            for callee in callers.callees:
+                self._by_callee.setdefault(callee, []).append(callers)
+        self._by_group[key].ops.append(op)
+        return self._by_group[key]
+
+    def reached(self, callee: Op, kind: Effect) -> Iterator[Op]:
+        """Its callers, less those that another callee has given as much."""
+        for callers in self._by_callee.get(callee, ()):
+            if callers.kind < kind:
+                callers.kind = kind
+                yield from callers.ops
 
 
 def _runs_regions(op: Op) -> bool:

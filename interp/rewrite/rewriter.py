@@ -227,14 +227,14 @@ class Rewriter:
 
     # Changing
 
-    def _record(self, op: Op) -> None:
+    def _record(self, op: Op, is_altered: bool = True) -> None:
         """Call before changing `op` in place."""
         if op.block is None and op is not self.module.root:
             raise RewriteError(f"'{op.name}' was already erased", op)
         if op not in self.module.modified:
             self.module.modified[op] = op.signature, op.operands
         self.touched.append(op)
-        self.altered.append(op)
+        (self.altered if is_altered else self.changes.to_verify).append(op)
 
     def forget_text(self, op: Op | None) -> None:
         """Have the printer print `op` and all inside it afresh."""
@@ -242,11 +242,12 @@ class Rewriter:
             self.module.modified[op] = None
 
     def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
-        self._record(op)
+        operands = tuple(operands)
+        self._record(op, [v.type for v in operands] != [v.type for v in op.operands])
         self.changes.released += op.operands
         for old in op.operands:
             old._drop_use(op)
-        op.operands = tuple(operands)
+        op.operands = operands
         for new in op.operands:
             new.uses.append(op)
             self._unchecked.append((new, op))

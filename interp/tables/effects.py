@@ -57,6 +57,14 @@ def effects_of(op: Op) -> Effects:
     return Effects(kind, recursive, speculatable)
 
 
+def is_always_pure(op: Op) -> bool:
+    """Whether no op of its signature has an effect of its own, whatever its operands are."""
+    info = op.signature.info
+    if info is None or info.effects != [] or op.name in hooks_of(op.name).custom_calls:
+        return False
+    return effects_of(op).kind is Effect.NONE
+
+
 def may_take_buffers(op: Op) -> bool:
     """Whether an operand is a memref, or has a dialect's type, which may be a buffer too."""
     return any(isinstance(operand.type, MemRefType | DialectType) for operand in op.operands)

@@ -64,7 +64,10 @@ class Hooks:
     # Effects. These may depend only on the op's signature and the types of its operands.
 
     def effects_of(self, op: Op) -> Effects | None:
-        """In place of all that the table says of its effects."""
+        """In place of all that the table says of its effects.
+
+        If the table says that it has none, only a custom call's kind may depend on its operands.
+        """
         return None
 
     def computed_effect(self, op: Op) -> Effect | None:
