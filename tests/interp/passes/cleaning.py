@@ -1,6 +1,7 @@
 """Running a clean-up on text, with the checks that hold for all of them."""
 
 from interp.support.diagnostics import Source
+from interp.support.limits import with_headroom
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 
@@ -9,6 +10,7 @@ def read(text):
     return read_module(Source("input.mlir", text))
 
 
+@with_headroom
 def clean(cleanup, text, **options):
     """The new text and the counts. The result must read back, and leave nothing more to do."""
     module = read(text)
