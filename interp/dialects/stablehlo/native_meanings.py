@@ -69,7 +69,14 @@ def _is_never_minus_zero(call: Call, value: Value) -> Term:
     return call.unknown() & all_of([~it.same(-0.0) for it in elements if it.is_float])
 
 
+@native_meaning("HloInnermostWindow")
+def _innermost_window(call: Call, *window: object) -> tuple[object, ...]:
+    """It repeats the step of `HloWindowInPart`, so it names the same elements as its arguments."""
+    return window
+
+
 MEANINGS = [
+    _innermost_window,
     _compared,
     _rearranged,
     _concatenated,
