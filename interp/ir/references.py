@@ -82,6 +82,9 @@ class ReferenceFinder:
             parts += map(self._in_text, locations)
         return _joined(parts)
 
+    def all_in_op(self, op: Op) -> References:
+        return _merged(self.in_op(op))
+
     def within(self, subject: Signature | Attribute | Type) -> Groups:
         entry = self._found.get(id(subject))
         if entry is None:
@@ -139,7 +142,7 @@ class ReferenceFinder:
         return self._textual[id(group)][1]
 
 
-def merged(groups: Iterable[References]) -> References:
+def _merged(groups: Iterable[References]) -> References:
     found = tuple(groups)
     if len(found) < 2:
         return found[0] if found else _NO_REFERENCES
@@ -157,7 +160,7 @@ def _joined(parts: Iterable[Groups]) -> Groups:
     large = [group for group in found if _is_large(group)]
     textual = {id(group): group for group in large if not group.parsed}  # for these, once will do
     shared = *[group for group in large if group.parsed], *textual.values()
-    return (merged(small), *shared) if small else shared
+    return (_merged(small), *shared) if small else shared
 
 
 def _is_large(group: References) -> bool:

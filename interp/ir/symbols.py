@@ -6,17 +6,17 @@ So a reference has a list of symbols that it *may* mean, which must stay, and a 
 certain, in which case it can be redirected.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from interp.ir.attributes import (
     StringAttr,
     SymbolRefAttr,
 )
 from interp.ir.core import Module, Op, Signature
-from interp.ir.references import Groups, References, finder_of, merged
+
+if TYPE_CHECKING:
+    from interp.ir.references import Groups, References
 
 OUTLINED = "pdl.outlined"
 """The attribute that marks a function whose body rules leave alone."""
@@ -50,6 +50,8 @@ class Symbols:
     """
 
     def __init__(self, module: Module, is_executable: Callable[[Op], bool]) -> None:
+        from interp.ir.references import finder_of
+
         self._is_executable = is_executable
         self.ops = module.root.walk()
         self._finder = finder = finder_of(module)
@@ -89,20 +91,20 @@ class Symbols:
 
     # Finding references
 
-    def references(self, op: Op) -> References:
+    def references(self, op: Op) -> "References":
         """Those in the op's attributes, types and locations, and in its blocks' arguments."""
-        return merged(self._finder.in_op(op))
+        return self._finder.all_in_op(op)
 
-    def groups(self, op: Op) -> Groups:
+    def groups(self, op: Op) -> "Groups":
         """The same in groups, of which ops share the large ones: see `key_of`."""
         return self._finder.in_op(op)
 
-    def key_of(self, user: Op, group: References) -> Hashable:
+    def key_of(self, user: Op, group: "References") -> Hashable:
         """Equal where a group means the same. It lasts as long as the group does."""
         scope = self._scope(user)
         return scope, scope is user, id(group)
 
-    def unseen(self, op: Op, seen: dict[Hashable, References]) -> Iterator[References]:
+    def unseen(self, op: Op, seen: dict[Hashable, "References"]) -> Iterator["References"]:
         """The op's groups, less those that have been seen with the same meaning."""
         for group in self._finder.in_op(op):
             if (key := self.key_of(op, group)) not in seen:

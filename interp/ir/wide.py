@@ -1,7 +1,5 @@
 """Wide ops: those with so many operands that a pass over them must not be repeated for each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import NamedTuple, TypeVar

@@ -6,8 +6,6 @@ next. So later turns start by following the changes, which costs only as much as
 A step that follows may miss something, so the end comes only when each has also had a whole run.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 

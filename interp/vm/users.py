@@ -6,7 +6,6 @@ the users whose name no rule wants, and the rest of a name once all its rules ha
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -51,8 +50,10 @@ class UserSearch:
 
     def walk(self, value: Value) -> Iterator[Op]:
         """Newest first, as a loop over all users would come to them."""
+        from heapq import merge
+
         groups = [self._while_wanted(*group) for group in value.users_by_name().items()]
-        return map(itemgetter(0), heapq.merge(*groups, key=itemgetter(1), reverse=True))
+        return map(itemgetter(0), merge(*groups, key=itemgetter(1), reverse=True))
 
     def _while_wanted(self, name: str, users: dict[Op, int]) -> Iterator[tuple[Op, int]]:
         if name not in self._rules:
