@@ -3,6 +3,8 @@
 An outlined function holds the very ops that its rule matches, so the rule would fire there without
 end. Such a function is marked, which protects it in later runs too. Rules that outline also keep
 out of the decompositions that other tools have made; other rules may simplify those.
+
+A body that an op's name implies says what that name means, so it cannot change either.
 """
 
 from __future__ import annotations
@@ -12,7 +14,7 @@ from collections.abc import Sequence
 from interp.bytecode.program import Program
 from interp.ir.core import Op
 from interp.ir.symbols import OUTLINED, is_function, symbol_name
-from interp.tables.hooks import decomposition_name
+from interp.tables.hooks import decomposition_name, hooks_of
 
 
 def outlines(programs: Sequence[Program]) -> bool:
@@ -32,4 +34,5 @@ def sealed_ops(ops: list[Op], with_decompositions: bool) -> set[Op]:
     if with_decompositions:
         names = set(map(decomposition_name, ops)) - {None}
         functions += [op for op in holders if is_function(op) and symbol_name(op) in names]
-    return {op for function in functions for op in function.walk()[1:]}
+    implied = [op for op in holders if hooks_of(op.name).implies_body(op)]
+    return {op for holder in functions + implied for op in holder.walk()[1:]}

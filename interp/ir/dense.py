@@ -86,6 +86,10 @@ class DenseAttr(Attribute):
         bits = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
         return bits if isinstance(scalar, FloatType) else list(map(scalar.wrap, bits))
 
+    def all_scalars(self) -> list[int]:
+        """As `scalars`, but those of a splat are repeated for each element."""
+        return self.scalars() * ((self.type.count or 0) if self.is_splat else 1)
+
     def splat(self) -> IntegerAttr | FloatAttr | None:
         """The one value of a splat of integers or floats."""
         scalar = scalar_type(self.type)

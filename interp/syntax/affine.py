@@ -29,13 +29,13 @@ _Expression = int | str | _Binary
 def read_affine(scanner: Scanner) -> TextAttr:
     keyword = scanner.word()
     scanner.expect("<")
-    reader = _Reader(scanner)
+    reader = ExpressionReader(scanner)
     head = f"({reader.declare('()', 'd')})"
     if scanner.at("[") and (symbols := reader.declare("[]", "s")):
         head += f"[{symbols}]"
     if keyword == "affine_map":
         scanner.expect("->")
-        body = f"{head} -> ({', '.join(map(_spell, scanner.delimited('()', reader.sum)))})"
+        body = f"{head} -> ({', '.join(scanner.delimited('()', reader.expression))})"
     else:
         scanner.expect(":")
         body = f"{head} : ({', '.join(scanner.delimited('()', reader.constraint)) or '0 == 0'})"
@@ -43,7 +43,7 @@ def read_affine(scanner: Scanner) -> TextAttr:
     return TextAttr(keyword, body)
 
 
-class _Reader:
+class ExpressionReader:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._names: dict[str, str] = {}
@@ -91,7 +91,6 @@ class _Reader:
     def _operand(self) -> _Expression:
         scanner = self._scanner
         scanner.descend()
-        start = scanner.pos
         operand: _Expression
         if scanner.accept("-"):
             operand = _multiply(self._operand(), -1)
@@ -100,12 +99,20 @@ class _Reader:
             scanner.expect(")")
         elif scanner.at_integer():
             operand = self._bounded(scanner.integer())
-        elif (name := scanner.word("an affine expression")) in self._names:
-            operand = self._names[name]
         else:
-            raise scanner.error(f"'{name}' is not a dimension or a symbol", start)
+            operand = self.variable()
         scanner.depth -= 1
         return operand
+
+    def variable(self) -> str:
+        """A dimension or a symbol, by its canonical name, such as `d0` or `s1`."""
+        start, name = self._scanner.pos, self._scanner.word("an affine expression")
+        if name not in self._names:
+            raise self._scanner.error(f"'{name}' is not a dimension or a symbol", start)
+        return self._names[name]
+
+    def expression(self) -> str:
+        return _spell(self.sum())
 
     def _bounded(self, expression: _Expression) -> _Expression:
         if _depth(expression) > MAX_NESTING:

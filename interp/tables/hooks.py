@@ -47,6 +47,10 @@ class Hooks:
         """MLIR's own spelling of one of the dialect's attributes."""
         return None
 
+    cached_attributes: Collection[str] = ()
+    """Discardable attributes in which MLIR only remembers what it has worked out. They are dropped,
+    as they would go stale when the op changes."""
+
     def attribute_fields(self, attribute: Attribute) -> Mapping[str, Attribute] | None:
         """All the fields of one of the dialect's attributes, also those that its text omits."""
         return None
@@ -120,6 +124,10 @@ class Hooks:
     def implied_body(self, op: Op, dialects: Registry) -> Region:
         """That region, in no op yet. A ValueError says, after the op's name, why there is none."""
         raise ValueError("has no implied body")
+
+    def implied_attributes(self, op: Op) -> Mapping[str, Attribute]:
+        """Those that an op with an implied body gets if it lacks them, as in its custom form."""
+        return {}
 
     branches: Mapping[str, int] = MappingProxyType({})
     """Ops whose operands end with one for each argument of each successor, with how many

@@ -11,6 +11,7 @@ from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Signature
 from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
+from interp.tables.hooks import hooks_of
 from interp.tables.packages import FOLDER, dialect_info, dialects_with, has_part
 from interp.tables.properties import normalise
 from interp.tables.table import Table
@@ -31,6 +32,13 @@ def _load(dialect: str) -> Table:
 
 def bundled(dialect: str) -> Table | None:
     return _load(dialect) if has_part(dialect, "table.json") else None
+
+
+def _without_caches(op_name: str, attributes: DictAttr) -> DictAttr:
+    cached = hooks_of(op_name).cached_attributes
+    if not any(key in attributes for key in cached):
+        return attributes
+    return DictAttr({key: value for key, value in attributes.items() if key not in cached})
 
 
 class Dialects:
@@ -76,6 +84,8 @@ class Dialects:
     ) -> Signature:
         """For a known op, its own attributes become properties and defaults are filled in."""
         info = self.op(name)
+        if info is not None and info.regions and attributes is not EMPTY:
+            attributes = _without_caches(name, attributes)
         if info is not None and isinstance(properties, DictAttr):
             properties, attributes = normalise(info, properties, attributes)
         return Signature(name, info, properties, attributes, result_types)

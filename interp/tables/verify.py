@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
-from interp.ir.core import Op, Value
+from interp.ir.core import Op, Region, Value
 from interp.ir.groups import declared_sizes
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, VARIADIC, GroupInfo, OpInfo
 from interp.ir.types import DYNAMIC, I32, ShapedType, Type, element_type, spell_types
@@ -196,6 +196,15 @@ def check_given(terminator: Op, wanted: Types, who_wants: str) -> str | None:
         return None
     gives = list_types(given)
     return f"'{terminator.name}' gives ({gives}), but {who_wants} ({list_types(wanted)})"
+
+
+def check_taken(region: Region, wanted: Types) -> str | None:
+    """For hooks: a region's arguments must have these types, if it has a block."""
+    given = types_of(region.blocks[0].arguments) if region.blocks else wanted
+    if given == wanted or region.op is None:
+        return None
+    takes = list_types(given)
+    return f"a body of '{region.op.name}' must take ({list_types(wanted)}), not ({takes})"
 
 
 def types_of(values: Iterable[Value]) -> Types:

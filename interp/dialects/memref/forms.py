@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from interp.dialects.scf.forms import read_results, write_results
 from interp.ir.attributes import FALSE, TRUE, UNIT, Attribute, IntegerAttr, TextAttr, TypeAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import I32, INDEX, MemRefType, TensorType, Type
@@ -12,6 +11,7 @@ from interp.support.diagnostics import PdlError
 from interp.tables.literals import parse_attribute
 from interp.text.forms import Form, UnprintableError
 from interp.text.forms.directives import Directive
+from interp.text.forms.parts import read_results, write_results
 from interp.text.parser import OpState, Parser, Use
 from interp.text.printer import Printer
 
@@ -33,7 +33,7 @@ def _write_indexed(printer: Printer, values: Sequence[Value]) -> str:
     return f"{printer.value(values[0])}[{printer.values(values[1:])}]"
 
 
-def _read_memref_type(parser: Parser) -> MemRefType:
+def read_memref_type(parser: Parser) -> MemRefType:
     start, type_ = parser.pos, parser.type()
     if not isinstance(type_, MemRefType) or type_.shape is None:
         raise parser.error("expected a ranked memref type", start)
@@ -69,7 +69,7 @@ def _read_dma_start(parser: Parser, state: OpState) -> None:
             parser.expect(",")
         if uses is tag:
             state.operands.append(parser.resolve(count, INDEX))
-        state.operands += _resolve_indexed(parser, uses, _read_memref_type(parser))
+        state.operands += _resolve_indexed(parser, uses, read_memref_type(parser))
     state.operands += [parser.resolve(use, INDEX) for use in strides]
 
 
@@ -93,7 +93,7 @@ def _write_dma_start(printer: Printer, op: Op) -> str:
 def _read_generic_atomic_rmw(parser: Parser, state: OpState) -> None:
     uses = _read_indexed(parser)
     parser.expect(":")
-    type_ = _read_memref_type(parser)
+    type_ = read_memref_type(parser)
     state.operands, state.result_types = _resolve_indexed(parser, uses, type_), [type_.element]
     state.regions.append(parser.region())
     parser.attribute_dictionary(state)
@@ -104,14 +104,15 @@ def _write_generic_atomic_rmw(printer: Printer, op: Op) -> str:
     return f" {head} {''.join(map(printer.region, op.regions))}{printer.attribute_dictionary(op)}"
 
 
-def _read_prefetch(parser: Parser, state: OpState) -> None:
+def read_prefetch_hints(parser: Parser, state: OpState) -> None:
+    """`, read, locality<3>, data`."""
+
     def flag(false: str, true: str) -> Attribute:
         parser.expect(",")
         if parser.peek_word() not in (false, true):
             raise parser.expected(f"'{false}' or '{true}'")
         return TRUE if parser.word() == true else FALSE
 
-    uses = _read_indexed(parser)
     state.attributes["isWrite"] = flag("read", "write")
     parser.expect(",")
     parser.expect_word("locality")
@@ -119,18 +120,27 @@ def _read_prefetch(parser: Parser, state: OpState) -> None:
     state.attributes["localityHint"] = parser.attribute(I32)
     parser.expect(">")
     state.attributes["isDataCache"] = flag("instr", "data")
+
+
+def _read_prefetch(parser: Parser, state: OpState) -> None:
+    uses = _read_indexed(parser)
+    read_prefetch_hints(parser, state)
     parser.expect(":")
-    state.operands = _resolve_indexed(parser, uses, _read_memref_type(parser))
+    state.operands = _resolve_indexed(parser, uses, read_memref_type(parser))
 
 
-def _write_prefetch(printer: Printer, op: Op) -> str:
+def write_prefetch_hints(op: Op) -> str:
     hint = op.attributes.get("localityHint")
     if not isinstance(hint, IntegerAttr):
         raise UnprintableError
     access = "write" if op.attributes.get("isWrite") is TRUE else "read"
     cache = "data" if op.attributes.get("isDataCache") is TRUE else "instr"
-    hints = f"{access}, locality<{hint.value}>, {cache}"
-    return f" {_write_indexed(printer, op.operands)}, {hints} : {printer.type(op.operands[0].type)}"
+    return f", {access}, locality<{hint.value}>, {cache}"
+
+
+def _write_prefetch(printer: Printer, op: Op) -> str:
+    hints = write_prefetch_hints(op)
+    return f" {_write_indexed(printer, op.operands)}{hints} : {printer.type(op.operands[0].type)}"
 
 
 def _read_bare_map(parser: Parser) -> Attribute:
@@ -170,7 +180,7 @@ def _write_transpose(printer: Printer, op: Op) -> str:
 
 
 def _read_global(parser: Parser) -> Sequence[object]:
-    start, type_ = parser.pos, _read_memref_type(parser)
+    start, type_ = parser.pos, read_memref_type(parser)
     if type_.count is None:
         raise parser.error("a global's shape must be static", start)
     value: Attribute | None = None

@@ -6,7 +6,7 @@ from interp.ir.core import Op
 from interp.tables.captures import Captures
 from interp.tables.hooks import Hooks
 from interp.tables.relations import Types
-from interp.tables.verify import check_given, list_types, types_of
+from interp.tables.verify import check_given, check_taken, list_types, types_of
 
 _YIELD_THEIR_RESULTS = ("scf.for", "scf.if", "scf.execute_region", "scf.index_switch")
 _IN_PARALLEL = "scf.forall.in_parallel"
@@ -30,10 +30,8 @@ def _check_arguments(op: Op) -> str | None:
         "scf.execute_region": [()],
     }
     for region, types in zip(op.regions, wanted.get(op.name, ()), strict=False):
-        given = types_of(region.blocks[0].arguments) if region.blocks else types
-        if given != types:
-            takes = list_types(given)
-            return f"a body of '{op.name}' must take ({list_types(types)}), not ({takes})"
+        if problem := check_taken(region, types):
+            return problem
     if op.name == "scf.for" and operands[3:] != results:
         return f"'scf.for' starts from ({list_types(operands[3:])}), so it must give those types"
     if op.name == "scf.if" and results and not op.regions[1].blocks:

@@ -67,8 +67,12 @@ class VectorHooks(Hooks):
     def check_context(self, op: Op) -> str | None:
         if op.name != "vector.mask":
             return None
-        count = sum(not one.has_trait("Terminator") for one in op.walk() if one.parent is op)
-        return f"'{op.name}' holds {count} ops, but can mask only one" if count > 1 else None
+        held = [one for one in op.walk() if one.parent is op and not one.has_trait("Terminator")]
+        if len(held) > 1:
+            return f"'{op.name}' holds {len(held)} ops, but can mask only one"
+        if held and held[0].signature.info and not held[0].has_trait("MaskableOpInterface"):
+            return f"'{op.name}' cannot mask '{held[0].name}'"
+        return None
 
     def computed_effect(self, op: Op) -> Effect:
         if not may_take_buffers(op):

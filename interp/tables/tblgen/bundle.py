@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from interp.ir.table_json import ConstraintRecord, TableData
 from interp.support.diagnostics import error
 from interp.tables.includes import IncludedFile, IncludeIndex
-from interp.tables.packages import dialect_info, dialects_with, has_part
+from interp.tables.packages import dialect_info, dialects_with, has_part, import_part
 from interp.tables.table import dump_by_lines
 from interp.tables.tblgen.records import table_data
 from interp.tables.tblgen.run import dump_records, find_tblgen, include_folder
@@ -68,6 +68,8 @@ def bundled_files() -> dict[str, str]:
         if not paths or has_part(dialect, "table.toml"):
             continue
         data = read(paths)
+        if amendments := import_part(dialect, "amendments"):
+            amendments.amend(data["ops"])
         for path in paths:
             includes.add(path, data if len(paths) == 1 else read([path]), [dialect])
         files[f"dialects/{dialect}/table.json"] = dump_by_lines(_only(dialect, data))

@@ -12,9 +12,11 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from interp.tables.packages import import_part
+from interp.tables.registry import bundled
 
 if TYPE_CHECKING:
     from interp.ir.core import Op, Registry
+    from interp.ir.opinfo import OpInfo
     from interp.text.parser import OpState, Parser
     from interp.text.printer import Printer
 
@@ -45,11 +47,25 @@ class Forms:
         if info is None:
             return None
         form = _hand_written(name.partition(".")[0]).get(name)
-        if form is not None or info.format is None:
+        if form is not None and _is_as_bundled(info):
             return form
+        if info.format is None:
+            return None
         from interp.text.forms.declarative import declarative_form
 
         return declarative_form(info)
+
+
+def _is_as_bundled(info: "OpInfo") -> bool:
+    """A user's table may give another version of an op, which our form would misread."""
+    table = bundled(info.name.partition(".")[0])
+    ours = table.op(info.name) if table else None
+    return ours is None or ours is info or _syntax(ours) == _syntax(info)
+
+
+def _syntax(info: "OpInfo") -> object:
+    arities = [group.arity for group in info.operands + info.results]
+    return info.format, arities, info.own_names
 
 
 def _hand_written(dialect: str) -> Mapping[str, Form]:

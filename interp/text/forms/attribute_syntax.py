@@ -109,6 +109,13 @@ def write_attribute(
 def read_enum(parser: Parser, enum: EnumInfo) -> Attribute:
     if enum.brackets:
         parser.expect("<")
+    attribute = read_enum_words(parser, enum)
+    if enum.brackets:
+        parser.expect(">")
+    return attribute
+
+
+def read_enum_words(parser: Parser, enum: EnumInfo) -> Attribute:
     start, separator = parser.pos, (enum.separator or "").strip()
     words = [parser.word_or_string("a keyword")]
     while separator and enum.mnemonic and parser.accept(separator):
@@ -120,8 +127,6 @@ def read_enum(parser: Parser, enum: EnumInfo) -> Attribute:
     if attribute is None:
         found = shorten(next((word for word in words if word not in enum.cases), words[0]))
         raise parser.error(f"expected one of {', '.join(enum.cases)}, found '{found}'", start)
-    if enum.brackets:
-        parser.expect(">")
     return attribute
 
 

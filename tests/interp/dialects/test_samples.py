@@ -1,19 +1,21 @@
 """Every op of the natively read dialects, in the custom form that MLIR prints."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from interp.support.diagnostics import PdlError, Source
-from interp.tables.registry import Dialects, bundled
+from interp.tables.registry import Dialects, bundled, bundled_names
 from interp.text.forms import Forms
 from interp.text.parser import UnknownSyntaxError
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from tests.support import mlir_opt
 
-WHOLE_DIALECTS = ("arith", "math", "index", "cf", "scf", "ub", "tensor", "memref")
+WHOLE_DIALECTS = sorted({*bundled_names()} - {"builtin", "func", "stablehlo", "chlo", "sdy"})
+ONLY_GENERIC = ("tosa.const", "shape.debug_print", "shape.split_at")  # in MLIR too
 SAMPLES = {path.stem: path.read_text() for path in Path(__file__).parent.glob("samples/*.mlir")}
 each_sample = pytest.mark.parametrize("name", sorted(SAMPLES))
 
@@ -26,6 +28,16 @@ def signatures(module):
     return [op.signature for op in module.ops()]
 
 
+@cache
+def sampled_names():
+    """Of the ops that the samples write in their custom form, if they have one."""
+    names = set()
+    for text in SAMPLES.values():
+        generic = set(re.findall(r'"([\w.]+)"\(', text)) - set(ONLY_GENERIC)
+        names |= {op.name for op in read(text).ops()} - generic
+    return names
+
+
 def in_function(body, arguments="%i: index, %n: i32, %x: f32, %c: i1, %m: memref<4xf32>"):
     return f"func.func @f({arguments}) {{\n{body}\nreturn\n}}\n"
 
@@ -33,9 +45,8 @@ def in_function(body, arguments="%i: index, %n: i32, %x: f32, %c: i1, %m: memref
 @pytest.mark.parametrize("dialect", WHOLE_DIALECTS)
 def test_every_op_has_a_form_and_a_sample(dialect):
     names, forms = bundled(dialect).names(), Forms(Dialects())
-    sampled = {op.name for text in SAMPLES.values() for op in read(text).ops()}
-    assert [name for name in names if forms.find(name) is None] == []
-    assert [name for name in names if name not in sampled] == []
+    assert [name for name in names if forms.find(name) is None and name not in ONLY_GENERIC] == []
+    assert [name for name in names if name not in sampled_names()] == []
 
 
 @each_sample
@@ -129,8 +140,8 @@ def test_a_mistake_is_placed(op, column, message):
 
 
 def test_an_op_without_a_form_is_left_to_mlir():
-    with pytest.raises(UnknownSyntaxError, match=r"custom form of 'vector\.transfer_read'"):
-        read(in_function("%0 = vector.transfer_read %m[%i], %x : memref<4xf32>, vector<4xf32>"))
+    with pytest.raises(UnknownSyntaxError, match=r"custom form of 'gpu\.barrier'"):
+        read(in_function("gpu.barrier"))
 
 
 @pytest.mark.parametrize("name", ["cf", "memref", "scf", "tensor"])

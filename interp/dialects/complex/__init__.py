@@ -1,0 +1,5 @@
+"""The `complex` dialect."""
+
+from interp.tables.packages import DialectInfo
+
+INFO = DialectInfo(td_files=("mlir/Dialect/Complex/IR/ComplexOps.td",), replaceable=True)
