@@ -284,6 +284,10 @@ class Regions:
             except ValueError as problem:
                 raise RewriteError(f"'{op.name}' {problem}", op) from None
             self._adopt(op, [body])
+            self._rewriter.sealed.update(op.walk()[1:])
+            implied = hooks.implied_attributes(op).items()
+            missing = {key: value for key, value in implied if key not in op.attributes}
+            self._rewriter.set_attributes(op, missing)
         required = sum(group.arity == SINGLE for group in info.regions)
         if len(op.regions) == required - 1 and op.name in hooks.last_region_optional:
             self._attach(op, [Region(op.start)])

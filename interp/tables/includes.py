@@ -53,10 +53,10 @@ def load_include(
     """`resolved_path` is where the caller's search found the file, if it did.
 
     The bundled tables come first, even if the file exists, so that a rule means the same on
-    every machine.
+    every machine. The exceptions are those for which `is_always_bundled` is false.
     """
     key = os.path.normpath(spelled).replace(os.sep, "/")
-    if is_bundled(key):
+    if is_always_bundled(key) or (resolved_path is None and key in _index()["files"]):
         return _bundled_include(key)
     if spelled.endswith(".json"):
         if resolved_path is None:
@@ -77,8 +77,11 @@ def load_include(
     return Included(tables, False, dependencies, _kinds([table]), patterns)
 
 
-def is_bundled(spelled: str) -> bool:
-    return spelled in _index()["files"] or spelled in _toml_includes()
+def is_always_bundled(spelled: str) -> bool:
+    """Whether we have a table for the path, and use it even if the user has such a file."""
+    if entry := _index()["files"].get(spelled):
+        return not any(dialect_info(dialect).yields_to_file for dialect in entry["dialects"])
+    return spelled in _toml_includes()
 
 
 def bundled_constraints() -> dict[str, ConstraintRecord]:

@@ -17,7 +17,8 @@ class DialectInfo(NamedTuple):
     """What a dialect's `__init__.py` may say of it, as `INFO`."""
 
     td_files: tuple[str, ...] = ()  # that define its ops, as a rule file would include them
-    replaceable: bool = False  # a user's table overrides ours; not if forms rely on our facts
+    replaceable: bool = False  # a user's table overrides ours
+    yields_to_file: bool = False  # so does a file of the user's that has the path of a `td_files`
     native_prefix: str = ""  # with which the names of its natives start
 
 

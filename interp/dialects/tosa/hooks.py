@@ -22,7 +22,7 @@ _REDUCTIONS = [f"tosa.reduce_{how}" for how in ("all", "any", "max", "min", "pro
 
 def _elementwise(info: OpInfo, operands: Types) -> Types | None:
     shapes = ranked_shapes(operands)
-    if shapes is None or not isinstance(operands[0], TensorType):
+    if shapes is None or len(info.results) != 1 or not isinstance(operands[0], TensorType):
         return None
     if not info.traits & {"ResultsBroadcastableShape", "SameOperandsAndResultShape"}:
         return None

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from interp.support.diagnostics import Source, suggestion
 from interp.support.limits import MAX_NESTING
-from interp.tables.includes import Included, is_bundled, load_include
+from interp.tables.includes import Included, is_always_bundled, load_include
 from pdl.frontends import library
 from pdl.frontends.pdll.problems import Mistake
 from pdl.frontends.pdll.syntax import Include
@@ -54,7 +54,7 @@ class Includes:
 
     def tables(self, include: Include) -> Included | None:
         """What the included `.td` or `.json` file gives, or None if it has been read before."""
-        path = None if is_bundled(include.path) else self._find(include)
+        path = None if is_always_bundled(include.path) else self._find(include)
         identity = os.path.realpath(path) if path else f"\0{include.path}"
         if identity in self._seen:
             return None

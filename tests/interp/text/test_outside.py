@@ -15,15 +15,11 @@ llvm.func @f(%a: i32) -> i32 {
   llvm.return %0 : i32
 }
 """
-LINALG = """\
-func.func @f(%a: tensor<4xf32>, %out: tensor<4xf32>) -> tensor<4xf32> {
-  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
-      iterator_types = ["parallel"]} ins(%a : tensor<4xf32>) outs(%out : tensor<4xf32>) {
-  ^bb0(%x: f32, %o: f32):
-    %y = arith.addf %x, %x : f32
-    linalg.yield %y : f32
-  } -> tensor<4xf32>
-  return %0 : tensor<4xf32>
+GPU = """\
+func.func @f(%x: f32) -> f32 {
+  gpu.barrier
+  %y = arith.addf %x, %x : f32
+  return %y : f32
 }
 """
 
@@ -38,7 +34,7 @@ def python_tool(code):
 
 @pytest.mark.mlir
 @pytest.mark.parametrize(
-    ("text", "old", "new"), [(LLVM, "llvm.add", "llvm.mul"), (LINALG, "arith.addf", "arith.mulf")]
+    ("text", "old", "new"), [(LLVM, "llvm.add", "llvm.mul"), (GPU, "arith.addf", "arith.mulf")]
 )
 def test_a_file_is_rewritten_through_mlir_opt(text, old, new):
     result = pdl.rewrite(text, pdl.parse_rules(swap(old, new)))

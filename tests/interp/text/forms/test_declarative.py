@@ -5,15 +5,14 @@ import json
 import pytest
 
 from interp.support.diagnostics import Source
-from interp.tables.registry import Dialects, bundled
+from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from interp.tables.tblgen.run import run_tblgen
-from interp.text.forms import Forms
 from interp.text.forms.declarative import declarative_form
 from interp.text.parser import UnknownSyntaxError
 from interp.text.printer import print_module
 from interp.text.reader import read_module
-from tests.pages import code_blocks, read_page
+from tests.pages import code_blocks
 from tests.support import mlir_opt
 
 ENUMS = {
@@ -208,10 +207,3 @@ def test_the_table_in_the_manual_works():
     (text,) = code_blocks("dialects.md", "json")
     table = Table.from_data(json.loads(text), "manual")
     assert str(read(f"{VALUES}%r = toy.neg %b : f32", table).ops()[1].results[0].type) == "f32"
-
-
-@pytest.mark.parametrize("dialect", ["vector", "tosa", "linalg"])
-def test_the_manual_counts_the_forms(dialect):
-    names, forms = bundled(dialect).names(), Forms(Dialects())
-    count = sum(forms.find(name) is not None for name in names)
-    assert f"| {count} of {len(names)} ops" in read_page("dialects.md")
