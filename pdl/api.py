@@ -28,15 +28,18 @@ def rewrite(
 def rewrite_file(
     path: Path, rules: Rules = (), *, output: Path | None = None, **options: Unpack[Options]
 ) -> Result:
-    """As `rewrite`, for a file. On success the text is also written to `output`, if given."""
+    """As `rewrite`, for a file. On success the result is also written to `output`, if given."""
     given = read_input(os.fspath(path))
     result = _run(given, as_rule_set(rules), options)
     if output is not None:
         through_tool = any(one.severity == "note" for one in result.notes)
-        is_lossy = through_tool and (isinstance(given, Binary) or result.text != given.text)
+        if isinstance(given, Binary):
+            is_lossy = result.bytecode is None
+        else:
+            is_lossy = result.bytecode is not None or (through_tool and result.text != given.text)
         if is_lossy and os.path.isfile(output) and os.path.samefile(path, output):
             result = result._replace(notes=(*result.notes, keep_original(given.name)))
-        write_file(output, result.text)
+        write_file(output, result.bytecode or result.text)
     return result
 
 

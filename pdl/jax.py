@@ -14,9 +14,10 @@ from collections.abc import Callable
 from typing import Any, NoReturn, Unpack
 
 from interp.support.diagnostics import error
+from interp.text.artifacts import artifact_version
 from pdl.api import rewrite
 from pdl.loading.ruleset import RuleSet
-from pdl.running.job import Options, Rules, as_rule_set, check_options
+from pdl.running.job import Options, Rules, as_rule_set, check_options, with_phases_loaded
 
 try:
     import jax
@@ -28,8 +29,6 @@ except ModuleNotFoundError as problem:
     raise ModuleNotFoundError("pdl.jax needs JAX: pip install jax", name=problem.name) from problem
 
 __all__ = ["rewrite_exported", "rewritten"]
-
-_PRODUCER = re.compile(rb"ML\xefR.StableHLO_v([\d.]+)\0", re.DOTALL)
 
 
 def rewritten(
@@ -45,7 +44,7 @@ def rewritten(
     for `rewrite_exported`.
     """
     rule_set = as_rule_set(rules)
-    check_options(rule_set, options)
+    options = _checked(rule_set, options)
     jitted = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
 
     @functools.wraps(function, updated=())
@@ -74,6 +73,7 @@ def rewrite_exported(
             "for a function, call pdl.jax.rewritten"
         )
     rule_set = as_rule_set(rules)
+    options = _checked(rule_set, options)
 
     def rewritten_gradient(_: Exported) -> Exported:
         return rewrite_exported(exported.vjp(), rule_set, gradients=True, **options)
@@ -83,6 +83,14 @@ def rewrite_exported(
         mlir_module_serialized=_rewrite_artifact(exported, rule_set, options),
         _get_vjp=rewritten_gradient if gradients and exported.has_vjp() else None,
     )
+
+
+def _checked(rules: RuleSet, options: Options) -> Options:
+    if "emit_bytecode" in options:
+        raise TypeError("unexpected keyword argument 'emit_bytecode'")
+    options = with_phases_loaded(options)
+    check_options(rules, options)
+    return options
 
 
 def _refuse_gradient(exported: Exported) -> NoReturn:
@@ -96,10 +104,9 @@ def _refuse_gradient(exported: Exported) -> NoReturn:
 def _rewrite_artifact(exported: Exported, rules: RuleSet, options: Options) -> bytes:
     artifact = bytes(exported.mlir_module_serialized)
     name = f"<{exported.fun_name}>"
-    producer = _PRODUCER.match(artifact)
-    if producer is None:
+    version = artifact_version(artifact)
+    if version is None:
         raise error(f"{name} does not hold a StableHLO portable artifact")
-    version = producer[1].decode()
 
     with make_ir_context() as context:
         before = stablehlo.deserialize_portable_artifact(context, artifact)

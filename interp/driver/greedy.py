@@ -74,6 +74,7 @@ class Driver:
         self._reach = Reach(self.machines)
         self._outlines = outlines(programs)
         self._has_swept = False
+        self._revisits = True  # whether what a rewrite touches gets another turn
         self._is_confirmed = False  # nothing has changed since the last look at `_doubtful` ops
         self._is_shared = False  # whether others take the changes from the module
         self._made = Changes()  # in this round
@@ -100,6 +101,15 @@ class Driver:
             self._rounds(ops)
         self._validity.check()
         return self._budget.spent > start
+
+    def run_once(self) -> bool:
+        """In place of `run`: give each op that is there now one turn, and no other op any."""
+        self._revisits = False
+        ops = self._sweep()
+        self._budget.allow_for(len(ops))
+        self._round(ops)
+        self._validity.check()
+        return self._budget.spent > 0
 
     def follow(self, changes: Changes) -> bool:
         """After a `run`: make the rewrites that can be found near the changes of others."""
@@ -215,12 +225,15 @@ class Driver:
 
     # Visiting
 
+    def _round(self, ops: list[Op]) -> None:
+        postponed: dict[Op, None] = {}
+        self._visit_all(ops, postponed)
+        if postponed:
+            self._visit_all(sorted(postponed, key=_in_sweep_order, reverse=True), None)
+
     def _rounds(self, ops: list[Op]) -> None:
         while ops:
-            postponed: dict[Op, None] = {}
-            self._visit_all(ops, postponed)
-            if postponed:
-                self._visit_all(sorted(postponed, key=_in_sweep_order, reverse=True), None)
+            self._round(ops)
             made, self._made = self._made, Changes()
             made.extend(self.rewriter.changes)
             self.rewriter.changes.clear()
@@ -250,7 +263,7 @@ class Driver:
             # A rewrite that changes nothing, as a native may, leaves the op to the next match.
             for match in matches:
                 if self._apply(match, op):
-                    self._follow_up(match, op, ops, urgent)
+                    self._follow_up(match, op, ops, urgent if self._revisits else {})
                     break
 
     def _search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Match]]]:

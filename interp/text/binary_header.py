@@ -29,6 +29,12 @@ class Header(NamedTuple):
         found = re.match(r"MLIR[0-9]+", self.producer)
         return found[0] if found else self.producer
 
+    @property
+    def artifact_version(self) -> str | None:
+        """The version of StableHLO, if the file is one of its portable artifacts."""
+        found = re.fullmatch(r"StableHLO_v([0-9]+\.[0-9]+\.[0-9]+)", self.producer)
+        return found[1] if found else None
+
 
 def read_header(data: bytes) -> Header:
     """Raises ValueError, which says why."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,6 +56,8 @@ class Document(NamedTuple):
     given: Source | Binary
     tool: Tool | None = None
     tools: tuple[Tool, ...] = ()
+    was_vhlo: bool = False  # and the module is its StableHLO
+    warnings: tuple[Diagnostic, ...] = ()
 
     @staticmethod
     def read(
@@ -62,6 +65,33 @@ class Document(NamedTuple):
         dialects: Dialects,
         opt_tool: str | None = None,
         timeout: float | None = None,
+        is_wanted: Callable[[str], bool] = lambda dialect: False,
+    ) -> "Document":
+        """VHLO is read as StableHLO, or else warned of, unless that dialect `is_wanted`."""
+        may_be_vhlo = (
+            b"vhlo\0" in given.data if isinstance(given, Binary) else "vhlo." in given.text
+        )
+        if not may_be_vhlo or is_wanted("vhlo"):
+            return Document._read_as_it_is(given, dialects, opt_tool, timeout)
+        from interp.text.artifacts import artifact_version, to_stablehlo, vhlo_warning
+        from interp.text.outside import find_jaxlib
+
+        is_artifact = isinstance(given, Binary) and artifact_version(given.data) is not None
+        if not (is_artifact and opt_tool in (None, "jaxlib")):
+            document = Document._read_as_it_is(given, dialects, opt_tool, timeout)
+            warning = vhlo_warning(document.module)
+            if warning is None:
+                return document
+            if opt_tool != "jaxlib":
+                return document._replace(warnings=(warning,))
+        place = Place(given.name, 1, 1)
+        tool, generic = to_stablehlo(_for_tool(given), _flags(given), find_jaxlib(timeout), place)
+        module = _read_print(given, tool, generic, dialects)
+        return Document(module, given, tool, (tool,), was_vhlo=True)
+
+    @staticmethod
+    def _read_as_it_is(
+        given: Source | Binary, dialects: Dialects, opt_tool: str | None, timeout: float | None
     ) -> "Document":
         def through_tool(unreadable: Diagnostic) -> "Document":
             from interp.text.outside import binary_to_generic, find_tools, to_generic
@@ -69,8 +99,7 @@ class Document(NamedTuple):
             tools = find_tools(opt_tool, timeout)
             convert = binary_to_generic if isinstance(given, Binary) else to_generic
             tool, generic = convert(_for_tool(given), _flags(given), tools, unreadable)
-            source = Source.decode(f"{given.name} (as {tool.name} prints it)", generic)
-            return Document(read_module(source, dialects), given, tool, tuple(tools))
+            return Document(_read_print(given, tool, generic, dialects), given, tool, tuple(tools))
 
         if isinstance(given, Binary):
             message = "this file is in MLIR's binary format, which only MLIR can read"
@@ -95,9 +124,10 @@ class Document(NamedTuple):
 
     def notes(self) -> tuple[Diagnostic, ...]:
         if self.tool is None:
-            return ()
+            return self.warnings
+        how = f"{'as StableHLO ' if self.was_vhlo else ''}through {self.tool.name}"
         lost = "value names and comments are lost"
-        return (note(f"{self.given.name} was read through {self.tool.name}; {lost}"),)
+        return (note(f"{self.given.name} was read {how}; {lost}"), *self.warnings)
 
     def print(self, style: str, changed: bool) -> str | Spliced:
         if self.tool is None or style == "generic":
@@ -106,17 +136,29 @@ class Document(NamedTuple):
             return self.given.text
         return self._converted(*_flags(self.given)).decode(errors="replace")
 
-    def binary(self) -> bytes:
-        """The module of a binary input, in a form that the input's producer can read."""
-        from interp.text.outside import ToolError, to_binary
+    def binary(self, changed: bool, opt_tool: str | None, timeout: float | None) -> bytes:
+        """The module in MLIR's binary format; if it came so, in a form that its producer reads."""
+        from interp.text.artifacts import artifact_version, to_artifact
+        from interp.text.outside import ToolError, find_tools, text_to_binary, to_binary
 
-        assert isinstance(self.given, Binary)
+        given = self.given
+        if isinstance(given, Binary) and not changed:
+            return given.data
+        text = print_module(self.module, "keep" if self.tool else "generic").encode()
+        what = "in MLIR's binary format"
         try:
-            return to_binary(print_module(self.module).encode(), self.given.data, self.tools)
+            if isinstance(given, Source):
+                tools = [self.tool] if self.tool else find_tools(opt_tool, timeout)
+                return text_to_binary(text, tools)
+            if self.was_vhlo and (version := artifact_version(given.data)):
+                what = f"as a portable artifact of StableHLO {version}"
+                return to_artifact(text, given.data, self.tools[0])
+            return to_binary(text, given.data, self.tools)
         except ToolError as problem:
-            hint = note("-o with another file's name gives the rewritten IR as text")
-            message = f"cannot write the file back in MLIR's binary format: {problem}"
-            raise error(message, Place(self.given.name, 1, 1), None, [hint]) from None
+            hint = note("without --in-place and --emit-bytecode, you get the rewritten IR as text")
+            back = "back " if isinstance(given, Binary) else ""
+            message = f"cannot write the file {back}{what}: {problem}"
+            raise error(message, Place(given.name, 1, 1), None, [hint]) from None
 
     def _converted(self, *flags: str) -> bytes:
         from interp.text.outside import ToolError
@@ -128,6 +170,10 @@ class Document(NamedTuple):
             hint = note("--print=generic gives the rewritten IR without the tool")
             place = Place(self.given.name, 1, 1)
             raise error(f"cannot print the rewritten IR: {problem}", place, None, [hint]) from None
+
+
+def _read_print(given: Source | Binary, tool: Tool, generic: bytes, dialects: Dialects) -> Module:
+    return read_module(Source.decode(f"{given.name} (as {tool.name} prints it)", generic), dialects)
 
 
 def _for_tool(given: Source | Binary) -> bytes:

@@ -1,4 +1,7 @@
-"""A stand-in for `mlir-opt` over jaxlib's MLIR. It runs as a script, so it can be stopped."""
+"""A stand-in for `mlir-opt` over jaxlib's MLIR. It runs as a script, so it can be stopped.
+
+It has three flags of its own: `--from-vhlo`, `--to-vhlo=VERSION` and `--allow-other-dialects`.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from contextlib import suppress
 def main(arguments: list[str]) -> int:
     from jax.interpreters.mlir import make_ir_context
     from jaxlib.mlir import ir
+    from jaxlib.mlir.dialects import stablehlo
 
     flags = {name: value for name, _, value in (word.partition("=") for word in arguments)}
     data = sys.stdin.buffer.read()
@@ -21,10 +25,19 @@ def main(arguments: list[str]) -> int:
             return 0
         context.allow_unregistered_dialects = "--allow-unregistered-dialect" in flags
         try:
-            operation = ir.Module.parse(data).operation
-        except ir.MLIRError as problem:
+            if "--from-vhlo" in flags:
+                module = stablehlo.deserialize_portable_artifact(context, data)
+            else:
+                module = ir.Module.parse(data)
+            if target := flags.get("--to-vhlo"):
+                is_mixed = "--allow-other-dialects" in flags
+                artifact = stablehlo.serialize_portable_artifact(module, target, is_mixed)
+                sys.stdout.buffer.write(artifact)
+                return 0
+        except (ir.MLIRError, ValueError) as problem:
             print(problem, file=sys.stderr)
             return 1
+        operation = module.operation
         if "--emit-bytecode" in flags:
             version = flags.get("--emit-bytecode-version")
             operation.write_bytecode(sys.stdout.buffer, int(version) if version else None)

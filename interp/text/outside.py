@@ -42,15 +42,15 @@ class Tool(NamedTuple):
 
     def convert(self, data: bytes, *flags: str) -> bytes:
         """Of text."""
-        return self._run(data, "--allow-unregistered-dialect", *flags)
+        return self.run(data, "--allow-unregistered-dialect", *flags)
 
     def convert_binary(self, data: bytes, *flags: str) -> bytes:
         """Only if it knows each dialect that the file's producer knew."""
         needed = read_header(data).dialects
         try:
-            listing = self._run(" ".join(needed).encode(), "--show-dialects")
+            listing = self.run(" ".join(needed).encode(), "--show-dialects")
         except _RefusalError:
-            return self._run(data, *flags)  # without the flag, it refuses a dialect that it lacks
+            return self.run(data, *flags)  # without the flag, it refuses a dialect that it lacks
         known = re.findall(r"[\w.$]++", listing.decode(errors="replace"))
         if missing := [f"'{shorten(name)}'" for name in needed if name not in known]:
             raise ToolError(f"{self.name} does not know the dialect {', '.join(missing)}")
@@ -63,7 +63,7 @@ class Tool(NamedTuple):
         except (ToolError, ValueError):
             return None
 
-    def _run(self, data: bytes, *flags: str) -> bytes:
+    def run(self, data: bytes, *flags: str) -> bytes:
         seconds = self.timeout or _BASE_SECONDS + len(data) // _BYTES_PER_SECOND
         command = [*self.command, *flags]
         try:
@@ -95,7 +95,7 @@ def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
     if named == "none":
         return []
     if named == "jaxlib":
-        if not (found := _jaxlib(timeout)):
+        if not (found := find_jaxlib(timeout)):
             raise error("--opt-tool jaxlib needs JAX in the same Python: pip install jax")
         return found
     if named is not None:
@@ -106,10 +106,10 @@ def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
         return [Tool(named, tuple(words), timeout)] if words else []
     names = [*_on_path("mlir-opt"), *_on_path("iree-opt")]
     tools = [Tool(name, (path,), timeout) for name in names if (path := shutil.which(name))]
-    return [*tools, *_jaxlib(timeout)]
+    return [*tools, *find_jaxlib(timeout)]
 
 
-def _jaxlib(timeout: float | None) -> list[Tool]:
+def find_jaxlib(timeout: float | None) -> list[Tool]:
     if find_spec("jaxlib") is None:
         return []
     script = os.path.join(os.path.dirname(__file__), "jaxlib_opt.py")
@@ -196,6 +196,18 @@ def to_binary(text: bytes, original: bytes, tools: Sequence[Tool]) -> bytes:
             failure = problem
         else:
             return data
+    raise failure
+
+
+def text_to_binary(generic: bytes, tools: Sequence[Tool]) -> bytes:
+    """By the first tool that knows all the text's dialects, or else by the first that reads it."""
+    failure = ToolError("this needs mlir-opt or jaxlib (pip install jax); see --opt-tool")
+    for flags in ([], ["--allow-unregistered-dialect"]):
+        for tool in tools:
+            try:
+                return tool.run(generic, "--emit-bytecode", *flags)
+            except ToolError as problem:
+                failure = problem
     raise failure
 
 

@@ -100,18 +100,59 @@ def add_rule_arguments(parser: argparse.ArgumentParser, required: bool = False) 
     parser.add_argument("--no-cache", action="store_true", help="compile the rules afresh")
 
 
+def add_control_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags that say when and where rules apply; `phases` and `job_options` read them."""
+    group = parser.add_argument_group("control")
+    group.add_argument(
+        "--then",
+        dest="rules",
+        action="append_const",
+        const=None,
+        help="start a new phase: the rules so far reach their fixed point first",
+    )
+    group.add_argument("--once", action="store_true", help="try each op once, and no new op")
+    add_function_argument(group)
+
+
+def add_function_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--function",
+        dest="functions",
+        metavar="GLOB",
+        action="append",
+        help="try rules only in the functions with such a name",
+    )
+
+
+def phases(args: argparse.Namespace) -> list[RuleSet]:
+    """The rules of each phase. There is always a first one."""
+    names: list[list[str]] = [[]]
+    for name in args.rules:
+        if name is None:
+            names.append([])
+        else:
+            names[-1].append(name)
+    if len(names) > 1 and not all(names):
+        raise UsageError("--then goes between rules, as in: -r first.pdll --then -r second.pdll")
+    return [_load(of_phase, args) for of_phase in names]
+
+
 def rule_set(args: argparse.Namespace) -> RuleSet:
+    return _load(args.rules, args)
+
+
+def _load(names: list[str], args: argparse.Namespace) -> RuleSet:
     from pdl.loading.ruleset import contents_of, load_rules
 
     rules = load_rules(
-        *args.rules,
+        *names,
         include_dirs=args.include_dirs,
         natives=args.natives,
         tables=args.tables,
         cache=not args.no_cache,
     )
     contents = contents_of(rules)
-    read = [*args.rules, *contents.sources, *contents.dependencies, *args.natives, *args.tables]
+    read = [*names, *contents.sources, *contents.dependencies, *args.natives, *args.tables]
     spare_inputs(getattr(args, "output", None), read)
     for warning in rules.warnings:
         report(warning)
@@ -137,6 +178,8 @@ def spare_inputs(output: str | None, inputs: Iterable[str], flag: str = "-o") ->
 def job_options(args: argparse.Namespace) -> Options:
     """The options of a run that `rewrite` and `explain` both take."""
     return {
+        "once": args.once,
+        "functions": args.functions,
         "inline": args.inline,
         "dce": args.dce,
         "dce_collectives": args.dce_collectives,

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rule", metavar="NAME", help="explain only this rule")
     parser.add_argument("--line", metavar="N", type=common.positive, help="start from this op")
     parser.add_argument("--json", action="store_true", help="print JSON, with every rule")
+    common.add_control_arguments(parser)
     add = parser.add_argument_group("as for 'pdl rewrite'").add_argument
     for flag in ("--inline", "--dce", "--dce-collectives", "--cse", "--dedup"):
         add(flag, action="store_true")
@@ -36,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options = common.job_options(args)
-    rules = common.rule_set(args)
+    rules, *later = common.phases(args)
+    options["then"] = later
     explanation = explain_input(common.read_ir(args.file), rules, args.rule, args.line, options)
     if args.json:
         common.write_output(None, json.dumps(explanation.to_json(), indent=2) + "\n")

@@ -3,6 +3,7 @@
 examples:
   pdl rewrite -r stablehlo --dce --cse --dedup model.mlir -o smaller.mlir
   pdl rewrite -r rules.pdll --natives natives.py --diff input.mlir
+  pdl rewrite -r lower.pdll --then -r arith --function 'kernel_*' input.mlir
   pdl rewrite -r rules.pdlc --in-place -j 4 *.mlir
   mlir-opt input.mlir | pdl rewrite -r arith --stats
 """
@@ -11,8 +12,11 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
+import stat
 import sys
 import time
+from contextlib import suppress
 
 from interp.support.diagnostics import Diagnostic, PdlError, Source, note
 from interp.support.files import keep_original, write_file
@@ -20,10 +24,12 @@ from interp.text.document import Binary
 from interp.text.printer import STYLES
 from pdl.cli import common
 from pdl.cli.common import UsageError
-from pdl.loading.ruleset import contents_of
+from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.running import batch
 from pdl.running.job import Options
 from pdl.running.stats import Stats, describe, total
+
+_FOR_FILECHECK = r"//[ \t]*(?:CHECK[\w{}-]*:|RUN:.{0,1000}FileCheck)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", metavar="FILE", nargs="*", help="MLIR; '-' or none: standard input"
     )
     common.add_rule_arguments(parser)
+    common.add_control_arguments(parser)
     add = parser.add_argument_group("clean-ups").add_argument
     add("--inline", action="store_true", help="inline the calls of private functions")
     add("--dce", action="store_true", help="remove dead ops and unreachable private symbols")
@@ -45,6 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", dest="output", metavar="OUT", help="write here, not to standard output")
     add("-i", "--in-place", action="store_true", help="replace each file that changes")
     add("--diff", action="store_true", help="print the changes as a unified diff")
+    add("--diff-printed", action="store_true", help="as --diff, against a print of the input")
+    add("--emit-bytecode", action="store_true", help="write MLIR's binary format")
+    add("--strip-comments", action="store_true", help="drop comments, as FileCheck needs")
+    add("-d", "--depfile", metavar="FILE", help="write the files that OUT depends on, for Make")
     add("--print", choices=STYLES, default="keep", help="keep (default) changes only what it must")
     add("--stats", action="store_true", help="say how often each rule fired, and what took time")
     add("--json", action="store_true", help="as --stats, in JSON")
@@ -67,11 +78,14 @@ def run(args: argparse.Namespace) -> int:
     else:
         common.spare_inputs(args.output, paths)
     began = time.perf_counter()
-    rules = common.rule_set(args)
-    contents_of(rules).checked_natives()  # so that a missing one is reported once, and first
+    phases = common.phases(args)
+    for phase in phases:
+        contents_of(phase).checked_natives()  # so that a missing one is reported once, and first
+    make_rule = _make_rule(args, phases) if args.depfile else None
     loading = Stats({}, {}, {"load": time.perf_counter() - began})
     inputs = _read_all(paths)
-    plan = batch.Plan(rules, _options(args), args.split_input_file, binary=args.in_place)
+    options = _options(args) | {"then": phases[1:]}
+    plan = batch.Plan(phases[0], options, args.split_input_file, args.in_place, args.diff_printed)
     outcomes = []
     with common.progress("rewriting", len(inputs)) as advance:
         for outcome in batch.run_all(plan, inputs, args.jobs):
@@ -83,6 +97,8 @@ def run(args: argparse.Namespace) -> int:
     for remark in {one: None for result in results for one in result.notes}:
         common.report(remark)
     _write(args, inputs, outcomes)
+    if make_rule is not None:
+        write_file(args.depfile, make_rule)
     if args.stats or args.json:
         _report_stats(total([loading, *[result.stats for result in results]]), args.json)
     return 0
@@ -90,8 +106,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _paths(args: argparse.Namespace) -> list[str]:
     paths: list[str] = args.files or ["-"]
-    if [args.output is not None, args.in_place, args.diff].count(True) > 1:
-        raise UsageError("choose one of -o, --in-place and --diff")
+    if [args.output is not None, args.in_place, args.diff, args.diff_printed].count(True) > 1:
+        raise UsageError("choose one of -o, --in-place and --diff (or --diff-printed)")
+    if args.depfile and args.output in (None, "-"):
+        raise UsageError("--depfile needs -o, which is its target")
+    if args.emit_bytecode:
+        _check_binary_output(args, paths)
     if args.output is not None and len(paths) > 1:
         raise UsageError("-o takes one input file; for several, use --in-place or --diff")
     if args.in_place and "-" in paths:
@@ -99,6 +119,29 @@ def _paths(args: argparse.Namespace) -> list[str]:
     if not args.files and sys.stdin.isatty():
         raise UsageError("name an input file, or '-' for standard input")
     return paths
+
+
+def _check_binary_output(args: argparse.Namespace, paths: list[str]) -> None:
+    if args.diff or args.diff_printed or args.split_input_file:
+        raise UsageError("--emit-bytecode does not go with a diff or with --split-input-file")
+    if len(paths) > 1 and not args.in_place:
+        raise UsageError("--emit-bytecode takes one input file")
+    if args.output in (None, "-") and not args.in_place and sys.stdout.isatty():
+        raise UsageError("bytecode is not text: name a file with -o")
+
+
+def _make_rule(args: argparse.Namespace, phases: list[RuleSet]) -> str:
+    from pdl.loading.read import resolve
+    from pdl.tools.build import make_rule
+
+    read = [path for path in args.files if path != "-"]
+    read += [resolve(name) for name in args.rules if name is not None]
+    read += [path for phase in phases for path in contents_of(phase).dependencies]
+    read += [*args.natives, *args.tables]
+    common.spare_inputs(args.depfile, read, "--depfile")
+    if os.path.realpath(args.depfile) == os.path.realpath(args.output):
+        raise UsageError("--depfile and -o name the same file")
+    return make_rule(args.output, read)
 
 
 def _read_all(paths: list[str]) -> list[Source | Binary]:
@@ -117,6 +160,8 @@ def _read_all(paths: list[str]) -> list[Source | Binary]:
 def _options(args: argparse.Namespace) -> Options:
     options = common.job_options(args)
     options["style"] = args.print
+    options["strip_comments"] = args.strip_comments
+    options["emit_bytecode"] = args.emit_bytecode
     options["trace"] = common.report if args.trace else None
     return options
 
@@ -128,8 +173,33 @@ def _write(
         _write_in_place(inputs, outcomes)
     elif args.diff:
         _show_diffs(inputs, outcomes)
+    elif args.diff_printed:
+        for given, outcome in zip(inputs, outcomes, strict=True):
+            _show_diff(f"{given.name} (as printed)", outcome.reprinted, outcome)
     else:
+        keeps_comments = args.print == "keep" and not (args.strip_comments or args.emit_bytecode)
+        if keeps_comments and args.output in (None, "-") and _is_piped():
+            _warn_of_checks(inputs, outcomes)
         common.write_output(args.output, batch.joined([outcome.content for outcome in outcomes]))
+
+
+def _is_piped() -> bool:
+    with suppress(OSError):
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return False
+
+
+def _warn_of_checks(inputs: list[Source | Binary], outcomes: list[batch.Outcome]) -> None:
+    for given, outcome in zip(inputs, outcomes, strict=True):
+        if isinstance(given, Binary) or "//" not in given.text:
+            continue
+        found = re.search(_FOR_FILECHECK, given.text)
+        if found and re.search(_FOR_FILECHECK, str(outcome.content)):
+            message = (
+                "the output keeps its comments, so in FileCheck each check would match itself; "
+                "pass --strip-comments"
+            )
+            common.report(Diagnostic(message, given.place(found.start()), severity="warning"))
 
 
 def _write_in_place(inputs: list[Source | Binary], outcomes: list[batch.Outcome]) -> None:
@@ -138,7 +208,8 @@ def _write_in_place(inputs: list[Source | Binary], outcomes: list[batch.Outcome]
         for given, outcome in zip(inputs, outcomes, strict=True):
             if batch.is_unchanged(given, outcome.content):
                 continue
-            if outcome.through_tool and isinstance(given, Source):
+            loses_text = outcome.through_tool or isinstance(outcome.content, bytes)
+            if loses_text and isinstance(given, Source):
                 common.report(keep_original(given.name))
             write_file(given.name, outcome.content)
             changed.append(note(f"{given.name} was already changed"))
@@ -151,15 +222,22 @@ def _write_in_place(inputs: list[Source | Binary], outcomes: list[batch.Outcome]
 
 
 def _show_diffs(inputs: list[Source | Binary], outcomes: list[batch.Outcome]) -> None:
-    from pdl.running.diff import diff_pieces
-
     for given in inputs:
         if isinstance(given, Binary):
-            raise UsageError(f"--diff needs text, and {given.name} is in MLIR's binary format")
+            problem = f"--diff needs text, and {given.name} is in MLIR's binary format"
+            raise UsageError(f"{problem}; try --diff-printed")
     for given, outcome in zip(inputs, outcomes, strict=True):
         assert isinstance(given, Source)
-        for piece in diff_pieces(given.name.replace(os.sep, "/"), given.text, str(outcome.content)):
-            common.show(piece, sys.stdout)
+        if outcome.through_tool and not batch.is_unchanged(given, outcome.content):
+            common.report(note("--diff-printed leaves out what only the tool's printing changed"))
+        _show_diff(given.name, given.text, outcome)
+
+
+def _show_diff(name: str, before: str, outcome: batch.Outcome) -> None:
+    from pdl.running.diff import diff_pieces
+
+    for piece in diff_pieces(name.replace(os.sep, "/"), before, str(outcome.content)):
+        common.show(piece, sys.stdout)
 
 
 def _report_stats(stats: Stats, as_json: bool) -> None:

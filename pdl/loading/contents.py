@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from interp.bytecode.program import Function, Instruction, Program
+from interp.bytecode.program import SWITCHES, Function, Instruction, Program
 from interp.support.diagnostics import Diagnostic, PdlError, Place, Source
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
@@ -48,16 +48,34 @@ class Contents:
     def checked_natives(self) -> Natives | None:
         """The natives, or None if none are needed. Raises if a call has no native that fits."""
         if not self._is_checked:
-            faults: dict[str, Diagnostic] = {}
-            for program, function, instruction in native_calls(self.programs):
-                if self._natives is None:
-                    self._natives = self._load_natives()
-                if fault := self._natives.fault(program, function, instruction):
-                    faults.setdefault(fault.message, fault)
-            if faults:
-                raise PdlError(*map(self.with_excerpts, faults.values()))
+            self._check(self.programs)
             self._is_checked = True
         return self._natives
+
+    def checked_constraints(self) -> Natives | None:
+        """As `checked_natives`, for a tool that only matches."""
+        self._check([program._replace(rewriters=()) for program in self.programs])
+        return self._natives
+
+    def _check(self, programs: Iterable[Program]) -> None:
+        faults: dict[str, Diagnostic] = {}
+        for program, function, instruction in native_calls(programs):
+            if self._natives is None:
+                self._natives = self._load_natives()
+            if fault := self._natives.fault(program, function, instruction):
+                faults.setdefault(fault.message, fault)
+        if faults:
+            raise PdlError(*map(self.with_excerpts, faults.values()))
+
+    def matches_dialect(self, dialect: str) -> bool:
+        """Whether a rule's match names an op of this dialect."""
+        return any(
+            str(name).startswith(f"{dialect}.")
+            for program in self.programs
+            for one in program.matcher.code
+            if one.opcode in ("check_operation_name", "switch_operation_name")
+            for name in (one.as_cases if one.opcode in SWITCHES else [one.as_name])
+        )
 
     def _load_natives(self) -> Natives:
         from interp.natives.binding import Natives

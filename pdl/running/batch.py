@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 
 
 class Plan(NamedTuple):
-    """What to do with each input. `binary` asks for binary input to come back as binary."""
+    """What to do with each input. `binary` asks for binary input to come back as binary,
+    and `reprint` for a print of the input as well.
+    """
 
     rules: RuleSet
     options: Options
     split: bool = False
     binary: bool = False
+    reprint: bool = False
 
 
 class Outcome(NamedTuple):
@@ -34,6 +37,7 @@ class Outcome(NamedTuple):
     results: list[Result]
     faults: list[Diagnostic]
     through_tool: bool = False  # so that it has lost its comments and names
+    reprinted: str = ""  # the input, printed as `content` was
 
 
 _last_job: list[Job] = []  # freeing a module takes time, so the last one is left to the exit
@@ -98,26 +102,32 @@ def _work(given: Source | Binary, tracing: bool) -> "tuple[Outcome, list[TraceSt
 
 
 def run_one(plan: Plan, given: Source | Binary) -> Outcome:
+    options = plan.options
+    if plan.binary and isinstance(given, Binary):
+        options = options | {"emit_bytecode": True}
     pieces: list[str] = []
+    reprinted: list[str] = []
     outcome = Outcome("", [], [])
-    parts = _parts(given) if plan.split and isinstance(given, Source) else [(given, "")]
-    for part, marker in parts:
+    for part, marker in parts_of(given, plan.split):
         _release_last_job()
         try:
-            _last_job.append(Job(part, plan.rules, plan.options))
-            result, text = _last_job[0].lazy_result()
-            outcome.results.append(result)
-            if _last_job[0].document.tool is not None:
-                outcome = outcome._replace(through_tool=True)
-            if plan.binary and isinstance(part, Binary):
-                content = _last_job[0].document.binary() if result.changed else part.data
-                return outcome._replace(content=content)
-            if part is given:
-                return outcome._replace(content=text)
-            pieces += str(text), marker
+            job = Job(part, plan.rules, options)
+            _last_job.append(job)
+            before = str(job.print(changed=True)) if plan.reprint else ""
+            result, text = job.lazy_result()
         except PdlError as problem:
             outcome.faults.extend(problem.diagnostics)
-    return outcome._replace(content="".join(pieces))
+            continue
+        outcome.results.append(result)
+        if job.document.tool is not None:
+            outcome = outcome._replace(through_tool=True)
+        if plan.reprint and not result.changed:
+            text = before
+        if part is given:
+            return outcome._replace(content=result.bytecode or text, reprinted=before)
+        pieces += str(text), marker
+        reprinted += before, marker
+    return outcome._replace(content="".join(pieces), reprinted="".join(reprinted))
 
 
 def _release_last_job() -> None:
@@ -127,8 +137,11 @@ def _release_last_job() -> None:
             gc.collect(0)  # its machines are cycles too; this scans only objects new since the last
 
 
-def _parts(source: Source) -> Iterator[tuple[Source, str]]:
-    """The text between `// -----` lines, each with the line that follows it."""
+def parts_of(source: Source | Binary, split: bool) -> Iterator[tuple[Source | Binary, str]]:
+    """The whole input, or the text between `// -----` lines, each with the line that follows it."""
+    if not split or isinstance(source, Binary):
+        yield source, ""
+        return
     pieces = re.split(r"(?m)(^\ufeff?[ \t]*// -----[ \t]*(?:\r?\n|\r?\Z))", source.text)
     line = 1
     for text, marker in zip(pieces[::2], [*pieces[1::2], ""], strict=True):

@@ -2,14 +2,17 @@
 
 read ─► inline ─► rules ─► dce ─► cse ─► dedup ─► print
           ▲───────── until none changes ───────┘
+
+Each phase has rules of its own, and goes round that loop in turn.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, cast
 
+from interp.bytecode.program import Program
 from interp.driver.control import Listener
 from interp.driver.greedy import Driver, MachineFactory
 from interp.driver.references import spelled_references
@@ -18,13 +21,16 @@ from interp.passes.loop import Action, Step, run_to_fixed_point
 from interp.support.diagnostics import Diagnostic, Source, error
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
+from interp.tables.registry import Dialects
 from interp.text.document import Binary, Document
 from interp.text.printer import STYLES
 from interp.vm.machine import Machine
+from pdl.loading.contents import Contents
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths, load_rules
 from pdl.running.stats import Stats, add_to
 
 if TYPE_CHECKING:
+    from interp.driver.functions import InFunctions
     from interp.driver.trace import TraceStep
 
 Rules = RuleSet | Path | list[Path] | tuple[Path, ...]
@@ -45,12 +51,17 @@ class Cleanup(NamedTuple):
 class Options(TypedDict, total=False):
     """The keyword arguments of `rewrite` and `rewrite_file`; each is a flag of the command."""
 
+    then: Rules | Sequence[Rules]
+    once: bool
+    functions: str | Sequence[str] | None
     inline: bool
     dce: bool
     dce_collectives: bool
     cse: bool
     dedup: bool
     style: Literal["keep", "generic", "custom"]
+    strip_comments: bool
+    emit_bytecode: bool
     ties: Literal["pdl", "mlir"]
     max_rewrites: int | None
     opt_tool: str | None
@@ -60,32 +71,71 @@ class Options(TypedDict, total=False):
 
 class Result(NamedTuple):
     """The rewritten text. `notes` says when an outside tool had to read the input, and warns of
-    references to missing symbols.
+    references to missing symbols. With `emit_bytecode`, the IR is in `bytecode` instead.
     """
 
     text: str
     changed: bool
     stats: Stats
     notes: tuple[Diagnostic, ...] = ()
+    bytecode: bytes | None = None
 
 
 def as_rule_set(rules: Rules) -> RuleSet:
     return rules if isinstance(rules, RuleSet) else load_rules(*listed_paths(rules))
 
 
+def _later_phases(options: Options) -> list[RuleSet]:
+    then = options.get("then", ())
+    return list(map(as_rule_set, then if isinstance(then, list | tuple) else [cast("Rules", then)]))
+
+
+def with_phases_loaded(options: Options) -> Options:
+    return options | {"then": _later_phases(options)}
+
+
 class Job:
-    """Reads its input at once. `result` then does the rest; a tool may call `transform` instead."""
+    """Reads its input at once. `result` then does the rest; a tool may call `transform` instead.
+
+    `rules` and `natives` are those of the current phase, and `each_phase` moves them on.
+    """
 
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
+        self.options = options = with_phases_loaded(options)
         check_options(rules, options)
-        self.options = options
-        self.rules = contents_of(rules)
-        self.natives = self.rules.checked_natives()
-        self.stats = Stats(dict.fromkeys(rules.names, 0), {}, {})
+        rule_sets = [rules, *_later_phases(options)]
+        self.phases = list(map(contents_of, rule_sets))
+        for phase in self.phases:
+            phase.checked_natives()
+        self._enter(self.phases[0])
+        self._is_last_phase = len(self.phases) == 1
+        self.stats = Stats({name: 0 for one in rule_sets for name in one.names}, {}, {})
         with self._timed("read"):
             self.document = Document.read(
-                given, self.rules.dialects, options.get("opt_tool"), options.get("opt_timeout")
+                given,
+                _dialects_of(self.phases),
+                options.get("opt_tool"),
+                options.get("opt_timeout"),
+                lambda dialect: any(phase.matches_dialect(dialect) for phase in self.phases),
             )
+        self.notes = [*self.document.notes()]
+        self.functions: InFunctions | None = None
+        if (globs := options.get("functions")) is not None:
+            from interp.driver import functions
+
+            self.functions = functions.InFunctions(globs)
+            self.notes += self.functions.warnings(self.document.module)
+
+    def _enter(self, phase: Contents) -> None:
+        self.rules = phase
+        self.natives = phase.checked_natives()
+
+    def each_phase(self) -> Iterator[int]:
+        """Make each phase the current one in turn, and give its number, counted from 1."""
+        for number, phase in enumerate(self.phases, 1):
+            self._enter(phase)
+            self._is_last_phase = number == len(self.phases)
+            yield number
 
     def result(self) -> Result:
         result, text = self.lazy_result()
@@ -94,18 +144,34 @@ class Job:
 
     def lazy_result(self) -> tuple[Result, str | Spliced]:
         """The result without its text, and the text in a form that is cheap to write out."""
+        changed, options = False, self.options
         with headroom:
-            driver = self.driver()
-            changed = self.transform(driver)
-            warnings = [*map(self.rules.with_excerpts, driver.missing_symbols.warnings())]
-            with self._timed("print"):
-                text = self.document.print(self.options.get("style", "keep"), changed)
-        return Result("", changed, self.stats, (*self.document.notes(), *warnings)), text
+            drivers = []
+            for _ in self.each_phase():
+                drivers.append((self.rules, self.driver()))
+                changed |= self.transform(drivers[-1][1])
+            for rules, driver in drivers:  # a later phase may supply a symbol
+                self.notes += map(rules.with_excerpts, driver.missing_symbols.warnings())
+        result = Result("", changed, self.stats, tuple(self.notes))
+        if not options.get("emit_bytecode"):
+            return result, self.print(changed)
+        with self._timed("print"):
+            tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
+            return result._replace(bytecode=self.document.binary(changed, tool, timeout)), ""
+
+    def print(self, changed: bool) -> str | Spliced:
+        with self._timed("print"):
+            text = self.document.print(self.options.get("style", "keep"), changed)
+            if not self.options.get("strip_comments"):
+                return text
+            from interp.text.comments import without_comments
+
+            return without_comments(str(text))
 
     def driver(
         self, listener: Listener | None = None, make_machine: MachineFactory = Machine
     ) -> Driver:
-        """A driver for these rules and options. A `listener` takes the place of the trace."""
+        """A driver for this phase and these options. A `listener` takes the place of the trace."""
         module = self.document.module
         trace = self.options.get("trace")
         if listener is None and trace is not None:
@@ -114,31 +180,56 @@ class Job:
             listener = Tracer(module, trace)
         return Driver(
             module,
-            self.rules.programs,
+            _spelled_for_all(self.rules, self.phases),
             self.natives,
             mlir_ties=self.options.get("ties") == "mlir",
             budget=self.options.get("max_rewrites"),
             listener=listener,
+            policy=self.functions,
             make_machine=make_machine,
         )
 
     def transform(self, driver: Driver) -> bool:
-        """Run the rules and the clean-ups to a fixed point, and say whether the IR changed."""
-        steps = list(map(self._cleanup_step, _cleanups(self.options)))
-        if driver.machines:
-            is_alone = not (steps or self.options.get("inline"))
-            steps.insert(0, self._rules_step(driver, is_alone))
-        if self.options.get("inline"):
-            from interp.passes.inline import Inliner
-
-            spared = {reference.path[-1] for reference in spelled_references(self.rules.programs)}
-            steps.insert(0, self._cleanup_step(Cleanup("inline", Inliner(spared))))
+        """Run this phase's rules and the clean-ups, and say whether the IR changed."""
+        changed = False
         with headroom, self.rules.adding_excerpts():
-            changed = run_to_fixed_point(self.document.module, steps)
+            for steps in self._loops(driver):
+                changed |= run_to_fixed_point(self.document.module, steps)
         for machine, counts in driver.fired.items():
             for rule, count in zip(machine.program.rules, counts, strict=True):
                 self.stats.rules[rule.name] += count
         return changed
+
+    def _loops(self, driver: Driver) -> Iterator[list[Step]]:
+        """The steps that take turns to a fixed point, for each time that they do so."""
+        inline = []
+        if self.options.get("inline"):
+            from interp.passes.inline import Inliner
+
+            programs = [program for phase in self.phases for program in phase.programs]
+            spared = {reference.path[-1] for reference in spelled_references(programs)}
+            inline = [self._cleanup_step(Cleanup("inline", Inliner(spared)))]
+        every = cleanups = list(map(self._cleanup_step, _cleanups(self.options)))
+        if self.functions is not None:
+            # Merged with a chosen function, another would get its later rewrites.
+            cleanups = [step for step in every if step.name != "dedup"]
+        if not driver.machines:
+            yield inline + cleanups
+        elif self.options.get("once"):
+            yield inline
+            yield [self._once_step(driver)]
+            yield inline + cleanups
+        else:
+            yield [*inline, self._rules_step(driver, not (inline or cleanups)), *cleanups]
+        if len(cleanups) < len(every) and self._is_last_phase:
+            yield inline + every
+
+    def _once_step(self, driver: Driver) -> Step:
+        def run(_: Changes) -> bool:
+            with self._timed("rules"):
+                return driver.run_once()
+
+        return Step("rules", run)
 
     def _rules_step(self, driver: Driver, is_alone: bool) -> Step:
         def run(changes: Changes) -> bool:
@@ -176,6 +267,22 @@ class Job:
         add_to(self.stats.seconds, {name: time.perf_counter() - began})
 
 
+def _dialects_of(phases: Sequence[Contents]) -> Dialects:
+    if len(phases) == 1:
+        return phases[0].dialects
+    return Dialects([table for phase in phases for table in phase.dialects.tables])
+
+
+def _spelled_for_all(phase: Contents, phases: Sequence[Contents]) -> Sequence[Program]:
+    """The IR is spelled by the op tables of all phases, so the literals of each must be too."""
+    tables = [table for other in phases if other is not phase for table in other.dialects.tables]
+    if not any(table.enums for table in tables):
+        return phase.programs
+    from pdl.loading.respell import respelled
+
+    return [respelled(program, [*phase.tables, *tables]) for program in phase.programs]
+
+
 def _cleanups(options: Options) -> Iterator[Cleanup]:
     """The clean-ups that follow the rules, in order. Each is imported only if it is asked for."""
     collectives = options.get("dce_collectives", False)
@@ -203,7 +310,9 @@ def check_options(rules: RuleSet, options: Options) -> None:
         if options.get(key, choices[0]) not in choices:
             raise ValueError(f"{key} must be one of {', '.join(choices)}")
     if options.get("ties") == "mlir" and any(
-        program.profiled for program in contents_of(rules).programs
+        program.profiled
+        for phase in (rules, *_later_phases(options))
+        for program in contents_of(phase).programs
     ):
         raise error(
             "--ties=mlir cannot be used with rules that were compiled with a profile: it follows "

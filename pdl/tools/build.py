@@ -87,12 +87,13 @@ class Build:
             return emit(form, rules, generic, guide.priority(rules, profile))
 
     def make_rule(self, target: str) -> str:
-        """The line that tells Make which files `target` depends on."""
-        escaped_target = _escaped_for_make(target, "%")
-        prerequisites = [
-            _escaped_for_make(path, "|") for path in dict.fromkeys(self._prerequisites)
-        ]
-        return f"{escaped_target}: {' '.join(prerequisites)}\n"
+        return make_rule(target, self._prerequisites)
+
+
+def make_rule(target: str, prerequisites: Sequence[str]) -> str:
+    """The line that tells Make which files `target` depends on."""
+    escaped = [_escaped_for_make(path, "|") for path in dict.fromkeys(prerequisites)]
+    return f"{_escaped_for_make(target, '%')}: {' '.join(escaped)}\n"
 
 
 def _escaped_for_make(path: str, special: str) -> str:

@@ -18,7 +18,8 @@ from typing import Unpack
 
 from attrs import evolve
 
-from interp.support.diagnostics import Source, error, note, shorten, suggestion
+from interp.ir.core import Op
+from interp.support.diagnostics import PdlError, Source, error, note, shorten, suggestion
 from interp.support.limits import headroom, with_headroom
 from interp.text.document import Binary
 from pdl.loading.ruleset import RuleSet
@@ -54,7 +55,7 @@ def explain(
     `rule` asks about one rule, and `line` about the ops on one line. Bad input raises `PdlError`,
     but a run that loops or fails is explained as far as it went: see `Explanation.errors`.
     """
-    for key in sorted(options.keys() & {"style", "trace"}):
+    for key in sorted(options.keys() & {"style", "trace", "strip_comments", "emit_bytecode"}):
         raise TypeError(f"unexpected keyword argument {key!r}")
     return explain_input(Source(name, text), as_rule_set(rules), rule, line, options)
 
@@ -63,22 +64,58 @@ def explain(
 def explain_input(
     given: Source | Binary, rules: RuleSet, rule: str | None, line: int | None, options: Options
 ) -> Explanation:
-    if rule is not None and rule not in rules.names:
-        raise error(f"there is no rule named '{shorten(rule)}'{suggestion(rule, rules.names)}")
     job = Job(given, rules, options)
-    with headroom:
-        watcher = Watcher(job)
-        asked = [entry for entry in watcher.entries if rule in (None, entry.name)]
-        observer = (
-            RuleObserver(watcher, asked, rule is not None)
-            if line is None
-            else LineObserver(watcher, asked, rule is not None, line)
-        )
-        watcher.follow(observer)
-        explanation = observer.explanation()
-    notes = [*job.document.notes()]
+    if rule is not None and rule not in job.stats.rules:
+        raise error(f"there is no rule named '{shorten(rule)}'{suggestion(rule, job.stats.rules)}")
+    notes = [*job.notes]
     if line is not None and job.document.tool is not None:
         notes.append(note(_OTHER_LINES))
+    parts: list[Explanation] = []
+    builders: dict[Op, str] = {}
+    for number in job.each_phase():
+        with headroom:
+            watcher = Watcher(job)
+            watcher.ir.builders = builders
+            part = _explain_phase(watcher, rule, line, is_first=number == 1)
+        parts.append(part if len(job.phases) == 1 else _numbered(part, number))
+        if watcher.errors:
+            if number < len(job.phases):
+                notes.append(note(f"the phases after phase {number} did not run"))
+            break
+    return Explanation(
+        tuple(report for part in parts for report in part.rules),
+        tuple(report for part in parts for report in part.ops),
+        watcher.errors,
+        tuple(dict.fromkeys([*[one for part in parts for one in part.notes], *notes])),
+    )
+
+
+def _explain_phase(
+    watcher: Watcher, rule: str | None, line: int | None, is_first: bool
+) -> Explanation:
+    asked = [entry for entry in watcher.entries if rule in (None, entry.name)]
+    observer: RuleObserver | LineObserver
+    if line is None:
+        observer = RuleObserver(watcher, asked, rule is not None)
+    else:
+        try:
+            observer = LineObserver(watcher, asked, rule is not None, line)
+        except PdlError:
+            if is_first:
+                raise
+            observer = RuleObserver(watcher, [], False)  # an earlier phase took the line's ops
+    watcher.follow(observer)
+    if rule is not None and not asked:
+        return Explanation()
+    explanation = observer.explanation()
     if any(entry.written is None for entry in asked):
-        notes.append(note(_NO_SOURCE))
-    return evolve(explanation, errors=watcher.errors, notes=(*explanation.notes, *notes))
+        return evolve(explanation, notes=(*explanation.notes, note(_NO_SOURCE)))
+    return explanation
+
+
+def _numbered(part: Explanation, phase: int) -> Explanation:
+    return evolve(
+        part,
+        rules=tuple(evolve(one, summary=f"(phase {phase}) {one.summary}") for one in part.rules),
+        ops=tuple(evolve(one, summary=f"(phase {phase}) {one.summary}") for one in part.ops),
+    )

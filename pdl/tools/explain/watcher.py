@@ -75,7 +75,7 @@ class _Attempt:
 
 
 class Watcher(Listener):
-    """Listens to the driver, and tells an observer what became of each match."""
+    """Listens to the driver, and tells an observer what became of each match in one phase."""
 
     wants_visits = True
 
@@ -111,7 +111,9 @@ class Watcher(Listener):
             message = "the rule matched, but its rewrite stopped the run with an error"
             self._end_attempt("failed", message)
         for pending in self._pending_at(self._pending):
-            if pending.root in self._driver.rewriter.sealed:
+            if self._is_excluded(pending.root) and pending.root.block is not None:
+                self._report_lost(pending, "unreached", "--function leaves this op out")
+            elif pending.root in self._driver.rewriter.sealed:
                 reason = "rules leave the body of an outlined function or a decomposition alone"
                 self._report_lost(pending, "unreached", reason)
             elif pending.root.block is None and not self.errors:
@@ -119,6 +121,24 @@ class Watcher(Listener):
             else:
                 reason = "the run stopped before the driver came to it"
                 self._report_lost(pending, "unreached", reason)
+        if self._job.options.get("once") and not self.errors:
+            self._report_left_by_once()
+
+    def _is_excluded(self, op: Op) -> bool:
+        return self._job.functions is not None and not self._job.functions.may_rewrite(op)
+
+    def _report_left_by_once(self) -> None:
+        message = "the rule matches the result, but --once gives this op no further turn"
+        for op in self.ir.module.ops():
+            if self._is_excluded(op) or op in self._driver.rewriter.sealed:
+                continue
+            matches = self._probe(op)
+            self._observer.inspect(op, matches)
+            for entry in matches:
+                if self._observer.wants(op, entry):
+                    place = self.ir.place(op)
+                    verdict = Verdict(entry.name, "unreached", op.name, place, message, entry.place)
+                    self._observer.decide(op, entry, verdict)
 
     def _entry(self, match: Match) -> WatchedRule:
         return self._entries[match.machine][match.found.rule]
@@ -135,7 +155,7 @@ class Watcher(Listener):
     # What the driver reports
 
     def visited(self, op: Op, matches: Sequence[Match]) -> None:
-        if op in self._driver.rewriter.sealed:
+        if op in self._driver.rewriter.sealed or self._is_excluded(op):
             return
         self._matches = {self._entry(match): match.found.ops for match in matches}
         for pending in self._pending_at([op]):
