@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from pdl.running.job import Result
     from pdl.running.stats import Stats
     from pdl.tools.explain import Explanation, OpReport, RuleReport, Verdict, explain
+    from pdl.tools.find import Match, Matches, find
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.lint import Finding, lint
     from pdl.tools.profile import Profile, profile_rules
@@ -40,10 +41,11 @@ if TYPE_CHECKING:
     from pdl.tools.reduce import Reduction, reduce
 
 __all__ = [
-    "Counterexample", "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport",
-    "OpReport", "PdlError", "Place", "Profile", "Proof", "Reduction", "Result", "RuleReport",
-    "RuleSet", "Stats", "TraceStep", "Verdict", "__version__", "explain", "fuzz", "lint",
-    "load_rules", "parse_rules", "profile_rules", "prove", "reduce", "rewrite", "rewrite_file",
+    "Counterexample", "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport", "Match",
+    "Matches", "OpReport", "PdlError", "Place", "Profile", "Proof", "Reduction", "Result",
+    "RuleReport", "RuleSet", "Stats", "TraceStep", "Verdict", "__version__", "explain", "find",
+    "fuzz", "lint", "load_rules", "parse_rules", "profile_rules", "prove", "reduce", "rewrite",
+    "rewrite_file",
 ]  # fmt: skip
 
 _HOMES = {
@@ -54,6 +56,7 @@ _HOMES = {
     "pdl.api": ("rewrite", "rewrite_file"),
     "pdl.loading.ruleset": ("RuleSet", "load_rules", "parse_rules"),
     "pdl.tools.explain": ("Explanation", "OpReport", "RuleReport", "Verdict", "explain"),
+    "pdl.tools.find": ("Match", "Matches", "find"),
     "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
     "pdl.tools.lint": ("Finding", "lint"),
     "pdl.tools.profile": ("Profile", "profile_rules"),

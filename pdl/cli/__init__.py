@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _COMMANDS = {
     "rewrite": "apply rules and clean-ups to MLIR files",
+    "find": "print where rules match, and change nothing",
     "compile": "compile rules to bytecode, or print a stage of the compiler",
     "explain": "say why a rule did or did not fire",
     "lint": "find faults in a set of rules",

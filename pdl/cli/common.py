@@ -192,6 +192,12 @@ def job_options(args: argparse.Namespace) -> Options:
     }
 
 
+def input_paths(args: argparse.Namespace) -> list[str]:
+    if not args.files and sys.stdin.isatty():
+        raise UsageError("name an input file, or '-' for standard input")
+    return list(args.files or ["-"])
+
+
 def read_ir(path: str) -> Source | Binary:
     """A file of IR; `-` is standard input."""
     from interp.text.document import decode_input, read_input

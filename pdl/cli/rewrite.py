@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _paths(args: argparse.Namespace) -> list[str]:
-    paths: list[str] = args.files or ["-"]
+    paths = common.input_paths(args)
     if [args.output is not None, args.in_place, args.diff, args.diff_printed].count(True) > 1:
         raise UsageError("choose one of -o, --in-place and --diff (or --diff-printed)")
     if args.depfile and args.output in (None, "-"):
@@ -116,8 +116,6 @@ def _paths(args: argparse.Namespace) -> list[str]:
         raise UsageError("-o takes one input file; for several, use --in-place or --diff")
     if args.in_place and "-" in paths:
         raise UsageError("--in-place needs files, not standard input")
-    if not args.files and sys.stdin.isatty():
-        raise UsageError("name an input file, or '-' for standard input")
     return paths
 
 

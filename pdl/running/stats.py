@@ -34,13 +34,18 @@ def total(parts: Iterable[Stats]) -> Stats:
     return stats
 
 
+def count_lines(counts: Mapping[str, int]) -> list[str]:
+    """The largest first."""
+    by_count = sorted(counts.items(), key=lambda entry: -entry[1])
+    return [f"{count:9}  {name}" for name, count in by_count]
+
+
 def describe(stats: Stats) -> str:
     """The table that `--stats` prints."""
     lines = []
     if stats.rules:
         lines.append(f"rules ({counted(sum(stats.rules.values()), 'rewrite')})")
-    by_count = sorted(stats.rules.items(), key=lambda entry: -entry[1])
-    lines += [f"{count:9}  {name}" for name, count in by_count]
+    lines += count_lines(stats.rules)
     for name, counts in stats.cleanups.items():
         lines.append(name)
         lines += [f"{count:9}  {what}" for what, count in counts.items()]

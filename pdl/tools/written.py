@@ -9,6 +9,7 @@ from attrs import frozen
 from interp.bytecode.program import Program
 from interp.support.diagnostics import Source, Span, error
 from interp.tables.table import Table
+from pdl.loading.contents import Contents
 from pdl.loading.read import compile_read, open_rules, read_rules
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths
 from pdl.rules.model import Rule, RuleFile
@@ -73,3 +74,14 @@ def read_sources(
         )
     compile_read(files)
     return files, known
+
+
+def by_name_and_place(contents: Contents) -> dict[tuple[str, tuple[str, int, int]], Written]:
+    """The rules that came from source, by what bytecode keeps of them."""
+    read = read_rules([*contents.sources.values()], contents.include_dirs, contents.tables)
+    return {
+        (written.name, written.span.place[:3]): written
+        for file in read
+        if not isinstance(file, Program)
+        for written in as_written(file.rules)
+    }

@@ -80,8 +80,8 @@ class MissFinder:
 
         return constraint
 
-    def matches(self, rule: Rule, op: Op) -> bool:
-        return any(isinstance(one, Match) for one in attempts(rule, op, self._prepare(rule)[1]))
+    def matches(self, rule: Rule, op: Op) -> list[Match]:
+        return [one for one in attempts(rule, op, self._prepare(rule)[1]) if isinstance(one, Match)]
 
     def nearest(self, variants: Iterable[Rule], op: Op, within: float = inf) -> NearMiss | None:
         """None if the rule matches, or if it is plain that no miss is nearer than `within`."""

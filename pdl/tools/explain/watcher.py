@@ -9,17 +9,16 @@ from typing import Protocol
 from attrs import define, field
 
 from interp.bytecode.precedence import why_first
-from interp.bytecode.program import Program, place_of
+from interp.bytecode.program import place_of
 from interp.driver.control import Listener, Match
 from interp.ir.core import CREATED, Op
 from interp.support.diagnostics import Diagnostic, PdlError, Place, shorten
 from pdl.loading.contents import Contents
-from pdl.loading.read import read_rules
 from pdl.rules.roots import traversal
 from pdl.running.job import Job
 from pdl.tools.explain.current_ir import CurrentIr
 from pdl.tools.explain.report import Outcome, Verdict
-from pdl.tools.written import Written, as_written
+from pdl.tools.written import Written, by_name_and_place
 
 
 @define(eq=False)
@@ -253,13 +252,7 @@ class Watcher(Listener):
 
 def _entries(contents: Contents, mlir_ties: bool) -> list[list[WatchedRule]]:
     """For each program, the entry of each of its rules. Variants share one."""
-    read = read_rules([*contents.sources.values()], contents.include_dirs, contents.tables)
-    sources = {
-        (written.name, written.span.place[:3]): written
-        for file in read
-        if not isinstance(file, Program)
-        for written in as_written(file.rules)
-    }
+    sources = by_name_and_place(contents)
     programs = []
     for program in contents.programs:
         entries: dict[object, WatchedRule] = {}
