@@ -12,13 +12,14 @@ settings.register_profile("quick", max_examples=60, derandomize=True, **_COMMON)
 settings.register_profile("long", max_examples=2000, print_blob=True, **_COMMON)
 settings.load_profile(os.environ.get("PDL_TEST_PROFILE", "quick"))
 
-_MLIR_TOOLS = ("mlir-opt-22", "mlir-pdll-22", "mlir-runner-22", "llvm-tblgen-22")
+_MLIR_TOOLS = ("mlir-opt-22", "mlir-pdll-22", "mlir-runner-22", "llvm-tblgen-22", "FileCheck-22")
 _NEEDS = {
     "mlir": (
         all(map(shutil.which, _MLIR_TOOLS)),
-        "needs MLIR 22 (Debian's mlir-22-tools, libmlir-22-dev and llvm-22)",
+        "needs MLIR 22 (Debian's mlir-22-tools, libmlir-22-dev, llvm-22 and llvm-22-tools)",
     ),
     "solver": (importlib.util.find_spec("bitwuzla") is not None, "needs the extra 'prove'"),
+    "cmake": (all(map(shutil.which, ("cmake", "make", "ninja"))), "needs CMake, Make and Ninja"),
     "jax": (importlib.util.find_spec("jaxlib") is not None, "needs jaxlib (pip install jax)"),
 }
 

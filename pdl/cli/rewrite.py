@@ -173,7 +173,7 @@ def _write(
         _show_diffs(inputs, outcomes)
     elif args.diff_printed:
         for given, outcome in zip(inputs, outcomes, strict=True):
-            _show_diff(f"{given.name} (as printed)", outcome.reprinted, outcome)
+            _show_diff(f"{given.name}.printed", outcome.reprinted, outcome)
     else:
         keeps_comments = args.print == "keep" and not (args.strip_comments or args.emit_bytecode)
         if keeps_comments and args.output in (None, "-") and _is_piped():

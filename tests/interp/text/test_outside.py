@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import pdl
+from pdl.cli import main
 from tests.support import mlir_opt, run_pdl
 
 LLVM = """\
@@ -124,3 +125,14 @@ def test_a_known_op_may_be_newer_than_its_table(line, is_hinted):
     with pytest.raises(pdl.PdlError, match=r"^<input>:2:\d+: error") as raised:
         pdl.rewrite(f'%a = "toy.a"() : () -> i8\n{line}\n')
     assert ("its 'arith.extui' may be newer than our table" in str(raised.value)) == is_hinted
+
+
+@pytest.mark.mlir
+def test_a_diff_against_the_tools_print_has_only_the_rules_changes(tmp_path, capsys):
+    path = tmp_path / "in.mlir"
+    path.write_text("llvm.func @f() { // a comment\n  llvm.return\n}\nfunc.func private @dead()\n")
+    assert main(["rewrite", "--diff-printed", str(path)]) == 0
+    assert capsys.readouterr().out == ""
+    assert main(["rewrite", "--diff-printed", "--dce", str(path)]) == 0
+    lines = capsys.readouterr().out.splitlines()[2:]
+    assert [line for line in lines if line[0] in "+-"] == ["-  func.func private @dead()"]
