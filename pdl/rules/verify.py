@@ -35,10 +35,13 @@ from pdl.rules.model import (
     YieldsNode,
 )
 from pdl.rules.roots import candidates, reached_by_operands
-from pdl.rules.structure import Structure, structure_nodes, uses_structure, walk_order
+from pdl.rules.structure import Structure, is_choice, structure_nodes, uses_structure, walk_order
 
 MAX_ROOTS = 64
 """Each root beyond the first is a loop inside the others, and planning them is polynomial."""
+
+MAX_CHOICES = 256
+"""Each choice is a loop inside the others, and a condition may list all that are around it."""
 
 _NOUNS = {OP: "op", VALUE: "value", VALUES: "value range", TYPES: "type range"}
 _Fault = tuple[str, Span]
@@ -180,6 +183,8 @@ def _unused_ops(rule: Rule) -> Iterator[_Fault]:
 def _too_large(rule: Rule) -> Iterator[_Fault]:
     if len(rule.match) <= MAX_ROOTS:
         return
+    if sum(map(is_choice, rule.match)) > MAX_CHOICES:
+        yield f"the match has more than {MAX_CHOICES} choices; split the rule", rule.span
     if len(candidates(rule)) > MAX_ROOTS:
         yield f"the match has more than {MAX_ROOTS} ops that no other op uses", rule.span
     depths: dict[Node, int] = {}
