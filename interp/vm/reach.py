@@ -70,9 +70,16 @@ class Watcher:
             self._note_call(value, (function, (value,), answer))
             return answer
 
-        # `HasOneUse` is called so often that it pays to leave out the search.
-        is_simple = reads.extent == "users" and not reads.depth and arg_kinds == (VALUE,)
-        return call_on_value if is_simple else call
+        def call_on_ops(*ops: Op) -> tuple[RegisterValue, ...] | None:
+            self.inspected.update(ops)  # the matcher holds them, so they are within its depth
+            return function(*ops)
+
+        # Most calls are of constraints such as `HasOneUse`, for which there is nothing to search.
+        if not reads.depth and reads.extent == "users" and arg_kinds == (VALUE,):
+            return call_on_value
+        if not reads.depth and reads.extent == "producers" and set(arg_kinds) == {OP}:
+            return call_on_ops
+        return call
 
     def _note_call(self, value: Value, call: _Call | None) -> None:
         self._calls_on.setdefault(value, {}).setdefault(call, []).append(self._registers[0])
