@@ -5,12 +5,12 @@ once with another name, around a body of one op.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
 from interp.ir.attributes import StringAttr
-from interp.ir.core import WRITTEN, Argument, Block, Op, Region, Registry, Value
+from interp.ir.core import Argument, Block, Op, Region, Registry
 from interp.ir.variants import Variants, unique_string
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
@@ -39,7 +39,9 @@ class _Header(NamedTuple):
     variants: Variants
     entry: Block  # of the probe
     default_dialect: str  # of the body
+    templates: Templates  # for that dialect
     brace: int  # the offset of the body's brace from the end of the name
+    match_end: Callable[[str, int], re.Match[str] | None]
 
 
 class FunctionReader(SizeReader):
@@ -47,7 +49,6 @@ class FunctionReader(SizeReader):
         super().__init__(source, dialects, forms)
         self._headers: dict[_Key, _Header | None] = {}  # None: leave it to the full parser
         self._headers_seen_once: set[_Key] = set()
-        self._contexts: set[tuple[object, ...]] = set()
 
     def _other_op(self, block: Block, line: re.Match[str] | None, templates: Templates) -> None:
         found = _match_header(self.text, self.pos) if self.depth < ORDINARY_NESTING else None
@@ -64,91 +65,84 @@ class FunctionReader(SizeReader):
             self._headers[key] = self._header(block.last, found)
 
     def _known_functions(self, parent: Block, found: re.Match[str] | None) -> bool:
-        """Read functions while their headers are known, and say whether there was one.
-
-        A file may be all small functions, so this builds objects in place.
-        """
-        text, first, in_context = self.text, self.pos, self._in_context
+        """Read functions while their headers are known, and say whether there was one."""
         outer = self.scope, self.values, self.default_dialect
-        outer_dialect, scope = self.default_dialect, Scope(Region())
-        start = first
+        dialect, first = self.default_dialect, self.pos
+        self.scope = Scope(Region())  # which serves one function after another
         self.depth += 1
         while found is not None:
             before, name, after = found.groups()
-            header = self._headers.get((outer_dialect, before, after))
+            header = self._headers.get((dialect, before, after))
             if header is None:
                 break
-            variants, entry, default_dialect, brace = header
-            scope.region = region = Region(found.end(2) + brace)
-            block = Block(region, entry.label)
-            region.blocks.append(block)
-            values: dict[str, Value] = {}
-            arguments = []
-            for model in entry.arguments:
-                argument = values[model.name] = Argument()
-                argument.type = model.type
-                argument.op = None
-                argument.index = model.index
-                argument.name = model.name
-                argument.uses = []
-                argument.owner = block
-                argument.location = model.location
-                arguments.append(argument)
-            block.arguments = tuple(arguments)
-            if entry.label:
-                scope.blocks[entry.label] = block
-            self.scope, self.values, self.default_dialect = scope, values, default_dialect
-            self.pos = found.end()
-            marks = len(in_context), len(self.forward_uses), len(self.open_ended)
-            self.block_body(block)
-            while text.startswith("^", self.pos):
-                self.block_body(self._labelled_block())
-            end = (_match_generic_end if before[0] == '"' else _match_custom_end)(text, self.pos)
-            if end is None:  # the rest may change what the header means, so start again
-                self._headers[outer_dialect, before, after] = None
-                del in_context[marks[0] :], self.forward_uses[marks[1] :]
-                del self.open_ended[marks[2] :]
+            if not self._function(parent, header, found, name):
+                self._headers[dialect, before, after] = None
+                self.pos = found.start()
                 break
-            if (
-                len(region.blocks) > 1
-                or scope.pending_blocks
-                or scope.pending_values
-                or scope.resolved
-            ):
-                self.close_scope(scope, None)
-                scope = Scope(region)
-            else:
-                scope.blocks.clear()
-            region.end = self.pos + 1
-            region.op = op = Op()
-            op.signature = variants.with_value(unique_string(name))
-            op.regions = (region,)
-            op.operands = op.results = op.successors = op.location = ()
-            op.origin, op.rank, op.next = WRITTEN, 0, None
-            op.start = start
-            self.last, self.pos = end.end(1), end.end()
-            if text.startswith("loc", self.pos):
-                op.location = self.location()
-            op.end = self.last
-            parent.append(op)
-            last = block.last
-            is_plain = len(in_context) == marks[0] + 1 and len(region.blocks) == 1
-            if is_plain and last is in_context[-1] and not (last.regions or last.successors):
-                # The checks in context see only these, so one such function stands for all.
-                context = parent, entry, last.signature, *map(_TYPE, last.operands)
-                if context in self._contexts:
-                    in_context.pop()
-                else:
-                    self._contexts.add(context)
-                    in_context.append(op)
-            else:
-                in_context.append(op)
-            start = self.pos
-            found = _match_header(text, start)
+            found = _match_header(self.text, self.pos)
         self.depth -= 1
         self.scope, self.values, self.default_dialect = outer
-        self.pos = start
-        return start != first
+        return self.pos != first
+
+    def _function(self, parent: Block, header: _Header, found: re.Match[str], name: str) -> bool:
+        """False if something unusual follows the body, as that may change what the header means.
+
+        A file may be all small functions, so this builds objects in place.
+        """
+        variants, entry, self.default_dialect, templates, brace, match_end = header
+        text, scope, in_context = self.text, self.scope, self._in_context
+        scope.region = region = Region(found.end(2) + brace)
+        block = Block(region, entry.label)
+        region.blocks = [block]
+        scope.blocks = {entry.label: block}
+        values: dict[str, Argument] = {}
+        for model in entry.arguments:
+            argument = values[model.name] = Argument()
+            argument.type = model.type
+            argument.op = None
+            argument.index = model.index
+            argument.name = model.name
+            argument.uses = []
+            argument.owner = block
+            argument.location = model.location
+        block.arguments = tuple(values.values())
+        self.values, self.pos = {**values}, found.end()
+        checks, forward_uses = len(in_context), len(self.forward_uses)
+        self._known_lines(block, templates)
+        end = match_end(text, self.pos)
+        if end is None:
+            self.block_body(block)
+            while self.at("^"):
+                self.block_body(self._labelled_block())
+            end = match_end(text, self.pos)
+            if end is None:
+                del in_context[checks:], self.forward_uses[forward_uses:]
+                self.open_ended = [op for op in self.open_ended if op.start < found.start()]
+                return False
+            self.close_scope(scope, None)
+            scope.resolved.clear()
+        region.end = self.pos + 1
+        region.op = op = Op()
+        op.signature = variants.with_value(unique_string(name))
+        op.regions = (region,)
+        op.operands = op.results = op.successors = op.location = ()
+        op.origin = op.rank = 0  # WRITTEN, and first at its start
+        op.next = None
+        op.start = found.start()
+        self.last, self.pos = end.end(1), end.end()
+        if text.startswith("loc", self.pos):
+            op.location = self.location()
+        op.end = self.last
+        parent.append(op)
+        last = block.last
+        is_plain = len(in_context) == checks + 1 and len(region.blocks) == 1
+        if is_plain and last is in_context[-1] and not (last.regions or last.successors):
+            context = parent, entry, last.signature, *map(_TYPE, last.operands)
+            if not self._is_new_context(context):
+                in_context.pop()
+                return True
+        in_context.append(op)
+        return True
 
     def _header(self, op: Op, found: re.Match[str]) -> _Header | None:
         """`op` is what the full parser has read and verified at that header."""
@@ -175,4 +169,6 @@ class FunctionReader(SizeReader):
         if op.attributes["sym_name"] != StringAttr(found[2]) or found[2] == _PROBE_NAME:
             return None
         brace = probe.regions[0].start - len(before + _PROBE_NAME)
-        return _Header(variants, blocks[0], info.default_dialect, brace)
+        templates = self._templates.setdefault(info.default_dialect, {})
+        match_end = _match_generic_end if end == _GENERIC_END else _match_custom_end
+        return _Header(variants, blocks[0], info.default_dialect, templates, brace, match_end)

@@ -164,7 +164,7 @@ class _KeepingPrinter(Printer):
                     if not value.name:
                         if source is not None and source.origin == WRITTEN:
                             renamed[value] = None
-                    elif (source is None or source.end > start) and self._is_hidden(value, start):
+                    elif (source is None or source.end > start) and self._is_hidden(value, op):
                         renamed[value] = None
         respelled = set()
         for value in renamed:
@@ -185,7 +185,7 @@ class _KeepingPrinter(Printer):
             changes[op] = None
         return respelled
 
-    def _is_hidden(self, value: Value, used_at: int) -> bool:
+    def _is_hidden(self, value: Value, user: Op) -> bool:
         """Whether a use ahead of the definition may be bound to a value of the same name.
 
         MLIR binds it to the next definition in the text, however deep in a region that is.
@@ -194,8 +194,9 @@ class _KeepingPrinter(Printer):
         if block is None:
             return False
         if value.op is None:
-            is_entry = block is block.region.blocks[0]
-            if is_entry or (block.first is not None and block.first.start <= used_at):
+            if block is user.block or block is block.region.blocks[0]:
+                return False
+            if block.first is not None and block.first.start <= user.start:
                 return False
         return value.name.partition("#")[0] in self._scopes.nested(block.region)
 
@@ -218,8 +219,9 @@ class _KeepingPrinter(Printer):
             at = places[index] if places else text.index("%", at + 1)
             name = name_of(new)
             if name != old.name:
-                end = VALUE.match(text, at).end()  # type: ignore[union-attr]
-                if text[end : end + 1] not in ",)":
+                end = at + len(old.name)
+                if not text.startswith((old.name + ")", old.name + ","), at):
+                    end = VALUE.match(text, at).end()  # type: ignore[union-attr]
                     name += _separator(name, text, end)
                 edits.append((at, _SUBSTITUTE, end, name))
         self._edits += edits
@@ -233,9 +235,9 @@ class _KeepingPrinter(Printer):
         for at, kind, until, subject in edits:
             if at < cursor:
                 continue  # inside something erased or printed afresh
+            text = subject if isinstance(subject, str) else self._print_at(subject, kind)
             if kind == _ERASE:
                 at, until = self._with_own_line(at, until, cursor)
-            text = subject if isinstance(subject, str) else self._print_at(subject, kind)
             if kind != _SUBSTITUTE:
                 # Ops may stand without space between them, which other text would need.
                 if at == until and kind == _INSERT:
@@ -258,6 +260,10 @@ class _KeepingPrinter(Printer):
 
     def _with_own_line(self, start: int, end: int, cursor: int) -> tuple[int, int]:
         """What goes with an erased op: its line, or else the space after it. Comments stay."""
+        text = self._text
+        line = text.rfind("\n", cursor and cursor - 1, start) + 1
+        if line and text.startswith("\n", end) and text[line:start].isspace():  # as is usual
+            return line, end + 1
         indent, starts_line = self._indentation(start)
         rest = _REST_OF_LINE.match(self._text, end)
         assert rest is not None

@@ -28,6 +28,9 @@ _SET_ASIDE_ABOVE = 4096
 _MARK = "\ud800"
 _NEWLINE = "\n\ud801"  # in a `_Line`, where the line break and indentation are not yet known
 
+_LONGEST_KEY = 1000
+_split_sizes = re.compile(r"tensor<((?:[0-9]++x)++)").split
+
 
 class _Line(NamedTuple):
     """The text of all ops without regions or successors that have one signature and one list of
@@ -74,6 +77,7 @@ class Printer:
         self._extra_forms = forms
         self._parser = SnippetParser(module.dialects, forms, module.aliases)
         self._lines: dict[tuple[object, ...], _Line] = {}
+        self._read_back: set[object] = set()  # see `_but_for_sizes`
         self._probing = False
         self._set_aside: list[str] | None = None
         self.alias_positions: dict[str, int] = {}
@@ -268,7 +272,12 @@ class Printer:
         for number, operand in enumerate(operands):
             operand.name = f"%{number}"
         written = text.format(*[operand.name for operand in operands]).replace(_NEWLINE, "\n")
-        return text if self._reads_back(stand_in, written) else None
+        kind = _but_for_sizes(written, f"{op.name}{self._generic_tail(op)}")
+        if kind is None or kind not in self._read_back:
+            if not self._reads_back(stand_in, written):
+                return None
+            self._read_back.add(kind)
+        return text
 
     def op_in_form(self, op: Op, form: Form | None) -> str:
         results = f"{self.names.results(op)} = " if op.results else ""
@@ -319,6 +328,21 @@ def must_be_spelled(root: Op) -> bool:
         return True
     block = root.regions[0].blocks[0]
     return block.first is not None and block.first is block.last and block.first.name == root.name
+
+
+def _but_for_sizes(custom: str, generic: str) -> object:
+    """Equal for ops whose texts differ only in their tensors' sizes, with the same ones equal.
+
+    If one of those reads back, so do all. None if the custom text leaves a shape to be inferred.
+    """
+    if len(custom) > _LONGEST_KEY:
+        return None
+    written, meant = _split_sizes(custom), _split_sizes(generic)
+    shapes = written[1::2]
+    if not {*shapes}.issuperset(meant[1::2]):
+        return None
+    places = [(shapes.index(shape), shape.count("x")) for shape in shapes + meant[1::2]]
+    return len(written), *written[::2], *meant[::2], *places
 
 
 def _escaped(text: str) -> str:

@@ -78,6 +78,7 @@ class SizeReader(AttributeReader):
         self._seen_once: set[_Key] = set()
         self._patterns: dict[_Key, _Pattern | None] = {}  # None: it cannot be learned
         self._meanings: dict[_Key, _Meaning] = {}  # only verified ones
+        self._contexts: set[_Key] = set()
 
     def operation(self) -> Op:
         found = _match_line(self.text, self.pos)
@@ -111,10 +112,19 @@ class SizeReader(AttributeReader):
             if problem := verify.check_types(op):
                 raise self.error(problem, op.start)
             self._meanings[line.key] = meaning
-        if op.signature.info is not None and (op.regions or op.has_trait("Terminator")):
+        if op.has_trait("Terminator"):
             self._in_context.append(op)
+        elif op.regions and self._is_new_context((self.scope.region, line.key)):
+            ops = op.regions[0].blocks[0]
+            self._in_context += [*[inner for inner in ops if inner.has_trait("Terminator")], op]
         self.last, self.pos = op.end, found.end()
         return op
+
+    def _is_new_context(self, context: _Key) -> bool:
+        """`context` is all that `check_context` can see of an op, so one op stands for all."""
+        is_new = context not in self._contexts
+        self._contexts.add(context)
+        return is_new
 
     def _sized(self, line: _Line) -> _Sized | None:
         parts = _split_tensors("%".join(line.texts))
@@ -165,8 +175,6 @@ class SizeReader(AttributeReader):
             copy.location = inner.location and op.location
             copies.update(zip(inner.results, copy.results, strict=True))
             block.append(copy)
-            if copy.has_trait("Terminator"):
-                self._in_context.append(copy)
 
     def _learn_sizes(self, op: Op, line: _Line, sized: _Sized) -> None:
         if sized.key in self._seen_once:
@@ -190,6 +198,8 @@ class SizeReader(AttributeReader):
             return None
         if self._snippets.read_op(text, self.default_dialect) is None:
             return None  # without a location, it takes in what follows
+        if probe.regions and probe.has_trait("Terminator"):
+            return None
         if not _has_plain_body(probe, len(text)) or _body(probe) != _body(op):
             return None
         number_of: dict[Type, int] = {tensor: number for number, tensor in enumerate(others)}

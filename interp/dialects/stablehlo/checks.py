@@ -47,6 +47,8 @@ def _require_results(wanted: Types, results: Types) -> None:
 
 
 def may_be_same(*types: Type) -> bool:
+    if types[0] is types[1]:
+        return True
     tensors = plain_tensors(types)
     if tensors is None:
         return True

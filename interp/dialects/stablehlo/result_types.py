@@ -87,6 +87,8 @@ def plain_tensors(types: Sequence[Type]) -> list[TensorType] | None:
 
 def common_shape(shapes: Sequence[Shape]) -> Shape | None:
     """The most that is known of a shape that is all of these; None if they cannot be one."""
+    if len(set(shapes)) == 1:
+        return shapes[0]
     if len(set(map(len, shapes))) != 1:
         return None
     columns = list(zip(*shapes, strict=True))
