@@ -30,7 +30,7 @@ def outlines(programs: Sequence[Program]) -> bool:
 def sealed_ops(ops: list[Op], with_decompositions: bool) -> set[Op]:
     """Those among all the ops of a module that are in such bodies."""
     holders = [op for op in ops if op.regions]
-    functions = [op for op in holders if OUTLINED in op.attributes]
+    functions = [op for op in holders if OUTLINED in op.signature.outline.layout.slots]
     if with_decompositions:
         names = set(map(decomposition_name, ops)) - {None}
         functions += [op for op in holders if is_function(op) and symbol_name(op) in names]

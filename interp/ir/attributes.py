@@ -2,8 +2,7 @@
 
 Attributes are equal by value, floats by bit pattern. Equal attributes are one object, except for
 *deferred* ones: large constants, which are not decoded until they must be, and the arrays and
-dictionaries that hold them. Nor are ids and names that seem unique; see `variants`. So compare
-attributes with `==`, never with `is`.
+dictionaries that hold them. So compare attributes with `==`, never with `is`.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """A fast path for functions whose header differs from an earlier one only in the name.
 
 The header is the text up to the first op of the body. To learn what it means, the parser reads it
-once with another name, around a body of one op.
+once with another name, around a body of one op. A body that is the same text as the last one under
+its header, as in a file that awaits `--dedup`, is copied from that.
 """
 
 import re
@@ -10,8 +11,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from interp.ir.attributes import StringAttr
-from interp.ir.core import Argument, Block, Op, Region, Registry
-from interp.ir.variants import Variants, unique_string
+from interp.ir.core import Argument, Block, Op, Region, Registry, Value
+from interp.ir.variants import Variants
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
 from interp.syntax.scanner import SPACE
@@ -35,6 +36,60 @@ _TYPE = attrgetter("type")
 _Key = tuple[str, str, str]  # the default dialect, and the texts around the name
 
 
+class _Body:
+    """The last body under a header that had only known lines."""
+
+    __slots__ = ("block", "parent", "start", "steps", "text")
+
+    def __init__(self, text: str, start: int, parent: Block, block: Block) -> None:
+        self.text = text  # with the closing brace
+        self.start = start
+        self.parent = parent  # of the function
+        self.block = block
+        self.steps: list[tuple[Op, list[int]]] = []  # each op, and the numbers of its operands
+
+    def copy_to(self, block: Block, start: int) -> None:
+        """This is a hot loop like `LineReader._known_lines`, and builds the same objects."""
+        shift = start - self.start
+        values: list[Value] = [*block.arguments]
+        previous = before_first = Op()
+        for model, numbers in self.steps or self._number_values():
+            op = Op()
+            operands = []
+            for number in numbers:
+                operand = values[number]
+                operand.uses.append(op)
+                operands.append(operand)
+            op.operands = tuple(operands)
+            op.results = op.regions = op.successors = ()
+            for like in model.results:  # there is at most one
+                result = Value()
+                result.type = like.type
+                result.op = op
+                result.index = 0
+                result.name = like.name
+                result.uses = []
+                op.results = (result,)
+                values.append(result)
+            op.signature = model.signature
+            op.location = model.location
+            op.origin = op.rank = 0
+            op.start = model.start + shift
+            op.end = model.end + shift
+            op.block = block
+            op.prev = previous
+            previous.next = previous = op
+        block.first, block.last = before_first.next, previous
+        assert block.first is not None
+        block.first.prev = previous.next = None
+
+    def _number_values(self) -> list[tuple[Op, list[int]]]:
+        values = [*self.block.arguments, *[result for op in self.block for result in op.results]]
+        number_of = {value: number for number, value in enumerate(values)}
+        self.steps = [(op, [number_of[value] for value in op.operands]) for op in self.block]
+        return self.steps
+
+
 class _Header(NamedTuple):
     variants: Variants
     entry: Block  # of the probe
@@ -49,6 +104,7 @@ class FunctionReader(SizeReader):
         super().__init__(source, dialects, forms)
         self._headers: dict[_Key, _Header | None] = {}  # None: leave it to the full parser
         self._headers_seen_once: set[_Key] = set()
+        self._bodies: dict[Block, _Body] = {}  # by the header's `entry`
 
     def _other_op(self, block: Block, line: re.Match[str] | None, templates: Templates) -> None:
         found = _match_header(self.text, self.pos) if self.depth < ORDINARY_NESTING else None
@@ -89,15 +145,14 @@ class FunctionReader(SizeReader):
 
         A file may be all small functions, so this builds objects in place.
         """
-        variants, entry, self.default_dialect, templates, brace, match_end = header
-        text, scope, in_context = self.text, self.scope, self._in_context
-        scope.region = region = Region(found.end(2) + brace)
+        variants, entry, _, _, brace, match_end = header
+        text, start = self.text, found.end()
+        region = Region(found.end(2) + brace)
         block = Block(region, entry.label)
         region.blocks = [block]
-        scope.blocks = {entry.label: block}
-        values: dict[str, Argument] = {}
+        arguments = []
         for model in entry.arguments:
-            argument = values[model.name] = Argument()
+            argument = Argument()
             argument.type = model.type
             argument.op = None
             argument.index = model.index
@@ -105,25 +160,25 @@ class FunctionReader(SizeReader):
             argument.uses = []
             argument.owner = block
             argument.location = model.location
-        block.arguments = tuple(values.values())
-        self.values, self.pos = {**values}, found.end()
-        checks, forward_uses = len(in_context), len(self.forward_uses)
-        self._known_lines(block, templates)
-        end = match_end(text, self.pos)
-        if end is None:
-            self.block_body(block)
-            while self.at("^"):
-                self.block_body(self._labelled_block())
-            end = match_end(text, self.pos)
+            arguments.append(argument)
+        block.arguments = tuple(arguments)
+        body = self._bodies.get(entry)
+        op = Op()
+        if (
+            body is not None
+            and text.startswith(body.text, start)
+            and body.parent is parent
+            and (end := match_end(text, start + len(body.text) - 1))
+        ):
+            body.copy_to(block, start)  # the checks in context of the original stand for both
+        else:
+            self.pos = start
+            end = self._read_body(op, parent, header, block)
             if end is None:
-                del in_context[checks:], self.forward_uses[forward_uses:]
-                self.open_ended = [op for op in self.open_ended if op.start < found.start()]
                 return False
-            self.close_scope(scope, None)
-            scope.resolved.clear()
-        region.end = self.pos + 1
-        region.op = op = Op()
-        op.signature = variants.with_value(unique_string(name))
+        region.end = end.start() + 1
+        region.op = op
+        op.signature = variants.unread((name,))
         op.regions = (region,)
         op.operands = op.results = op.successors = op.location = ()
         op.origin = op.rank = 0  # WRITTEN, and first at its start
@@ -134,15 +189,40 @@ class FunctionReader(SizeReader):
             op.location = self.location()
         op.end = self.last
         parent.append(op)
-        last = block.last
-        is_plain = len(in_context) == checks + 1 and len(region.blocks) == 1
-        if is_plain and last is in_context[-1] and not (last.regions or last.successors):
-            context = parent, entry, last.signature, *map(_TYPE, last.operands)
-            if not self._is_new_context(context):
-                in_context.pop()
-                return True
-        in_context.append(op)
         return True
+
+    def _read_body(
+        self, op: Op, parent: Block, header: _Header, block: Block
+    ) -> re.Match[str] | None:
+        """Give the match of what ends the function, and see to the checks in context."""
+        text, start, scope, in_context = self.text, self.pos, self.scope, self._in_context
+        scope.region, scope.blocks = block.region, {block.label: block}
+        self.values = {argument.name: argument for argument in block.arguments}
+        self.default_dialect = header.default_dialect
+        checks, forward_uses = len(in_context), len(self.forward_uses)
+        self._known_lines(block, header.templates)
+        end = header.match_end(text, self.pos)
+        if end is not None:
+            last = block.last
+            if last is not None and len(in_context) == checks + 1 and last is in_context[-1]:
+                self._bodies[header.entry] = _Body(text[start : self.pos + 1], start, parent, block)
+                context = parent, header.entry, last.signature, *map(_TYPE, last.operands)
+                if not self._is_new_context(context):
+                    in_context.pop()
+                    return end
+        else:
+            self.block_body(block)
+            while self.at("^"):
+                self.block_body(self._labelled_block())
+            end = header.match_end(text, self.pos)
+            if end is None:
+                del in_context[checks:], self.forward_uses[forward_uses:]
+                self.open_ended = [one for one in self.open_ended if one.start < start]
+                return None
+            self.close_scope(scope, None)
+            scope.resolved.clear()
+        in_context.append(op)
+        return end
 
     def _header(self, op: Op, found: re.Match[str]) -> _Header | None:
         """`op` is what the full parser has read and verified at that header."""
@@ -163,8 +243,8 @@ class FunctionReader(SizeReader):
             return None
         if [inner.start for inner in blocks[0]] != [len(head)] or "sym_name" not in op.attributes:
             return None
-        variants = Variants(op.signature, ["sym_name"])
-        if variants.interned([StringAttr(_PROBE_NAME)]) is not probe.signature:
+        variants = Variants(op.signature, ["sym_name"], StringAttr)
+        if variants.with_values([StringAttr(_PROBE_NAME)]) is not probe.signature:
             return None
         if op.attributes["sym_name"] != StringAttr(found[2]) or found[2] == _PROBE_NAME:
             return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from operator import attrgetter, itemgetter
 
@@ -16,10 +16,10 @@ from interp.text.names import Scopes
 from interp.text.parser import VALUE
 from interp.text.printer import Printer, must_be_spelled
 
-_OP_NAME = re.compile(rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)')
-_REST_OF_LINE = re.compile(r"[ \t]*+(\r?\n|\Z)?")
-_SPACE = re.compile(SPACE)
-_NAME_GOES_ON = re.compile(rf"([\w$.\-])|{SPACE}#", re.ASCII)
+# Many runs need none of these, so they are left to `re` to compile.
+_OP_NAME = rf'(?:%(?:[^=/]|{COMMENT})*+={SPACE})?(")?([\w.$]*)'
+_REST_OF_LINE = r"[ \t]*+(\r?\n|\Z)?"
+_NAME_GOES_ON = rf"([A-Za-z0-9_$.\-])|{SPACE}#"
 _LONGEST_INDENT = 4096
 _NEIGHBOURS = 20  # ops of a block that are asked for its style
 
@@ -132,7 +132,7 @@ class _KeepingPrinter(Printer):
             following = op.next
             if following is None or following.origin == IMPLIED:
                 continue
-            was_next = _SPACE.fullmatch(self._text, op.end, following.start)
+            was_next = re.compile(SPACE).fullmatch(self._text, op.end, following.start)
             if not was_next or following.origin == CREATED or following in changes:
                 changes.setdefault(op, (op.signature, op.operands))
                 found.append(op)
@@ -157,15 +157,18 @@ class _KeepingPrinter(Printer):
         for op in self.module.modified:
             if op.block is None:
                 continue
-            start = op.start
-            for user in op.walk() if op.regions and op.origin == CREATED else (op,):
-                for value in user.operands:
-                    source = value.op
-                    if not value.name:
-                        if source is not None and source.origin == WRITTEN:
-                            renamed[value] = None
-                    elif (source is None or source.end > start) and self._is_hidden(value, op):
+            operands: Sequence[Value] = op.operands
+            if op.regions and op.origin == CREATED:
+                operands = [value for inner in op.walk() for value in inner.operands]
+            for value in operands:
+                source = value.op
+                if not value.name:
+                    if source is not None and source.origin == WRITTEN:
                         renamed[value] = None
+                    continue
+                may_be_ahead = source.end > op.start if source else value.block is not op.block
+                if may_be_ahead and self._is_hidden(value, op):
+                    renamed[value] = None
         respelled = set()
         for value in renamed:
             source = value.op
@@ -194,7 +197,7 @@ class _KeepingPrinter(Printer):
         if block is None:
             return False
         if value.op is None:
-            if block is user.block or block is block.region.blocks[0]:
+            if block is block.region.blocks[0]:
                 return False
             if block.first is not None and block.first.start <= user.start:
                 return False
@@ -236,13 +239,13 @@ class _KeepingPrinter(Printer):
             if at < cursor:
                 continue  # inside something erased or printed afresh
             text = subject if isinstance(subject, str) else self._print_at(subject, kind)
-            if kind == _ERASE:
-                at, until = self._with_own_line(at, until, cursor)
             if kind != _SUBSTITUTE:
                 # Ops may stand without space between them, which other text would need.
-                if at == until and kind == _INSERT:
+                if kind == _ERASE:
+                    at, until = self._with_own_line(at, until, cursor)
+                elif at == until and kind == _INSERT:
                     text += self.line_end + self._indentation(at)[0]
-                elif text and source[until : until + 1] not in "\n\r \t/}" and kind != _TEXT:
+                elif source[until : until + 1] not in "\n\r \t/}" and kind != _TEXT:
                     text += " "
                 if at and source[at - 1] not in " \n\t\r{\ufeff" and not text[:1].isspace():
                     text = " " + text
@@ -265,7 +268,7 @@ class _KeepingPrinter(Printer):
         if line and text.startswith("\n", end) and text[line:start].isspace():  # as is usual
             return line, end + 1
         indent, starts_line = self._indentation(start)
-        rest = _REST_OF_LINE.match(self._text, end)
+        rest = re.compile(_REST_OF_LINE).match(self._text, end)
         assert rest is not None
         if rest[1] is None:
             return start, rest.end()
@@ -307,11 +310,11 @@ class _KeepingPrinter(Printer):
         return text
 
     def _is_generic(self, start: int) -> bool:
-        return bool(_OP_NAME.match(self._text, start)[1])  # type: ignore[index]
+        return bool(re.compile(_OP_NAME).match(self._text, start)[1])  # type: ignore[index]
 
     def _is_custom_at(self, op: Op) -> bool:
         """Follow the op written here, unless that had no choice; then follow the ops around."""
-        written = _OP_NAME.match(self._text, op.start)
+        written = re.compile(_OP_NAME).match(self._text, op.start)
         assert written is not None
         if not written[1] or op.origin == WRITTEN or self.module.dialects.op(written[2]):
             return not written[1]
@@ -354,7 +357,7 @@ def _splits_a_value(old: tuple[Value, ...], new: tuple[Value, ...]) -> bool:
 
 def _separator(name: str, text: str, end: int) -> str:
     """What keeps a new name from taking in the text after it, as letters or as a result number."""
-    found = _NAME_GOES_ON.match(text, end)
+    found = re.compile(_NAME_GOES_ON).match(text, end)
     if found is None:
         return ""
     if found[1]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
 from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
@@ -29,16 +28,19 @@ _MARK = "\ud800"
 _NEWLINE = "\n\ud801"  # in a `_Line`, where the line break and indentation are not yet known
 
 _LONGEST_KEY = 1000
-_split_sizes = re.compile(r"tensor<((?:[0-9]++x)++)").split
+_SIZES = r"tensor<((?:[0-9]++x)++)"
 
 
-class _Line(NamedTuple):
+class _Line:
     """The text of all ops without regions or successors that have one signature and one list of
     operand types. It has a field of `str.format` for each operand. A custom one lacks the name.
     """
 
-    text: str
-    is_custom: bool
+    __slots__ = ("is_custom", "text")
+
+    def __init__(self, text: str, is_custom: bool) -> None:
+        self.text = text
+        self.is_custom = is_custom
 
 
 def print_module(
@@ -227,8 +229,11 @@ class Printer:
 
     def plain_op(self, op: Op, custom: bool) -> str:
         """An op without regions or successors. Most are like an earlier one but for their names."""
-        name_of = self.names.value
-        results = f"{self.names.results(op)} = " if op.results else ""
+        name_of, results = self.names.value, op.results
+        if len(results) == 1:
+            text = name_of(results[0]) + " = "
+        else:
+            text = f"{self.names.results(op)} = " if results else ""
         key: list[object] = [op.signature, custom]
         names = []
         for operand in op.operands:
@@ -239,12 +244,11 @@ class Printer:
         line = self._lines.get(tuple(key))
         if line is None:
             line = self._lines[tuple(key)] = self._line(op, custom)
-        text = line.text.format(*names)
         if line.is_custom:
-            if _NEWLINE in text:
-                text = text.replace(_NEWLINE, self.newline())
-            text = _short_name(op) + text
-        return results + text + self.location(op.location) if op.location else results + text
+            text += _short_name(op) + line.text.format(*names).replace(_NEWLINE, self.newline())
+        else:
+            text += line.text.format(*names)
+        return text + self.location(op.location) if op.location else text
 
     def _line(self, op: Op, custom: bool) -> _Line:
         form = self._parser.forms.find(op.name) if custom else None
@@ -337,7 +341,7 @@ def _but_for_sizes(custom: str, generic: str) -> object:
     """
     if len(custom) > _LONGEST_KEY:
         return None
-    written, meant = _split_sizes(custom), _split_sizes(generic)
+    written, meant = re.split(_SIZES, custom), re.split(_SIZES, generic)
     shapes = written[1::2]
     if not {*shapes}.issuperset(meant[1::2]):
         return None

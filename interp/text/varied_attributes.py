@@ -11,10 +11,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from interp.ir.attributes import Attribute, DictAttr, StringAttr
+from interp.ir.attributes import Attribute, DictAttr, IntegerAttr, StringAttr
 from interp.ir.core import Registry
-from interp.ir.types import IntegerType
-from interp.ir.variants import Variants, unique_integer, unique_string
+from interp.ir.types import I32, I64, INDEX, IndexType, IntegerType
+from interp.ir.variants import Variants
 from interp.support.diagnostics import Source
 from interp.text.forms import Form
 from interp.text.lines import LineReader, Template, Templates, is_unknown_generic
@@ -25,7 +25,18 @@ _MOST_KEYS = 8
 _MOST_MET = 2000
 _KEY = re.compile(r"[A-Za-z_][\w$.]*+", re.ASCII)
 _VALUE = r'((?:[\w .:#@+\-]++|<[^<>]*+>|\[[^\[\]]*+\]|"[^"]*+")++)(?=[,}])'
-_match_plain_string = re.compile(r'"[ !#-\[\]-~]*+"').fullmatch
+# Values that cannot be wrong, and so may be left unread.
+_match_simple = re.compile(
+    r'[0-9]{1,18}+(?: : (?:i64|index))?+|[0-9]{1,9}+ : i32|"[ !#-\[\]-~]*+"'
+).fullmatch
+_SIMPLE_TYPES: dict[str, IntegerType | IndexType] = {"i32": I32, "index": INDEX}
+
+
+def _read_simple(text: str) -> Attribute:
+    if text[0] == '"':
+        return StringAttr(text[1:-1])
+    digits, _, type_name = text.partition(" : ")
+    return IntegerAttr(int(digits), _SIMPLE_TYPES.get(type_name, I64))
 
 
 class _Gapped(NamedTuple):
@@ -53,24 +64,28 @@ class AttributeReader(LineReader):
         met = self._met
         if len(met) > _MOST_MET:
             met.clear()
-        if len(parts) == 3:  # one gap with a new value, as is usual
+        if len(parts) == 3:  # one gap with a new, simple value, as is usual
             before, text, after = parts
             gapped = self._gapped.get((self.default_dialect, tail and head, before, after))
-            if gapped is not None and text not in met and (value := self._value(text)):
+            if gapped is not None and text not in met and _match_simple(text):
                 met.add(text)
                 variants, (_, types, second_type, result_type, ending) = gapped
-                return variants.with_value(value), types, second_type, result_type, ending
+                return variants.unread((text,)), types, second_type, result_type, ending
         texts, gaps = parts[::2], parts[1::2]
         gapped = self._gapped.get((self.default_dialect, tail and head, *texts))
         gapped = gapped or self._gapped_with_other_name(head, texts)
-        values = [*filter(None, map(self._value, gaps))]
-        if gapped is None or len(values) < len(gaps):
+        if gapped is None:
             return None
-        if not met.issuperset(gaps):
-            met.update(gaps)
-            return (gapped.variants.with_values(values), *gapped.template[1:])
-        template = (gapped.variants.interned(values), *gapped.template[1:])
-        super()._keep(head, tail, template, templates)  # the whole line may well come again
+        is_new = not met.issuperset(gaps)
+        met.update(gaps)
+        if is_new and all(map(_match_simple, gaps)):
+            return (gapped.variants.unread(gaps), *gapped.template[1:])
+        values = [*filter(None, map(self._snippets.read_attribute, gaps))]
+        if len(values) < len(gaps) or any(value.deferred for value in values):
+            return None
+        template = (gapped.variants.with_values(values), *gapped.template[1:])
+        if not is_new:  # so the whole line may well come again
+            super()._keep(head, tail, template, templates)
         return template
 
     def _gapped_with_other_name(self, head: str, texts: list[str]) -> _Gapped | None:
@@ -78,22 +93,9 @@ class AttributeReader(LineReader):
         template = other and self._with_other_name(other.template, head)
         if other is None or template is None:
             return None
-        gapped = _Gapped(Variants(template[0], other.variants.keys), template)
+        gapped = _Gapped(Variants(template[0], other.variants.keys, _read_simple), template)
         self._gapped[self.default_dialect, head, *texts] = gapped
         return gapped
-
-    def _value(self, text: str) -> Attribute | None:
-        """None if the text is no attribute, or a deferred one."""
-        digits, _, type_name = text.partition(" : ")
-        type_ = self._types.get(type_name)
-        if type(type_) is IntegerType and digits.isdigit() and len(digits) < 19:
-            number = int(digits)
-            if 0 < number.bit_length() < type_.width:
-                return unique_integer(number, type_)
-        elif _match_plain_string(text):
-            return unique_string(text[1:-1])
-        value = self._snippets.read_attribute(text)
-        return None if value is None or value.deferred else value
 
     def _keep(self, head: str, tail: str, template: Template, templates: Templates) -> None:
         super()._keep(head, tail, template, templates)
@@ -139,6 +141,6 @@ class AttributeReader(LineReader):
             return None
         if isinstance(signature.properties, DictAttr) and {*keys} & {*signature.properties}:
             return None
-        variants = Variants(signature, keys)
-        is_same = variants.interned(markers) is probe.signature
+        variants = Variants(signature, keys, _read_simple)
+        is_same = variants.with_values(markers) is probe.signature
         return _Gapped(variants, template) if is_same else None

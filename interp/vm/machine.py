@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from interp.bytecode.program import Function, Instruction, Program, place_of
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
+from interp.ir.variants import UnreadSignature
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 from interp.vm.fused import UNKNOWN, Fused, Jump, done
@@ -29,6 +30,21 @@ _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and c
 
 _Prepared = tuple[Steps, list[None], tuple[int, int] | None]
 """A rewriter's steps, its registers after the arguments, and its `bypass_of`."""
+
+
+class _IgnoredKeys(dict[tuple[str, ...], bool]):
+    """Whether a matcher does the same whatever the values of these attributes."""
+
+    def __init__(self, matcher: Function) -> None:
+        self._matcher = matcher
+
+    def __missing__(self, keys: tuple[str, ...]) -> bool:
+        self[keys] = not any(
+            one.opcode == "apply_constraint"
+            or (one.opcode == "get_attribute" and one.as_name in keys)
+            for one in self._matcher.code
+        )
+        return self[keys]
 
 
 class Machine:
@@ -60,6 +76,7 @@ class Machine:
         # In these two, None is for ops that no rule can match.
         self._by_outline: dict[tuple[Outline, int], Matcher | None] = {}
         self._by_signature: dict[Signature, Jump | None] = {}  # for one count of operands
+        self._ignored = _IgnoredKeys(program.matcher)
         self._seen: dict[object, int] = {}
         self._rewriters: dict[object, _Prepared] = {}  # by rule, and by code
 
@@ -142,6 +159,13 @@ class Machine:
             return self._run_general
         signature, seen = op.signature, self._seen
         count = len(op.operands)
+        if type(signature) is UnreadSignature and self._ignored[signature.variants.keys]:
+            signature = signature.variants.model  # which many ops share
+            jump = self._by_signature.get(signature, UNKNOWN)
+            if jump is None:
+                return done
+            if jump[1] == count:
+                return jump[0]
         outline = signature.outline
         if (outline, count) not in self._by_outline:
             seen[outline] = times = seen.get(outline, 0) + 1

@@ -1,16 +1,13 @@
 """The fast paths for large files give what the full parser gives, errors too."""
 
-import copy
 import re
 
 import pytest
 
 import pdl
-from interp.ir.attributes import DictAttr, IntegerAttr, StringAttr
-from interp.ir.core import Signature
-from interp.ir.types import I64
-from interp.ir.variants import Variants, unique_integer, unique_string
+from interp.ir.variants import UnreadSignature
 from interp.support.diagnostics import PdlError, Source
+from interp.tables.literals import parse_attribute
 from interp.text import reader, varied_attributes
 from interp.text.parser import Parser
 from tests.support import MODELS
@@ -18,7 +15,7 @@ from tests.support import MODELS
 # Each sample is a text for the number N. Three teach the reader, and the fourth is edited.
 SAMPLES = {
     "attributes": """\
-%aN = "toy.make"() {id = N : i8} : () -> i32
+%aN = "toy.make"() {id = N : i32} : () -> i32
 %bN = "toy.op"(%aN) <{p}> {id = N : i8, name = "nN", z = [N]} : (i32) -> i32 loc(#l)
 %cN = arith.addi %aN, %bN {name = "mN"} : i32
 """,
@@ -31,7 +28,8 @@ SAMPLES = {
     "generic functions": """\
 "func.func"() <{function_type = (i1) -> i1, sym_name = "fN"}> ({
 ^bb0(%a: i1):
-  "func.return"(%a) : (i1) -> ()
+  %0 = "toy.and"(%a, %a) : (i1, i1) -> i1
+  "func.return"(%0) : (i1) -> ()
 }) : () -> ()
 """,
     "custom functions": """\
@@ -120,11 +118,12 @@ def test_small_edits_read_as_in_the_full_parser(sample):
 @pytest.mark.parametrize(
     ("sample", "old", "new", "message"),
     [
-        ("attributes", "id = 4", "id = 256", "10:26: error: 256 is out of range for i8"),
+        ("attributes", "4 : i8", "256 : i8", "11:33: error: 256 is out of range for i8"),
+        ("attributes", "4 : i32}", "4294967296 : i32}", "10:26: error: 4294967296 is out of range"),
         ("attributes", '"m4"', r'"\q"', "12:35: error: this string is not closed"),
         ("sizes", "<1x4xf32>", "<2x4xf32>", "12:1: error: 'stablehlo.reshape' cannot turn 4"),
         ("custom functions", "%a : i1\n}\n", "%b : i8\n}\n", "31:3: error: 'func.return' gives"),
-        ("generic functions", "}) : () -> ()", "}) : () -> i1", "13:1: error: 'func.func' takes"),
+        ("generic functions", "}) : () -> ()", "}) : () -> i1", "16:1: error: 'func.func' takes"),
     ],
 )
 def test_no_check_is_dropped(sample, old, new, message):
@@ -176,18 +175,26 @@ def test_rules_and_cleanups_see_attributes_that_are_not_interned():
     assert pdl.rewrite(text, rules, cse=True).text == expected
 
 
-def test_a_variant_is_equal_to_its_interned_twin():
-    def signature(number, name):
-        attributes = DictAttr({"id": number, "name": name})
-        return Signature("toy.a", None, DictAttr({"p": IntegerAttr(0)}), attributes, ())
+@pytest.mark.parametrize("value", ["N", "N : i64", "N : i32", "N : index", '"N"', "N : i8", "N.5"])
+def test_an_unread_attribute_is_read_on_demand(value):
+    lines = [f'"toy.a"() {{id = {value}}} : () -> ()\n'.replace("N", str(n)) for n in range(6)]
+    *_, op, _ = reader.read_module(Source("in", "".join([*lines, END]))).ops()
+    is_unread = isinstance(op.signature, UnreadSignature) and op.signature.twin is None
+    assert is_unread == (value not in ("N : i8", "N.5"))
+    assert op.attributes["id"] is parse_attribute(value.replace("N", "5"))
 
-    variants = Variants(signature(IntegerAttr(1), StringAttr("a")), ["id", "name"])
-    variant = variants.with_values([unique_integer(2, I64), unique_string("b")])
-    twin = signature(IntegerAttr(2), StringAttr("b"))
-    assert variant.key() is twin
-    assert [getattr(variant, slot) for slot in Signature.__slots__] == [
-        getattr(twin, slot) for slot in Signature.__slots__
-    ]
-    assert {twin.attributes: "found"}[variant.attributes] == "found"
-    assert variant.attributes != variants.model.attributes
-    assert copy.deepcopy(variant.attributes) is twin.attributes
+
+@pytest.mark.parametrize(
+    ("condition", "erased"),
+    [
+        ('{kind = attr<"1">}', range(1, 40, 2)),
+        ('{id = attr<"37">}', [37]),
+        ("", range(40)),
+    ],
+)
+def test_a_matcher_may_or_may_not_ask_for_an_unread_attribute(condition, erased, monkeypatch):
+    monkeypatch.setattr(varied_attributes, "_VARIED_ABOVE", 2)
+    lines = [f'"toy.a"() {{id = {n}, kind = {n % 2}}} : () -> ()\n' for n in range(40)]
+    rules = pdl.parse_rules(f"Pattern => erase op<toy.a> {condition};")
+    left = [line for n, line in enumerate(lines) if n not in erased]
+    assert pdl.rewrite("".join([*lines, END]), rules).text == "".join([*left, END])
