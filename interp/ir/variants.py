@@ -19,7 +19,7 @@ class Variants:
     `read` gives the value for a text. Neither that nor the model may be deferred.
     """
 
-    __slots__ = ("keys", "model", "read")
+    __slots__ = ("keys", "model", "read", "slots")
 
     def __init__(
         self, model: Signature, keys: Sequence[str], read: Callable[[str], Attribute]
@@ -27,6 +27,7 @@ class Variants:
         self.model = model
         self.keys = tuple(keys)
         self.read = read
+        self.slots = {model.outline.layout.slots[key] for key in keys}
 
     def unread(self, texts: Sequence[str]) -> Signature:
         """The model with the values of these texts for the keys."""
@@ -70,6 +71,11 @@ class UnreadSignature(Signature):
             variants = self.variants
             self.twin = variants.with_values([*map(variants.read, self.texts)])
         return self.twin
+
+    def value_at(self, slot: int) -> Attribute:
+        """`attributes.values[slot]`, which reads no text unless it is one of theirs."""
+        variants = self.variants
+        return (self if slot in variants.slots else variants.model).attributes.values[slot]
 
     @property
     def attributes(self) -> DictAttr:  # type: ignore[override]
