@@ -89,6 +89,8 @@ class Signature(Interned):
 class Registry(Protocol):
     """The dialects in force, as the IR and its readers see them. `tables.registry` makes one."""
 
+    has_definitions: bool  # of types or attributes
+
     def op(self, name: str) -> OpInfo | None:
         """None for an op that is in no table."""
 
@@ -106,6 +108,11 @@ class Registry(Protocol):
 
     def canonical_attribute(self, text: str) -> str:
         """MLIR's own spelling of `#dialect...`, without its type; else `text` itself."""
+
+    def defined_spelling(self, text: str, aliases: dict[str, Attribute | Type], depth: int) -> str:
+        """The same for a type or an attribute that a table defines, met at this depth of nesting.
+        If the text breaks the definition, the error is placed within `text`.
+        """
 
 
 class _ManyUses:

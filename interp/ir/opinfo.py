@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from interp.ir.table_json import GroupRecord, OpRecord
+    from interp.ir.table_json import DefinitionRecord, GroupRecord, OpRecord
 
 SINGLE, OPTIONAL, VARIADIC = "single", "optional", "variadic"
 OPERAND_SEGMENTS, RESULT_SEGMENTS = "operandSegmentSizes", "resultSegmentSizes"
@@ -62,6 +62,9 @@ class Definitions(Protocol):
 
     @property
     def enums(self) -> dict[str, EnumInfo]: ...
+
+    @property
+    def definitions(self) -> "dict[str, DefinitionRecord]": ...
 
     def test_of(self, entry: GroupInfo | AttributeInfo) -> Test | None: ...
 

@@ -68,6 +68,25 @@ class ConstraintRecord(TypedDict, total=False):
     test: Test
 
 
+class ParameterRecord(TypedDict, total=False):
+    name: Required[str]
+    kind: Required[str]
+    list: bool
+    optional: bool
+    default: int | float | str
+    type: str
+    enum: EnumRecord
+    quoted: bool
+    definition: str
+    test: Test
+
+
+class DefinitionRecord(TypedDict, total=False):
+    constraint: str
+    format: str
+    parameters: list[ParameterRecord]
+
+
 class TableData(TypedDict, total=False):
     """A table's JSON."""
 
@@ -78,3 +97,4 @@ class TableData(TypedDict, total=False):
     ops: Required[dict[str, OpRecord]]
     enums: dict[str, EnumRecord]
     constraints: dict[str, ConstraintRecord]
+    definitions: dict[str, DefinitionRecord]

@@ -19,6 +19,8 @@ from interp.support.diagnostics import (
     shorten,
     suggestion,
 )
+from interp.tables.literals import IN_FORCE, respelled
+from interp.tables.registry import Dialects
 from interp.tables.table import Table
 
 Bound = Callable[..., tuple[RegisterValue, ...] | None]
@@ -37,6 +39,7 @@ class Natives:
 
     def __init__(self, supplied: Iterable[Native] = (), tables: Sequence[Table] = ()) -> None:
         self._tables = tuple(tables)
+        self._dialects = Dialects(tables)
         self._supplied = {(native.name, native.is_rewrite): native for native in supplied}
         self._bound: dict[object, Bound] = {}
 
@@ -81,7 +84,9 @@ class Natives:
             if native is None:
                 raise NativeError(self._missing(name, is_rewrite))
             is_supplied = (name, is_rewrite) in self._supplied
-            self._bound[key] = _bind(native, arg_kinds, result_kinds, is_supplied)
+            bound = _bind(native, arg_kinds, result_kinds, is_supplied)
+            dialects = self._dialects
+            self._bound[key] = _under(dialects, bound) if dialects.has_definitions else bound
         return self._bound[key]
 
     def _missing(self, name: str, is_rewrite: bool) -> str:
@@ -93,6 +98,19 @@ class Natives:
             "writes a start)"
         )
         return f"the native {role} '{shorten(name)}' is not supplied{hint}"
+
+
+def _under(dialects: Dialects, bound: Bound) -> Bound:
+    """The native, with these tables in force while it runs."""
+
+    def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
+        token = IN_FORCE.set(dialects)
+        try:
+            return bound(*args)
+        finally:
+            IN_FORCE.reset(token)
+
+    return call
 
 
 def _built_in(name: str, is_rewrite: bool, tables: Sequence[Table]) -> Native | None:
@@ -199,11 +217,10 @@ def _guarded(native: Native, has_results: bool) -> Callable[..., object]:
 
 def _checked(value: object) -> object:
     if isinstance(value, list | tuple):
-        for item in value:
-            _checked(item)
-    else:
-        check_parts(value)
-    return value
+        items = [*map(_checked, value)]
+        return items if isinstance(value, list) else tuple(items)
+    check_parts(value)
+    return respelled(value)
 
 
 def _annotations(native: Native, count: int) -> tuple[list[object], object]:

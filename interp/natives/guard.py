@@ -15,6 +15,7 @@ from interp.ir.core import Op, Value
 from interp.ir.types import Type
 from interp.rewrite import rewriter
 from interp.support.diagnostics import shorten
+from interp.tables.literals import respelled
 
 _T = TypeVar("_T")
 _Entry = TypeVar("_Entry", bound=Attribute | None)
@@ -154,7 +155,7 @@ def _one(value: object, wanted: type[_T], what: str) -> _T:
     if not isinstance(value, wanted):
         raise TypeError(f"{what} must be of class {wanted.__name__}, not {shown(value)}")
     check_parts(value)
-    return value
+    return respelled(value)
 
 
 def _each(values: object, wanted: type[_T], what: str) -> tuple[_T, ...]:
@@ -171,7 +172,7 @@ def _attributes(
             raise ValueError("the name of an attribute cannot be empty")
         if value is not None or not may_remove:
             _one(value, Attribute, f"the attribute '{shorten(key)}'")
-    return dict(given.items())
+    return {key: respelled(value) for key, value in given.items()}
 
 
 def check_parts(value: object) -> None:

@@ -44,7 +44,7 @@ from interp.ir.types import (
     VectorType,
     fits,
 )
-from interp.support.diagnostics import Source, shorten, suggestion
+from interp.support.diagnostics import PdlError, Source, shorten, suggestion
 from interp.syntax.locations import read_location
 from interp.syntax.scanner import ALIAS, COMMENT, SPACE, STRING, Scanner
 
@@ -55,7 +55,7 @@ _DIMENSION = re.compile(rf"(?:([0-9]++|\?)|\[ *+([0-9]++) *+\]){SPACE}x")
 _TYPE_WORDS = ("index", "none", "complex", "tuple", "tensor", "memref", "vector")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _COMMON_BELOW = 1024  # a larger integer seldom comes again
-_MAX_WIDTH = (1 << 24) - 1
+MAX_WIDTH = (1 << 24) - 1
 
 # Phrases that are worth remembering by their text; see `Scanner.remembered`.
 PLAIN = r"(?:(?:tensor|vector|memref)<[\w?*]++>|(?:[su]?i|b?f)[0-9]++\b|index\b)"
@@ -103,6 +103,7 @@ class LiteralParser(Scanner):
         self.dialects = dialects
         self.aliases: dict[str, Attribute | Type] = {}
         self._types: dict[str, Type] = {}
+        self._spellings: dict[str, str] = {}
         self._function_types: dict[str, FunctionType] = {}
         self._dictionaries: dict[str, DictAttr] = {}
         self._entries: dict[str, tuple[str, Attribute]] = {}
@@ -162,8 +163,8 @@ class LiteralParser(Scanner):
         if word in FORMATS:
             return FloatType(word)
         if integer := _INTEGER_TYPE.fullmatch(word):
-            if int(integer[2]) > _MAX_WIDTH:
-                raise self.error(f"an integer type has at most {_MAX_WIDTH} bits", start)
+            if int(integer[2]) > MAX_WIDTH:
+                raise self.error(f"an integer type has at most {MAX_WIDTH} bits", start)
             return IntegerType(int(integer[2]), integer[1])
         if word in ("index", "none"):
             return INDEX if word == "index" else NONE
@@ -229,7 +230,25 @@ class LiteralParser(Scanner):
     def _dialect_type(self) -> Type:
         symbol = self._alias_or_dialect_symbol()
         assert not isinstance(symbol, Attribute)
-        return DialectType(symbol) if isinstance(symbol, str) else symbol
+        return self.dialect_type(symbol) if isinstance(symbol, str) else symbol
+
+    def dialect_type(self, text: str) -> DialectType:
+        """The type whose text was just taken."""
+        return DialectType(self._defined_spelling(text, self.last))
+
+    def _defined_spelling(self, text: str, end: int) -> str:
+        """The canonical text of a type or attribute that ends at `end`, if a table defines it."""
+        if not self.dialects.has_definitions:
+            return text
+        if text not in self._spellings:
+            try:
+                spelled = self.dialects.defined_spelling(text, self.aliases, self.depth)
+            except PdlError as problem:
+                message, place = problem.diagnostics[0][:2]
+                offset = Source("", text).offset(place.line, place.column) if place else 0
+                raise self.error(message, max(0, end - len(text) + offset)) from None
+            self._spellings[text] = spelled
+        return self._spellings[text]
 
     # Aliases, and the types and attributes of dialects
 
@@ -264,8 +283,11 @@ class LiteralParser(Scanner):
                     return self.text[start : token.end()].replace("\r\n", "\n")
         raise self.error("this bracket is never closed", start)
 
-    def dialect_attribute(self, text: str, type_: Type = NONE) -> DialectAttr:
-        """The attribute with this text. One of a known dialect gets its canonical spelling."""
+    def dialect_attribute(self, text: str, type_: Type = NONE, end: int = 0) -> DialectAttr:
+        """The attribute whose text was just taken, or ends at `end`. One of a known dialect gets
+        its canonical spelling.
+        """
+        text = self._defined_spelling(text, end or self.last)
         if self.dialects.names(re.split(r"[.<]", text, maxsplit=1)[0][1:]):
             if "//" in text:  # only a dialect's own parser takes this for a comment
                 text = re.sub(rf"({STRING})|{COMMENT}", r"\1", text)
@@ -289,7 +311,8 @@ class LiteralParser(Scanner):
             symbol = self._alias_or_dialect_symbol()
             assert not isinstance(symbol, Type)
             if isinstance(symbol, str):
-                return self.dialect_attribute(symbol, self._type_suffix(type_) or NONE)
+                end = self.last
+                return self.dialect_attribute(symbol, self._type_suffix(type_) or NONE, end)
             return symbol
         self.descend()
         if first == "[":

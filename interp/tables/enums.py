@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from interp.ir.attributes import Attribute, DialectAttr, IntegerAttr
 from interp.ir.opinfo import EnumInfo
 from interp.ir.types import NONE, IntegerType
+from interp.support.diagnostics import shorten
 
 # `#arith.overflow<nsw>` or `#arith<overflow<nsw>>`, and `#arith<overflow nsw>`.
 _DOTTED = re.compile(r"#([\w$]+)\.([\w$.]+)<([^<>]*)>")
@@ -26,6 +27,12 @@ def number_of(enum: EnumInfo, keywords: Iterable[str]) -> int | None:
             return None
         total |= number
     return total
+
+
+def refusal(enum: EnumInfo, keywords: Sequence[str]) -> str:
+    """The message for keywords that are no value of the enum."""
+    found = next((word for word in keywords if word not in enum.cases), keywords[0])
+    return f"expected one of {', '.join(enum.cases)}, found '{shorten(found)}'"
 
 
 def spell(enum: EnumInfo, number: int) -> str | None:

@@ -55,6 +55,12 @@ class Hooks:
         """All the fields of one of the dialect's attributes, also those that its text omits."""
         return None
 
+    def with_attribute_field(
+        self, attribute: Attribute, name: str, value: Attribute
+    ) -> Attribute | None:
+        """One of the dialect's attributes with another value for one of those fields."""
+        return None
+
     # Verification. Each returns what is wrong with an op that passes the checks of its table.
 
     def check_types(self, op: Op) -> str | None:

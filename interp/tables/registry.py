@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Signature
@@ -15,6 +16,9 @@ from interp.tables.hooks import hooks_of
 from interp.tables.packages import FOLDER, dialect_info, dialects_with, has_part
 from interp.tables.properties import normalise
 from interp.tables.table import Table
+
+if TYPE_CHECKING:
+    from interp.tables.definitions import Definition
 
 _MOST_NAMES = 4096  # remembered; a long-lived rule set may meet ever new ones
 
@@ -47,6 +51,14 @@ class Dialects:
     def __init__(self, tables: Iterable[Table] = ()) -> None:
         self.tables = tuple(tables)
         self._ops: dict[str, OpInfo | None] = {}
+        self._defined = {
+            name: record
+            for table in reversed(self.tables)
+            for name, record in table.definitions.items()
+            if "format" in record
+        }
+        self._definitions: dict[str, Definition] = {}
+        self.has_definitions = bool(self._defined)
 
     def op(self, name: str) -> OpInfo | None:
         ops = self._ops
@@ -74,6 +86,19 @@ class Dialects:
         from interp.tables.canonical_attributes import canonical_attribute
 
         return canonical_attribute(text, self)
+
+    def definition(self, name: str) -> Definition | None:
+        """Of a type or an attribute, such as `!fx.fixed`, if a table gives its format."""
+        if name in self._defined and name not in self._definitions:
+            from interp.tables.definitions import Definition
+
+            self._definitions[name] = Definition(name, self._defined[name])
+        return self._definitions.get(name)
+
+    def defined_spelling(self, text: str, aliases: dict[str, Attribute | Type], depth: int) -> str:
+        from interp.tables.definitions import defined_spelling
+
+        return defined_spelling(text, self, aliases, depth)
 
     def signature(
         self,

@@ -8,10 +8,11 @@ from collections.abc import Callable, Collection
 from typing import cast
 
 from interp.ir.opinfo import OPTIONAL, SINGLE, VARIADIC
-from interp.ir.table_json import OpRecord, TableData
+from interp.ir.table_json import DefinitionRecord, OpRecord, ParameterRecord, TableData
 from interp.support.diagnostics import PdlError, Source, error, shorten, suggestion
 from interp.tables import table
 from interp.tables.constraints import KINDS, MEASURES, PARTS
+from interp.tables.definition_format import parse_format
 from interp.tables.literals import parse_attribute, parse_type
 
 _MAX_TEST_DEPTH = 50
@@ -48,11 +49,14 @@ def check_table(data: object, source: Source) -> TableData:
         raise error("this is not an op table; `pdl dialect` makes one", source.place(0))
     try:
         version = data.get("version")
-        if type(version) is int and version > table.VERSION:
+        if type(version) is int and version > table.NEWEST_VERSION:
             raise _SchemaError(("version",), f"version {version} needs a newer pdl")
         _TABLE(data, ())
         for name, op in data["ops"].items():
             _check_references(op, data.get("enums", {}), ("ops", name))
+        for name, definition in data.get("definitions", {}).items():
+            _require(version != 1, ("definitions",), "these need version 2")
+            _check_definition(name, definition, ("definitions", name))
     except _SchemaError as problem:
         offset = 0
         for key in problem.path:  # each key is looked for after the one that holds it
@@ -185,6 +189,29 @@ def _check_references(op: OpRecord, enums: Collection[str], path: Path) -> None:
         _require(kind != "dense_array" or has_element, here, "expected an array's element type")
 
 
+def _check_definition(name: str, definition: DefinitionRecord, path: Path) -> None:
+    _DEFINED_NAME(name, path)
+    parameters = definition.get("parameters", [])
+    for index, parameter in enumerate(parameters):
+        _check_parameter(parameter, (*path, "parameters", index))
+    try:
+        parse_format(definition.get("format", ""), [entry["name"] for entry in parameters])
+    except ValueError as problem:
+        raise _SchemaError((*path, "format"), str(problem)) from None
+
+
+def _check_parameter(parameter: ParameterRecord, path: Path) -> None:
+    kind, default = parameter["kind"], parameter.get("default")
+    if types := {"integer": "[su]i(8|16|32|64)", "float": "f(32|64)"}.get(kind):
+        _matching(types, f"the type of the {kind}")(parameter.get("type"), (*path, "type"))
+    cases = parameter.get("enum", {"cases": {}})["cases"]
+    _require(bool(cases) == (kind == "enum"), path, "an enum, and nothing else, has cases")
+    classes = {"integer": int, "bool": bool, "float": float, "string": str, "enum": str}
+    fits = type(default) is classes.get(kind) and (not cases or default in cases)
+    _require(default is None or fits, (*path, "default"), f"expected a default of the kind {kind}")
+
+
+_DEFINED_NAME = _matching(r"[!#][\w$]+\.\S+", "a name such as !toy.pair")
 _MNEMONIC = _matching(r"[\w$]+\.[\w$.]+", "a name such as arith.overflow")
 _CONSTRAINED = {
     "name": _matching(r"\w*", "a name"),
@@ -228,14 +255,29 @@ _ENUM = _record(
     separator=_matching(r" *[,|] *", "a comma or a bar"),
     groups_first=_FLAG,
 )
+_PARAMETER = _record(
+    "name",
+    "kind",
+    name=_matching(r"\w+", "a name"),
+    kind=_one_of(table.PARAMETER_KINDS),
+    list=_FLAG,
+    optional=_FLAG,
+    default=lambda value, path: None,  # checked with its kind
+    type=_TEXT,
+    enum=_ENUM,
+    quoted=_FLAG,
+    definition=_DEFINED_NAME,
+    test=_test,
+)
 _TABLE = _record(
     "version",
     "ops",
     format=_TEXT,
-    version=_one_of((table.VERSION,)),
+    version=_one_of((table.VERSION, table.NEWEST_VERSION)),
     source=_TEXT,
     licence=_TEXT,
     ops=_map_of(_OP),
     enums=_map_of(_ENUM),
+    definitions=_map_of(_record(constraint=_TEXT, format=_TEXT, parameters=_list_of(_PARAMETER))),
     constraints=_map_of(_record("on", on=_one_of(("attribute", "type", "op")), test=_test)),
 )

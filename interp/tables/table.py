@@ -40,6 +40,23 @@ A table is JSON. Version 1, which will always be read, is this; `?` marks what m
     }
     CONSTRAINT = {"on": "attribute" | "type" | "op", "test"?: TEST}
 
+Version 2 adds the dialect's types and attributes. A table without any is still saved as version 1.
+
+    "definitions"?: {"!dialect.type" | "#dialect.attribute": DEFINITION}
+
+    DEFINITION = {
+      "constraint"?: name,     of a group of this name, the custom form leaves out the type's name
+      "format"?: text,         its assemblyFormat; without one, it is only text
+      "parameters"?: [PARAMETER]
+    }
+    PARAMETER = {
+      "name": name, "kind": one of PARAMETER_KINDS, "list"?: true,
+      "optional"?: true, "default"?: a JSON value of that kind,
+      "type"?: "ui32" | "si64" | "f64"...,      of an integer or a float
+      "enum"?: ENUM, "quoted"?: true,           several flags are written as one string
+      "definition"?: name, "test"?: TEST        what a type or an attribute must be
+    }
+
 TEST is a small predicate language, given in `constraints.py`. A test is exact, or it is absent.
 """
 
@@ -61,9 +78,12 @@ from interp.ir.opinfo import (
 from interp.support.diagnostics import Source
 
 if TYPE_CHECKING:
-    from interp.ir.table_json import ConstraintRecord, TableData
+    from interp.ir.table_json import ConstraintRecord, DefinitionRecord, TableData
 
 FORMAT, VERSION = "pdl-op-table", 1
+NEWEST_VERSION = 2
+
+PARAMETER_KINDS = ("integer", "bool", "float", "string", "enum", "type", "attribute")
 
 ATTRIBUTE_KINDS = (
     "any",  # written in full
@@ -134,6 +154,15 @@ class Table:
     @property
     def constraints(self) -> dict[str, ConstraintRecord]:
         return self.data.get("constraints", {})
+
+    @property
+    def definitions(self) -> dict[str, DefinitionRecord]:
+        return self.data.get("definitions", {})
+
+    @property
+    def decides_spelling(self) -> bool:
+        """Whether some type or attribute has a canonical text only with this table."""
+        return bool(self.enums or self.definitions)
 
     def test_of(self, entry: GroupInfo | AttributeInfo) -> Test | None:
         """The exact test of a group's types or of an attribute, if the table has one."""

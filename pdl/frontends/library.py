@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-_INCLUDES = ("std", "match", "build")
+_INCLUDES = ("std", "match", "build", "fields")
 
 
 def folder() -> str:

@@ -74,7 +74,7 @@ def read_rules(
     """
     read = _read_all(inputs, include_dirs, tables)
     brought = [table for one in read for table in one.tables if table not in tables]
-    if any(table.enums for table in brought):
+    if any(table.decides_spelling for table in brought):
         from pdl.loading.respell import is_spelled_otherwise
 
         dialects = Dialects([*tables, *brought])
@@ -111,7 +111,7 @@ def _read(
 ) -> "RuleFile | Program":
     if isinstance(source, Source):
         return read_source(source, include_dirs, tables)
-    if not any(table.enums for table in tables):
+    if not any(table.decides_spelling for table in tables):
         return source
     from pdl.loading.respell import respelled
 

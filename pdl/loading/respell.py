@@ -12,7 +12,7 @@ from interp.bytecode import pdlc
 from interp.bytecode.program import Program
 from interp.ir.attributes import Attribute
 from interp.ir.types import Type
-from interp.support.diagnostics import error, shorten
+from interp.support.diagnostics import PdlError, error, shorten
 from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
@@ -32,7 +32,10 @@ def is_spelled_otherwise(read: RuleFile | Program, dialects: Dialects) -> bool:
     else:
         nodes = [node for rule in read.rules for node in (*rule.match, *rule.rewrite)]
         constants = [getattr(node, "constant", None) for node in nodes]
-    return any(old != new for old, new in _spellings(constants, dialects))
+    try:
+        return any(old != new for old, new in _spellings(constants, dialects))
+    except PdlError:
+        return True  # reading it again places the error
 
 
 def respelled(program: Program, tables: Sequence[Table]) -> Program:
@@ -60,6 +63,6 @@ def _spellings(
     for constant in constants:
         if isinstance(constant, tuple):
             yield from _spellings(constant, dialects)
-        elif isinstance(constant, Literal) and "#" in constant.text:
+        elif isinstance(constant, Literal) and ("#" in constant.text or "!" in constant.text):
             parse = parse_type if isinstance(constant, Type) else parse_attribute
             yield constant, parse(constant.text, dialects)

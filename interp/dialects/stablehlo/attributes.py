@@ -177,6 +177,25 @@ def fields_as_attributes(attribute: Attribute) -> dict[str, Attribute] | None:
     return found and {name: _as_attribute(value) for name, value in found[1].items()}
 
 
+def with_field(attribute: Attribute, name: str, value: Attribute) -> Attribute | None:
+    """None unless the value is of the kind that `fields_as_attributes` gives for that field."""
+    found = _read_struct(attribute.spelling) if isinstance(attribute, DialectAttr) else None
+    if found is None or name not in found[1]:
+        return None
+    mnemonic, fields = found
+    if type(value) is not type(_as_attribute(fields[name])):
+        return None
+    field: Field
+    if isinstance(value, DenseArrayAttr) and value.element is I64:
+        field = list(value.values)
+    elif isinstance(value, IntegerAttr | FloatAttr | StringAttr | TypeAttr):
+        field = value.value
+    else:
+        return None
+    made = make(mnemonic, **{**fields, name: field})
+    return made if fields_of(made, mnemonic) == {**fields, name: field} else None
+
+
 def _as_attribute(value: Field) -> Attribute:
     if isinstance(value, list):
         return DenseArrayAttr(value)

@@ -52,6 +52,13 @@ class HloHooks(Hooks):
 
         return fields_as_attributes(attribute)
 
+    def with_attribute_field(
+        self, attribute: Attribute, name: str, value: Attribute
+    ) -> Attribute | None:
+        from interp.dialects.stablehlo.attributes import with_field
+
+        return with_field(attribute, name, value)
+
     def infer_result_types(
         self, info: OpInfo, operands: Types, attributes: DictAttr
     ) -> Types | None:

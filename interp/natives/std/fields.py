@@ -16,10 +16,12 @@ from interp.ir.attributes import (
 )
 from interp.ir.types import I64
 from interp.natives.declare import constraint
+from interp.natives.std.parameters import defined_fields
 from interp.support.diagnostics import PdlError, Source
 from interp.support.limits import headroom
 from interp.syntax.literals import LiteralParser
 from interp.tables.hooks import hooks_of
+from interp.tables.literals import IN_FORCE
 from interp.tables.registry import Dialects
 
 
@@ -27,7 +29,10 @@ from interp.tables.registry import Dialects
 def field(attribute: Attribute, name: StringAttr) -> Attribute | None:
     if isinstance(attribute, DictAttr):
         return attribute.get(name.value)
-    return _fields(attribute).get(name.value) if isinstance(attribute, DialectAttr) else None
+    if not isinstance(attribute, DialectAttr):
+        return None
+    defined = defined_fields(attribute) if IN_FORCE.get() else None
+    return (_fields(attribute) if defined is None else defined).get(name.value)
 
 
 @lru_cache(maxsize=1024)

@@ -43,22 +43,22 @@ _ATTACHED = re.compile(r"Tiling|PartialReduction|ValueBounds|RuntimeVerif|Subset
 
 
 def table_data(dump: Record, source: str, licence: str = "") -> TableData:
-    return cast(TableData, _Records(dump).table(source, licence))
+    return cast(TableData, Records(dump).table(source, licence))
 
 
-def _non_empty(**fields: object) -> Record:
+def non_empty(**fields: object) -> Record:
     return {key: value for key, value in fields.items() if value}
 
 
-def _is(record: Record, *classes: str) -> bool:
+def is_a(record: Record, *classes: str) -> bool:
     return any(name in record["!superclasses"] for name in classes)
 
 
-def _compact_cpp(cpp: str | None) -> str:
+def compact_cpp(cpp: str | None) -> str:
     return re.sub(r"\s+", "", without_namespaces(cpp or ""))
 
 
-class _Records:
+class Records:
     def __init__(self, dump: Record) -> None:
         self.dump = dump
         self.enums: dict[str, Record] = {}
@@ -68,11 +68,11 @@ class _Records:
         self.classes: dict[str, Test] = {}
         for record in self.all("AttrOrTypeDef"):
             if mnemonic := self.mnemonic(record):
-                sigil = "#" if _is(record, "AttrDef") else "!"
-                self.classes[_compact_cpp(record["cppType"])] = ["dialect", sigil + mnemonic]
+                sigil = "#" if is_a(record, "AttrDef") else "!"
+                self.classes[compact_cpp(record["cppType"])] = ["dialect", sigil + mnemonic]
         for record in self.all("EnumAttrInfo"):
             if record["genSpecializedAttr"] and (test := self.test(record["baseAttrClass"])):
-                self.classes[_compact_cpp(record["storageType"])] = test
+                self.classes[compact_cpp(record["storageType"])] = test
 
     def get(self, reference: Record) -> Record:
         found: Record = self.dump[reference["def"]] if "def" in reference else reference
@@ -83,25 +83,25 @@ class _Records:
 
     def named(self, class_: str) -> list[Record]:
         records = self.all(class_)
-        return [r for r in records if not (r["!anonymous"] or _is(r, "DeclareInterfaceMethods"))]
+        return [r for r in records if not (r["!anonymous"] or is_a(r, "DeclareInterfaceMethods"))]
 
     def table(self, source: str, licence: str) -> Record:
         ops = {self.op_name(record): self.op(record) for record in self.all("Op")}
         for record in self.all("EnumAttr"):
             self.enum(record)
         constraints = {
-            record["!name"]: _non_empty(on=on, test=self.test(record))
+            record["!name"]: non_empty(on=on, test=self.test(record))
             for on, class_ in (("attribute", "Attr"), ("type", "Type"))
             for record in self.named(class_)
         }
         for name in self.interfaces.values():
-            constraints[name] = _non_empty(
+            constraints[name] = non_empty(
                 on="op", test=not _ATTACHED.search(name) and ["trait", name]
             )
         return {
-            **_non_empty(format=FORMAT, version=VERSION, source=source, licence=licence),
+            **non_empty(format=FORMAT, version=VERSION, source=source, licence=licence),
             "ops": dict(sorted(ops.items())),
-            **_non_empty(enums=dict(sorted(self.enums.items())), constraints=constraints),
+            **non_empty(enums=dict(sorted(self.enums.items())), constraints=constraints),
         }
 
     # Ops
@@ -121,12 +121,12 @@ class _Records:
     def op(self, record: Record) -> Record:
         arguments, results = self.entries(record["arguments"]), self.entries(record["results"])
         traits = list(self.traits(record["traits"]))
-        op = _non_empty(
-            operands=[self.group(*a) for a in arguments if _is(a[1], "TypeConstraint")],
+        op = non_empty(
+            operands=[self.group(*a) for a in arguments if is_a(a[1], "TypeConstraint")],
             results=[self.group(*result) for result in results],
             regions=self.places(record["regions"], "VariadicRegion"),
             successors=self.places(record["successors"], "VariadicSuccessor"),
-            attributes=[self.attribute(*a) for a in arguments if not _is(a[1], "TypeConstraint")],
+            attributes=[self.attribute(*a) for a in arguments if not is_a(a[1], "TypeConstraint")],
             relations=list(filter(None, map(self.relation, traits))),
         )
         names = set(filter(None, map(self.trait_name, traits)))
@@ -139,7 +139,7 @@ class _Records:
             names.add("MemoryEffectsOpInterface")
         declarations = record.get("extraClassDeclaration") or ""
         default = re.search(r'getDefaultDialect\(\)\s*\{\s*return\s*"(\w+)"', declarations)
-        return op | _non_empty(
+        return op | non_empty(
             traits=sorted(names),
             format=re.sub(r"\s+", " ", record.get("assemblyFormat") or "").strip(),
             terminator=next(iter(self.ops_in(traits, "SingleBlockImplicitTerminator", record)), ""),
@@ -151,27 +151,27 @@ class _Records:
     def entries(self, dag: Record) -> list[tuple[str, Record]]:
         """The name and constraint of each argument or result."""
         pairs = [(name or "", self.get(reference)) for reference, name in dag["args"]]
-        return [(n, self.get(r["constraint"]) if _is(r, "OpVariable") else r) for n, r in pairs]
+        return [(n, self.get(r["constraint"]) if is_a(r, "OpVariable") else r) for n, r in pairs]
 
     def places(self, dag: Record, variadic: str) -> list[Record]:
         entries = self.entries(dag)
         return [
-            {"name": name, **_non_empty(arity=_is(r, variadic) and VARIADIC)} for name, r in entries
+            {"name": name, **non_empty(arity=is_a(r, variadic) and VARIADIC)} for name, r in entries
         ]
 
     def traits(self, references: list[Record]) -> Iterator[Record]:
         for record in map(self.get, references):
             for key in ("traits", "dependentTraits", "baseInterfaces"):
                 yield from self.traits(record.get(key) or [])
-            if not _is(record, "TraitList"):
+            if not is_a(record, "TraitList"):
                 yield record
 
     def trait_name(self, record: Record) -> str | None:
-        if _is(record, "OpInterface"):
+        if is_a(record, "OpInterface"):
             return str(self.interfaces.get(record["cppInterfaceName"], record["cppInterfaceName"]))
         if not record["!anonymous"]:
             return str(record["!name"])
-        if _is(record, "NativeTrait") and not _is(record, "SideEffectsTraitBase"):
+        if is_a(record, "NativeTrait") and not is_a(record, "SideEffectsTraitBase"):
             return re.split(r"[<:]", record["trait"])[0]
         return None
 
@@ -185,14 +185,14 @@ class _Records:
 
     def relation(self, trait: Record) -> list[str] | None:
         for class_, same in _RELATIONS.items():
-            if _is(trait, class_):
+            if is_a(trait, class_):
                 return [same, *trait["values"]]
-        if _is(trait, "ShapedTypeMatchesElementCountAndTypes"):
+        if is_a(trait, "ShapedTypeMatchesElementCountAndTypes"):
             return ["to_elements", trait["shaped"], trait["elements"]]
-        if not _is(trait, "TypesMatchWith"):
+        if not is_a(trait, "TypesMatchWith"):
             return None
         cpp = re.sub(
-            r"cast<(?!ComplexType)\w+>\(\$_self\)", "$_self", _compact_cpp(trait["transformer"])
+            r"cast<(?!ComplexType)\w+>\(\$_self\)", "$_self", compact_cpp(trait["transformer"])
         )
         # With a comparator of its own, the types need not be equal.
         compares_equal = re.search(r"std::equal_to|llvm::equal", self.cpp(trait["predicate"]))
@@ -203,7 +203,7 @@ class _Records:
         """None if they are not declared, or are computed in C++."""
         if any(self.trait_name(trait) == "MemoryEffectsOpInterface" for trait in traits):
             return None
-        declared = [trait for trait in traits if _is(trait, "MemoryEffects")]
+        declared = [trait for trait in traits if is_a(trait, "MemoryEffects")]
         holders = [(trait["effects"], False) for trait in declared]
         for key in ("arguments", "results"):
             for reference, _ in record[key]["args"]:
@@ -211,7 +211,7 @@ class _Records:
         effects = set()
         for references, on_result in holders:
             for effect in map(self.get, references):
-                if _is(effect, "MemoryEffect"):
+                if is_a(effect, "MemoryEffect"):
                     name = _EFFECTS.get(effect["effect"].rpartition("::")[2], "write")
                     # Only what an op allocates for its own result dies with it.
                     effects.add("write" if name == "allocate" and not on_result else name)
@@ -222,7 +222,7 @@ class _Records:
     def cpp(self, reference: Record) -> str:
         """A predicate's whole text."""
         record = self.get(reference)
-        if _is(record, "CPred"):
+        if is_a(record, "CPred"):
             return str(record["predExpr"])
         kind, parts = record["kind"]["def"], [self.cpp(child) for child in record["children"]]
         if kind == "PredCombinerSubstLeaves":
@@ -236,7 +236,7 @@ class _Records:
 
     def test(self, reference: Record) -> Test | None:
         record = self.get(reference)
-        if _is(record, "BitEnumAttrBase"):
+        if is_a(record, "BitEnumAttrBase"):
             return None
         predicate = record.get("predicate")
         test = translate(self.cpp(predicate), self.classes) if predicate else None
@@ -249,11 +249,11 @@ class _Records:
             base = self.get(inner)
         name, test = None if base["!anonymous"] else base["!name"], self.test(record)
         # A confined constraint with no test keeps its base's, which refuses less and so is safe.
-        return _non_empty(constraint=name, test=(not name or test != self.test(base)) and test)
+        return non_empty(constraint=name, test=(not name or test != self.test(base)) and test)
 
     def built_type(self, record: Record) -> str | None:
         """The one type that meets a constraint, if ODS can build it."""
-        if record.get("baseType") and _is(record, "Variadic", "Optional"):
+        if record.get("baseType") and is_a(record, "Variadic", "Optional"):
             record = self.get(record["baseType"])
         test = self.test(record) if record.get("builderCall") else None
         if isinstance(test, list) and test[0] in ("is", "dialect"):
@@ -261,12 +261,12 @@ class _Records:
         return None
 
     def group(self, name: str, record: Record) -> Record:
-        arity = VARIADIC if _is(record, "Variadic") else _is(record, "Optional") and OPTIONAL
+        arity = VARIADIC if is_a(record, "Variadic") else is_a(record, "Optional") and OPTIONAL
         return {
             "name": name,
-            **_non_empty(arity=arity),
+            **non_empty(arity=arity),
             **self.constraint(record),
-            **_non_empty(type=self.built_type(record), segments=record.get("segmentAttrName")),
+            **non_empty(type=self.built_type(record), segments=record.get("segmentAttrName")),
         }
 
     # Attributes
@@ -278,34 +278,37 @@ class _Records:
 
     def enum(self, record: Record) -> str | None:
         """Enter the enum of an attribute in the table, if it has a syntax that we know."""
-        if _is(record, "EnumAttr"):
-            info, syntax = self.get(record["enum"]), _compact_cpp(record["assemblyFormat"])
+        if is_a(record, "EnumAttr"):
+            info, syntax = self.get(record["enum"]), compact_cpp(record["assemblyFormat"])
             if syntax not in ("$value", "`<`$value`>`") or not record["mnemonic"]:
                 return None
-            held = _non_empty(mnemonic=self.mnemonic(record), brackets=syntax != "$value")
+            held = non_empty(mnemonic=self.mnemonic(record), brackets=syntax != "$value")
         else:
             # Before LLVM 21, only the type of its values says how wide an enum is.
             value_type = self.get(record["valueType"])
             info, held = record, {"type": f"i{value_type['bitwidth']}"}
         name = info["className"] + "Attr" * (info is not record)
         name = name if record["!anonymous"] else record["!name"]
-        self.enums[name] = {
+        cases = self.enum_cases(info)
+        self.enums[name] = {"cases": cases["cases"], **held, **cases}
+        return str(name)
+
+    def enum_cases(self, info: Record) -> Record:
+        return {
             "cases": {case["str"]: case["value"] for case in map(self.get, info["enumerants"])},
-            **held,
-            **_non_empty(
+            **non_empty(
                 separator=info.get("separator"),
                 groups_first=bool(info.get("printBitEnumPrimaryGroups")),
             ),
         }
-        return str(name)
 
     def attribute(self, name: str, record: Record) -> Record:
-        if not _is(record, "Attr"):
+        if not is_a(record, "Attr"):
             return {"name": name, "optional": True, "kind": "property"}
         base = record
         while base.get("baseAttr"):
             base = self.get(base["baseAttr"])
-        entry = {"name": name, **_non_empty(optional=bool(record["isOptional"]))}
+        entry = {"name": name, **non_empty(optional=bool(record["isOptional"]))}
         entry |= self.constraint(record) | self.attribute_kind(base)
         if record.get("defaultValue") and not record["isOptional"]:
             default = self.default(record, base, entry)
@@ -313,11 +316,11 @@ class _Records:
         return entry
 
     def attribute_kind(self, base: Record) -> Record:
-        storage = _compact_cpp(base.get("storageType"))
-        if _is(base, "EnumAttr", "EnumAttrInfo") and (enum := self.enum(base)):
+        storage = compact_cpp(base.get("storageType"))
+        if is_a(base, "EnumAttr", "EnumAttrInfo") and (enum := self.enum(base)):
             return {"kind": "enum", "enum": enum}
         if base.get("mnemonic") or "::" in storage:
-            return _non_empty(kind="dialect", mnemonic=self.mnemonic(base))
+            return non_empty(kind="dialect", mnemonic=self.mnemonic(base))
         if base["!name"] == "SymbolNameAttr":
             return {"kind": "symbol_name"}
         if storage in ("UnitAttr", "TypeAttr"):
@@ -326,7 +329,7 @@ class _Records:
             return {"kind": "dense_array", "type": found[1].lower().replace("bool", "i1")}
         if storage in ("IntegerAttr", "BoolAttr", "FloatAttr", "StringAttr"):
             value_type = base.get("valueType")
-            return _non_empty(
+            return non_empty(
                 kind="typed", type=value_type and self.built_type(self.get(value_type))
             )
         return {}
@@ -345,11 +348,11 @@ class _Records:
         if found := re.fullmatch(r"([\w:]+)::get\(\$_builder.getContext\(\)\)", _builder(record)):
             test = self.classes.get(found[1])
             return test[1] if test and test[0] == "dialect" else None
-        return _literal(cpp, kind, type_, _compact_cpp(base.get("storageType")))
+        return _literal(cpp, kind, type_, compact_cpp(base.get("storageType")))
 
 
 def _builder(record: Record) -> str:
-    return _compact_cpp(record.get("constBuilderCall"))
+    return compact_cpp(record.get("constBuilderCall"))
 
 
 def _literal(cpp: str, kind: str | None, type_: str, storage: str) -> str | None:

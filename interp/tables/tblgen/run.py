@@ -14,6 +14,7 @@ from typing import NamedTuple
 from interp.support import processes
 from interp.support.diagnostics import PdlError, Place, Source, Span, error, note, shorten
 from interp.tables.table import Table
+from interp.tables.tblgen.definitions import with_definitions
 from interp.tables.tblgen.records import Record, table_data
 
 OLDEST_VERSION = 19
@@ -74,7 +75,7 @@ def run_tblgen(
     folders = [*include_dirs, os.path.dirname(path) or ".", *filter(None, [installed])]
     dump, included = dump_records(tool, path, folders, place)
     try:
-        data = table_data(dump, os.path.basename(path))
+        data = with_definitions(table_data(dump, os.path.basename(path)), dump)
     except (KeyError, TypeError, AttributeError, IndexError, RecursionError) as problem:
         raise error(f"{path} has records that are not MLIR's ODS ({problem!r})", place) from None
     patterns = len(dump["!instanceof"].get("Pattern", ()))

@@ -14,10 +14,11 @@ from interp.ir.attributes import (
 )
 from interp.ir.opinfo import AttributeInfo, EnumInfo, OpInfo
 from interp.ir.strings import bare_or_quoted, quote
-from interp.ir.types import I1, NONE, FloatType, IntegerType
-from interp.support.diagnostics import PdlError, shorten
+from interp.ir.types import I1, NONE, DialectType, FloatType, IntegerType
+from interp.support.diagnostics import PdlError
 from interp.tables import enums
 from interp.tables.properties import table_type
+from interp.tables.registry import Dialects
 from interp.text.forms import UnprintableError
 from interp.text.parser import OpState, Parser, UnknownSyntaxError
 from interp.text.printer import Printer
@@ -78,6 +79,8 @@ def read_attribute(parser: Parser, info: OpInfo, entry: AttributeInfo) -> Attrib
         assert isinstance(element, IntegerType | FloatType)
         return read_dense_array(parser, element)
     if entry.kind == "dialect":
+        if isinstance(defined := read_short_form(parser, f"#{entry.mnemonic}"), DialectAttr):
+            return parser.dialect_attribute(defined.spelling)
         if not (entry.mnemonic and parser.at("<")):
             raise unknown_syntax(parser, f"the attribute '{entry.name}' of '{info.name}'")
         return parser.dialect_attribute(f"#{entry.mnemonic}{parser.balanced()}")
@@ -101,9 +104,28 @@ def write_attribute(
         if not (in_full and enum.mnemonic):
             return write_enum(enum, value)
     is_bare = isinstance(value, DialectAttr) and value.type is NONE
-    if is_bare and not in_full and value.text.startswith(f"#{entry.mnemonic}<"):
-        return value.text.removeprefix(f"#{entry.mnemonic}")
+    if is_bare and not in_full and (short := short_form(info, f"#{entry.mnemonic}", value.text)):
+        return short
     return printer.attribute(value)
+
+
+def read_short_form(parser: Parser, name: str) -> DialectType | DialectAttr | None:
+    """A type or an attribute without its name; None if no table gives it such a form."""
+    dialects = parser.dialects
+    if isinstance(dialects, Dialects) and (known := dialects.definition(name)) and known.pieces:
+        return known.build(known.read(parser, dialects))
+    return None
+
+
+def short_form(info: OpInfo, name: str, text: str) -> str | None:
+    """The text without `name`, if that can be read back."""
+    if text.startswith(f"{name}<"):
+        return text.removeprefix(name)
+    opening = name.replace(".", "<", 1)
+    is_defined = "format" in info.table.definitions.get(name, ())
+    if is_defined and re.match(rf"{re.escape(opening)}[^\w$.]", text):
+        return text[len(opening) : -1].strip()
+    return None
 
 
 def read_enum(parser: Parser, enum: EnumInfo) -> Attribute:
@@ -125,8 +147,7 @@ def read_enum_words(parser: Parser, enum: EnumInfo) -> Attribute:
     number = enums.number_of(enum, words)
     attribute = None if number is None else enums.to_attribute(enum, number)
     if attribute is None:
-        found = shorten(next((word for word in words if word not in enum.cases), words[0]))
-        raise parser.error(f"expected one of {', '.join(enum.cases)}, found '{found}'", start)
+        raise parser.error(enums.refusal(enum, words), start)
     return attribute
 
 

@@ -33,7 +33,13 @@ from interp.text.forms.assembly import (
     Variable,
     leaves,
 )
-from interp.text.forms.attribute_syntax import at_attribute, put, read_attribute, unknown_syntax
+from interp.text.forms.attribute_syntax import (
+    at_attribute,
+    put,
+    read_attribute,
+    read_short_form,
+    unknown_syntax,
+)
 from interp.text.forms.declarative_plan import Plan, opener
 from interp.text.parser import OpState, Parser, Use
 
@@ -131,6 +137,8 @@ class _Reading:
         parser, test = self.parser, self.info.table.test_of(self.plan.groups[variable.name])
         if parser.at("!") or not (isinstance(test, list) and test[0] == "dialect"):
             return parser.type()
+        if isinstance(defined := read_short_form(parser, test[1]), DialectType):
+            return defined
         if not parser.at("<"):
             raise unknown_syntax(parser, f"the type '{test[1]}'")
         return DialectType(test[1] + parser.balanced())

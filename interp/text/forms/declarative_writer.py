@@ -8,7 +8,8 @@ from typing import Any, assert_never
 from interp.ir.attributes import DenseArrayAttr
 from interp.ir.core import Op, Region
 from interp.ir.groups import declared_sizes, split
-from interp.ir.opinfo import GroupInfo
+from interp.ir.opinfo import SINGLE, GroupInfo
+from interp.syntax.spacing import Spacing
 from interp.tables.properties import table_attribute
 from interp.tables.relations import split_operands, split_results
 from interp.text.forms import UnprintableError
@@ -32,7 +33,7 @@ from interp.text.forms.assembly import (
     Variable,
     leaves,
 )
-from interp.text.forms.attribute_syntax import write_attribute
+from interp.text.forms.attribute_syntax import short_form, write_attribute
 from interp.text.forms.declarative_plan import Plan, opener
 from interp.text.printer import Printer
 
@@ -55,7 +56,7 @@ class _Writing:
     def __init__(self, plan: Plan, printer: Printer, op: Op) -> None:
         self.plan, self.info, self.printer, self.op = plan, plan.info, printer, op
         self.text: list[str] = []
-        self.wants_space, self.after_punctuation = True, False
+        self.spacing = Spacing()
         operands = split_operands(self.info, op.operands, op.attributes)
         results = split_results(self.info, op.signature.result_types, op.attributes)
         if operands is None or results is None:
@@ -106,22 +107,14 @@ class _Writing:
     # Spacing
 
     def literal(self, text: str) -> None:
-        if not text.strip():
-            self.text.append(self.printer.newline() if text == "\n" else text)
-            self.wants_space, self.after_punctuation = False, text != " "
-            return
-        glued = ">)}]," if self.after_punctuation else "<>(){}[],"
-        is_glued = len(text) == 1 and text in glued
-        self.text.append(f" {text}" if self.wants_space and not is_glued else text)
-        self.wants_space = not (len(text) == 1 and text in "<({[")
-        self.after_punctuation = not (text[0].isalpha() or text[0] == "_")
+        spaced = self.spacing.literal(text)
+        self.text.append(self.printer.newline() if text == "\n" else spaced)
 
     def phrase(self, text: str, spaced: bool = False) -> None:
+        wanted = self.spacing.before_phrase() or spaced
         if text:
-            wanted = spaced or self.wants_space or not self.after_punctuation
             taken = text[0] in "\r\n" or (self.text and self.text[-1] == " ")
             self.text.append(f" {text}" if wanted and not taken else text)
-        self.wants_space, self.after_punctuation = True, False
 
     # Pieces
 
@@ -138,7 +131,7 @@ class _Writing:
                     self.variable(piece, piece is first)
             elif isinstance(piece, Dictionary):
                 self.text.append(self.dictionary(piece))
-                self.after_punctuation = self.after_punctuation and not self.wants_space
+                self.spacing.after_punctuation &= not self.spacing.wants_space
             elif isinstance(piece, Functional):
                 inputs = printer.types(self.parts[TYPE, piece.inputs.name])
                 results = printer.result_types(self.parts[TYPE, piece.results.name])
@@ -151,7 +144,7 @@ class _Writing:
             elif isinstance(piece, Clauses):
                 for clause in piece.clauses:
                     if any(map(self.is_there, clause)):
-                        self.wants_space = True
+                        self.spacing.wants_space = True
                         is_flag = len(clause) == 2 and self.plan.is_flag(clause[1])
                         self.pieces(clause, clause[1] if is_flag else None)
             elif isinstance(piece, Reference):
@@ -183,6 +176,10 @@ class _Writing:
             # A dialect's enum without brackets brings a space of its own.
             self.phrase(text, spaced=bool(enum and enum.mnemonic and not enum.brackets))
             return
+        if variable.kind == TYPE and variable.arity == SINGLE and not variable.qualified:
+            group = self.plan.groups[variable.name]
+            self.phrase(self.single_type(group, printer.type(value[0])))
+            return
         writers: dict[str, Any] = {
             OPERAND: printer.value,
             TYPE: printer.type,
@@ -194,6 +191,14 @@ class _Writing:
             self.phrase(", ".join([f"({', '.join(map(item, part))})" for part in value]))
         else:
             self.phrase(", ".join(map(item, value)))
+
+    def single_type(self, group: GroupInfo, text: str) -> str:
+        """MLIR leaves out the type's name where the group's constraint is its very definition."""
+        test, definitions = self.info.table.test_of(group), self.info.table.definitions
+        name = test[1] if isinstance(test, list) and test[0] == "dialect" else ""
+        if name in definitions and definitions[name].get("constraint", "") == group.constraint:
+            return short_form(self.info, name, text) or text
+        return text
 
     def region(self, region: Region) -> str:
         is_implied = "SingleBlock" in self.info.traits and len(region.blocks) == 1

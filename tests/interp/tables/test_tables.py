@@ -183,7 +183,7 @@ def test_a_users_table_replaces_only_ops_that_no_code_relies_on():
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ('"version": 1', '"version": 2', 3, "version 2 needs a newer pdl"),
+        ('"version": 1', '"version": 3', 3, "version 3 needs a newer pdl"),
         ('"pdl-op-table"', '"other"', 1, "this is not an op table"),
         ('"toy.scope": {', '"toy.scope" {', 8, "not valid JSON"),
         ('"regions"', '"region"', 8, "unknown field; did you mean 'regions'?"),

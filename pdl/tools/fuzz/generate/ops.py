@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from interp.ir.attributes import UNIT, Attribute, DenseArrayAttr, DictAttr
 from interp.ir.groups import declared_sizes
-from interp.ir.opinfo import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo
+from interp.ir.opinfo import OPTIONAL, SINGLE, AttributeInfo, GroupInfo, OpInfo, Test
 from interp.ir.types import (
     I1,
     I32,
@@ -34,6 +34,7 @@ from pdl.tools.cells import (
     RESULT,
     Side,
 )
+from pdl.tools.fuzz.generate.defined import Defined
 from pdl.tools.fuzz.generate.dice import Dice
 from pdl.tools.fuzz.generate.function import FunctionDraft, OpDraft
 from pdl.tools.fuzz.generate.literals import SCALARS, Literals
@@ -75,12 +76,13 @@ class OpMaker:
         self.literals = literals
         self.dialects = dialects
         self.vocabulary = vocabulary
+        self.defined = Defined(dice, dialects, vocabulary.literals)
 
     def make(self, function: FunctionDraft, request: OpRequest, varied: bool) -> OpDraft | None:
         """An op whose operands and results are new values of `function`. It is not added."""
         info = self.dialects.op(request.name)
         requested = [*request.results.types, *request.operands.types]
-        base = next(filter(None, requested), None) or self.literals.type(request.name)
+        base = next(filter(None, requested), None) or self._base_type(request.name, info)
         given = {key: a for key, a in request.attributes.items() if isinstance(a, Attribute)}
         if recipe := examples_for(request.name).recipes.get(request.name):
             result = next(iter(request.results.types), None) or base
@@ -114,6 +116,23 @@ class OpMaker:
             priority=self.dice.below(100),
         )
         return draft if self.is_valid(function, draft) else None
+
+    def _base_type(self, name: str, info: OpInfo | None) -> Type:
+        """A type that most values of the op might have."""
+        base = self.literals.type(name)
+        if info is None or not info.table.definitions or not (info.results or info.operands):
+            return base
+        test = info.table.test_of((info.results + info.operands)[0])
+        own = self._defined_types(test)
+        is_possible = test is not None and any(passes(test, t) for t in _related_types(base))
+        return self.dice.pick(own) if own and (not is_possible or self.dice.chance(50)) else base
+
+    def _defined_types(self, test: Test | None) -> list[Type]:
+        """Types of the user's dialect that pass the test, or else tensors of them."""
+        own = self.defined.types
+        tensors: list[Type] = [TensorType([4], type_) for type_ in own]
+        fitting = [[t for t in types if not test or passes(test, t)] for types in (own, tensors)]
+        return fitting[0] or fitting[1]
 
     def is_valid(self, function: FunctionDraft, draft: OpDraft) -> bool:
         info = self.dialects.op(draft.name)
@@ -190,6 +209,7 @@ class OpMaker:
             related = [
                 type_ for type_ in _related_types(base) if test is None or passes(test, type_)
             ]
+            related = related or self._defined_types(test)
             if not related:
                 return None
             chosen = (
@@ -227,6 +247,8 @@ class OpMaker:
             return enums.to_attribute(enum, self.dice.pick(list(enum.cases.values())))
         if entry.kind == "unit":
             return UNIT
+        if isinstance(defined := self.defined.make(f"#{entry.mnemonic}"), Attribute):
+            return defined
         if "ConstantLike" in info.traits:
             return self.literals.constant(result)
         test = info.table.test_of(entry)
