@@ -8,6 +8,30 @@ import re
 from itertools import count
 
 RULES = """
+#include "build.pdll"
+Pattern Move {
+  let old = op<toy.move>(x: Value) -> (t: Type);
+  rewrite old with {
+    let new = op<toy.moved>(x) -> (t);
+    TakeBody(old, new);
+    replace old with new;
+  };
+}
+Pattern Splice {
+  let old = op<toy.splice>(x: Value);
+  rewrite old with { replace old with InlineBody(old, (x)); };
+}
+Pattern Copy {
+  let copied = op<toy.scope>(x: Value) -> (t: Type);
+  let old = op<toy.again>(copied.0);
+  rewrite old with { replace old with CloneWith(copied, (x), (t)); };
+}
+Pattern Call {
+  let old = op<toy.far>(x: Value) -> (t: Type);
+  rewrite old with {
+    replace old with op<func.call>(x) {callee = Outline(old, attr<"\\"g\\"">, (x))} -> (t);
+  };
+}
 Pattern Unwrap => replace op<toy.wrap>(x: Value) with x;
 Pattern Rename => replace op<toy.old>(xs: ValueRange) with op<toy.new>(xs);
 Pattern Expand => replace op<toy.twice>(x: Value) -> (t: Type)
@@ -98,6 +122,9 @@ class _Program:
                 f'"toy.wrap"({x}) : (i32) -> i32',
                 f'"toy.wrap"({y}) : (i32) -> i32',
                 f'"toy.old"({x}, {y}) : (i32, i32) -> i32',
+                f'"toy.again"({values[-1]}) : (i32) -> i32',
+                # To MLIR, a call inside an unknown op cannot see the symbols outside that.
+                f'"toy.{"far" if reserved else "old"}"({y}) : (i32) -> i32',
                 f'"toy.twice"({y}) : (i32) -> i32',
                 "arith.muli %a, %a : i32",
                 f"arith.subi {x}, {y}{note} : i32",
@@ -112,13 +139,17 @@ class _Program:
         return f"{name} = {text}"
 
     def holder(self, taken, values, depth, note):
-        def body(terminator):
-            inner = list(values)
-            ops = self.ops(list(taken), inner, depth)
-            return f"{{\n{ops} {terminator.format(self.dice.pick(inner))}\n}}"
+        def body(terminator, has_argument=False):
+            names, inner, label = list(taken), list(values), ""
+            if has_argument:
+                inner.append(self.name(names))
+                label = f"^entry({inner[-1]}: i32):\n"
+            ops = self.ops(names, inner, depth)
+            return f"{{\n{label}{ops} {terminator.format(self.dice.pick(inner))}\n}}"
 
-        if self.dice.chance(50):
-            last = body('"toy.end"({}) : (i32) -> ()')
-            return f'"toy.scope"({values[-1]}) ({last}){note} : (i32) -> i32'
+        if self.dice.chance(70):
+            name = self.dice.pick(["scope", "scope", "move", "splice"])
+            region = body('"toy.end"({}) : (i32) -> ()', has_argument=True)
+            return f'"toy.{name}"({values[-1]}) ({region}){note} : (i32) -> i32'
         then, otherwise = (body("scf.yield {} : i32") for _ in range(2))
         return f"scf.if %c -> i32 {then} else {otherwise}{note}"
