@@ -16,7 +16,7 @@ from interp.passes.summary import summarise
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
 from interp.tables.captures import Captures, captures_of
-from interp.tables.hooks import is_executable
+from interp.tables.hooks import hooks_of, is_executable
 
 _Table = dict[Hashable, Op]
 
@@ -109,7 +109,7 @@ class _Merger:
         if not self._replaced.isdisjoint(op.operands):
             self._update_operands(op)
         before = self._kept
-        if op.regions:
+        if op.regions and not hooks_of(op.name).implies_body(op):
             allowed = captures_of(op)
             for region in op.regions:
                 self._visit_region(
@@ -206,7 +206,7 @@ def _constants_in(top: Op, closed: list[Region]) -> Iterator[Op]:
         if is_constant(op):
             yield op
         elif op.regions and captures_of(op) is Captures.NOTHING:
-            closed += op.regions
+            closed += () if hooks_of(op.name).implies_body(op) else op.regions
         elif op.regions:
             stack += reversed(
                 [i for region in op.regions for block in region.blocks for i in block]

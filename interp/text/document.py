@@ -111,12 +111,13 @@ class Document(NamedTuple):
         except PdlError as problem:
             # The user's MLIR may know better: it may be of another version, and it can tell that
             # two spellings of a dialect's type are one type.
+            from interp.text.newer_syntax import has_changing_syntax, newer_op_note
+
             first = problem.diagnostics[0]
-            if opt_tool not in (None, "none") or re.search(r"[!#][\w.]++<", first.message):
+            is_about_spelling = re.search(r"[!#][\w.]++<", first.message)
+            if opt_tool not in (None, "none") or is_about_spelling or has_changing_syntax(given):
                 with suppress(PdlError):
                     return through_tool(first)
-            from interp.text.newer_syntax import newer_op_note
-
             if opt_tool in (None, "none") and (hint := newer_op_note(first, given, dialects)):
                 raise PdlError(first._replace(notes=(*first.notes, hint))) from None
             raise

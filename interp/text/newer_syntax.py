@@ -5,10 +5,17 @@ from __future__ import annotations
 import re
 
 from interp.support.diagnostics import Diagnostic, Source, note
-from interp.tables.registry import Dialects
+from interp.tables.packages import dialect_info
+from interp.tables.registry import Dialects, bundled_names
 
 _OP_NAME = re.compile(r"(?<![\w#!@%.$])[A-Za-z_]\w*+(?:\.\w++)++")
 _LOOK_BACK = 4096
+
+
+def has_changing_syntax(source: Source) -> bool:
+    """Whether it has a custom form of a dialect that each version of MLIR spells differently."""
+    changing = "|".join([name for name in bundled_names() if dialect_info(name).replaceable])
+    return bool(re.search(rf"(?m)(?:^|[=\s{{])(?:{changing})\.\w", source.text))
 
 
 def newer_op_note(fault: Diagnostic, source: Source, dialects: Dialects) -> Diagnostic | None:

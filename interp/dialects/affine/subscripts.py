@@ -13,10 +13,11 @@ from interp.support.diagnostics import counted
 from interp.syntax.affine import ExpressionReader
 from interp.text.forms import UnprintableError
 from interp.text.forms.attribute_syntax import put
-from interp.text.parser import OpState, Parser
+from interp.text.parser import OpState, Parser, Use
 from interp.text.printer import Printer
 
 _VARIABLE = re.compile(r"\b([ds])([0-9]+)")
+_NEEDS_SYMBOL = re.compile(r"(?:\*|div|mod) [(s]")  # a factor or divisor that is no constant
 
 
 class Subscripts(ExpressionReader):
@@ -29,6 +30,7 @@ class Subscripts(ExpressionReader):
         self._symbols: dict[str, Value] = {}
         self._canonical: dict[tuple[str, bool], str] = {}
         self._is_symbol: dict[str, bool] = {}
+        self._last_symbol: Use | None = None
 
     def variable(self) -> str:
         parser = self._parser
@@ -42,6 +44,8 @@ class Subscripts(ExpressionReader):
         value = parser.resolve(use, INDEX)
         is_symbol = self._is_symbol.setdefault(use.name, marked)  # the first occurrence decides
         prefix, values = ("s", self._symbols) if is_symbol else ("d", self._dimensions)
+        if is_symbol:
+            self._last_symbol = use
         if use.name not in values:
             self._canonical[use.name, is_symbol] = f"{prefix}{len(values)}"
             values[use.name] = value
@@ -55,6 +59,10 @@ class Subscripts(ExpressionReader):
         return [*self._dimensions.values(), *self._symbols.values()]
 
     def map(self, results: Sequence[str]) -> Attribute:
+        if self._last_symbol and self._dimensions and any(map(_NEEDS_SYMBOL.search, results)):
+            # Renaming might make a symbol one value with a dimension, and so this text invalid.
+            # An operand with a second place has the printer spell the op anew instead.
+            self._parser.resolve(self._last_symbol, INDEX)
         return AffineMap(len(self._dimensions), len(self._symbols), tuple(results)).attribute()
 
 

@@ -80,6 +80,10 @@ def test_a_sample_reads_as_it_does_in_mlir(name):
         ('arith.cmpi "eq", %n, %n : i32', "arith.cmpi eq, %n, %n : i32"),
         ("arith.select %c, %n, %n : i1, i32", "arith.select %c, %n, %n : i32"),
         ("ub.poison <#ub.poison> : i32", "ub.poison : i32"),
+        (
+            "affine.load %m[symbol(%i)+%i + 1] : memref<4xf32>",
+            "affine.load %m[symbol(%i) * 2 + 1] : memref<4xf32>",
+        ),
         ("scf.if %c { scf.yield }", "scf.if %c {\n  }"),
         ("scf.forall (%j) = (0) to (4) step (1) {}", "scf.forall (%j) in (4) {\n  }"),
         (
@@ -129,6 +133,17 @@ def test_an_op_that_its_form_cannot_hold_stays_generic(op):
         ("scf.forall (%j, %k) in (4) {}", 24, "one entry for each induction variable"),
         ("scf.parallel (%j) = () to (%i) step (%i) {}", 21, "one value for each induction"),
         ('vector.print str "a" str "b"', 22, "only once"),
+        ("affine.load %m[%i * %i] : memref<4xf32>", 19, "this '*' is not affine"),
+        ("affine.load %m[%n] : memref<4xf32>", 16, "'%n' is used as index"),
+        ("affine.apply affine_map<(a) -> (a)>()[%i]", 36, "takes 1 dimension and 0 symbols"),
+        ("affine.for %j = affine_map<() -> (0, 1)>() to 4 {}", 17, "several results needs 'max'"),
+        ("affine.parallel (%j) = (0, 0) to (4) {}", 24, "one bound for each induction variable"),
+        ('affine.parallel () = () to () reduce ("sum") {}', 39, "found 'sum'"),
+        ('linalg.generic {iterator_types = ["window"]} {}', 16, 'be "parallel" or "reduction"'),
+        ("linalg.copy ins(%m : memref<4xf32>)", 1, "which takes 1 input and one output"),
+        ("linalg.map { arith.addf } outs(%m : memref<4xf32>)", 14, "takes 2 operands"),
+        ("vector.transfer_read %m[%i], %x : f32", 35, "a vector type after a memref"),
+        ("tosa.clamp %x {nan_mode = DROP} : (f32) -> f32", 27, "found 'DROP'"),
     ],
 )
 def test_a_mistake_is_placed(op, column, message):
@@ -144,7 +159,7 @@ def test_an_op_without_a_form_is_left_to_mlir():
         read(in_function("gpu.barrier"))
 
 
-@pytest.mark.parametrize("name", ["cf", "memref", "scf", "tensor"])
+@pytest.mark.parametrize("name", ["cf", "memref", "scf", "tensor", "affine", "linalg"])
 def test_a_missing_token_is_never_a_crash(name):
     text, refused = SAMPLES[name], 0
     tokens = list(re.finditer(r"[%^@]?[\w.]+|\S", text))[::5]
