@@ -36,11 +36,12 @@ class _Line:
     operand types. It has a field of `str.format` for each operand. A custom one lacks the name.
     """
 
-    __slots__ = ("is_custom", "text")
+    __slots__ = ("is_custom", "merges_operands", "text")
 
-    def __init__(self, text: str, is_custom: bool) -> None:
+    def __init__(self, text: str, is_custom: bool, merges_operands: bool = False) -> None:
         self.text = text
         self.is_custom = is_custom
+        self.merges_operands = merges_operands  # as its form does
 
 
 def print_module(
@@ -244,6 +245,8 @@ class Printer:
         line = self._lines.get(tuple(key))
         if line is None:
             line = self._lines[tuple(key)] = self._line(op, custom)
+        if line.merges_operands and len({*names}) < len(names):
+            return self.op_in_form(op, self.form(op))
         if line.is_custom:
             text += _short_name(op) + line.text.format(*names).replace(_NEWLINE, self.newline())
         else:
@@ -253,7 +256,7 @@ class Printer:
     def _line(self, op: Op, custom: bool) -> _Line:
         form = self._parser.forms.find(op.name) if custom else None
         if form is not None and (text := self._custom_line(op, form)) is not None:
-            return _Line(text, True)
+            return _Line(text, True, form.merges_operands)
         fields = ", ".join(["{}"] * len(op.operands))
         name, tail = _escaped(quote(op.name)), _escaped(self._generic_tail(op))
         return _Line(f"{name}({fields}){tail}", False)

@@ -139,7 +139,12 @@ def _write_linearize(printer: Printer, op: Op) -> str:
     return f"{text} : {printer.types(op.signature.result_types)}"
 
 
-_APPLY, _ACCESS = Form(_read_apply, _write_apply), Form(_read_access, _write_access)
+def _dma_form(keys: Sequence[str]) -> Form:
+    return Form(partial(_read_dma, keys), partial(_write_dma, keys), merges_operands=True)
+
+
+_APPLY = Form(_read_apply, _write_apply)
+_ACCESS = Form(_read_access, _write_access, merges_operands=True)
 
 FORMS = LOOP_FORMS | {
     "affine.apply": _APPLY,
@@ -149,9 +154,9 @@ FORMS = LOOP_FORMS | {
     "affine.store": _ACCESS,
     "affine.vector_load": _ACCESS,
     "affine.vector_store": _ACCESS,
-    "affine.prefetch": Form(_read_prefetch, _write_prefetch),
-    "affine.dma_start": Form(partial(_read_dma, _DMA_START), partial(_write_dma, _DMA_START)),
-    "affine.dma_wait": Form(partial(_read_dma, _DMA_WAIT), partial(_write_dma, _DMA_WAIT)),
+    "affine.prefetch": Form(_read_prefetch, _write_prefetch, merges_operands=True),
+    "affine.dma_start": _dma_form(_DMA_START),
+    "affine.dma_wait": _dma_form(_DMA_WAIT),
     "affine.linearize_index": Form(_read_linearize, _write_linearize),
 }
 DIRECTIVES = {

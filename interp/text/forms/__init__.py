@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class Form(NamedTuple):
     read: Callable[["Parser", "OpState"], None]
     write: Callable[["Printer", "Op"], str]
+    merges_operands: bool = False  # a value that is written twice may be read as one operand
 
 
 class UnprintableError(Exception):
