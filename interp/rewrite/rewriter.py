@@ -72,7 +72,7 @@ class Rewriter:
         self._at_implied = False
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
-        self._well_formed: set[tuple[Signature, int, int]] = set()
+        self._well_formed: set[tuple[object, int, int]] = set()
         self._regions: Regions | None = None
 
     @property
@@ -196,7 +196,10 @@ class Rewriter:
 
     def _check_form(self, op: Op) -> None:
         """Of a new op without regions."""
-        form = op.signature, len(op.operands), len(op.successors)
+        signature = op.signature
+        # The values of attributes matter only if they are the sizes of groups.
+        is_fixed = signature.info is not None and signature.info.has_fixed_groups
+        form = signature.outline if is_fixed else signature, len(op.operands), len(op.successors)
         if form not in self._well_formed:
             if problem := verify.check_form(op):
                 raise RewriteError(problem, op)

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
-from interp.vm.matching import Registers, Step
+from interp.vm.matching import END, Registers, Step
 from interp.vm.partial import PartialEvaluator, Sample
 from interp.vm.rewriting import Found
 
@@ -63,6 +63,21 @@ class General:
             load(registers)
         at = self.last(registers)
         return self.following.get(at) or self.following.setdefault(at, self.link(at))
+
+
+def type_load(value: Instruction, result: int, inspected: set[Op]) -> Step:
+    """Loads the type of an operand or of a result, without the value."""
+    (source,), index, is_operand = value.args, value.as_index, value.opcode == "get_operand"
+
+    def step(registers: Registers) -> int:
+        op = registers[source]
+        if source and is_operand:
+            inspected.add(op)
+        values = () if op is None else op.operands if is_operand else op.results
+        registers[result] = values[index].type if index < len(values) else None
+        return END
+
+    return step
 
 
 class _Jumps:

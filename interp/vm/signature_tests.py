@@ -20,8 +20,8 @@ from interp.bytecode.program import (
 )
 from interp.ir.core import Value
 from interp.ir.wide import WIDE
-from interp.vm.fused import Fused, Link
-from interp.vm.matching import Decoder, Registers, Step
+from interp.vm.fused import Fused, Link, done
+from interp.vm.matching import END, Decoder, Registers, Step
 from interp.vm.partial import ROOT, PartialEvaluator
 
 if TYPE_CHECKING:
@@ -96,6 +96,7 @@ class Move(NamedTuple):
 
 
 _Outcome = tuple[Fused, Sequence[tuple[int, RegisterValue]]]  # plain, as it unpacks more quickly
+_NOTHING_LEFT: _Outcome = done, ()
 
 
 class SignatureTests:
@@ -143,16 +144,19 @@ class SignatureTests:
         at, moves = self.start, self.moves
         results: list[int] = []
         while True:
-            move = moves.get(at) or moves.setdefault(at, self.plan(at))
-            if move.step is None:
+            end, loads, step, written = moves.get(at) or moves.setdefault(at, self.plan(at))
+            if step is None:
                 break
-            for load in move.loads:
+            for load in loads:
                 load(registers)
-            at = move.step(registers)
-            results += move.results
-        end = move.place
-        needed = [one for one in results if self.is_read_from(one, end)]
+            at = step(registers)
+            results += written
+        if end == END:
+            outcome = _NOTHING_LEFT
+        else:
+            needed = [one for one in results if self.is_read_from(one, end)] if results else ()
+            outcome = self.link(end), [(one, registers[one]) for one in needed] if needed else ()
         if len(self.outcomes) >= _MOST_KEYS:
             self.outcomes.clear()
-        outcome = self.outcomes[key] = self.link(end), [(one, registers[one]) for one in needed]
+        self.outcomes[key] = outcome
         return outcome

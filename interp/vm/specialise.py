@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from interp.bytecode.program import TESTS, Instruction, Opcode
+from interp.bytecode.program import CONSTANTS, TESTS, Instruction, Opcode
 from interp.vm import fused
 from interp.vm.fused import Argument, Fused
 from interp.vm.matching import END, Decoder, Registers, Step, Steps
@@ -99,8 +99,20 @@ class Specialised:
         return self._evaluator.skip(start, root)
 
     def _loads_for(self, at: int) -> list[Step]:
-        deferred = self._evaluator.deferred_loads(self._code[at].args)
-        return [self._shared.loads[place] for place in deferred]
+        """The deferred loads that an instruction needs. A constant is loaded here, for good."""
+        steps: list[Step] = []
+        for register in self._code[at].args:
+            typed = self._load(register, "get_value_type")
+            value = typed and self._evaluator.load(typed.args[0])
+            if value and value.opcode in ("get_operand", "get_result"):
+                steps.append(fused.type_load(value, register, self._decoder.inspected))
+                continue
+            for place in self._evaluator.deferred_loads([register]):
+                if self._code[place].opcode in CONSTANTS:
+                    self._shared.loads[place](self._shared.registers)
+                else:
+                    steps.append(self._shared.loads[place])
+        return steps
 
     def _producer(self, at: int, operand: Instruction, root: Sample) -> Fused:
         result, present, absent = self._decoder.after_load(self._code[at], at)

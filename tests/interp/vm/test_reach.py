@@ -29,9 +29,11 @@ def change_an_op(rng, rewriter, ops, attribute_name):
     if rng.random() < 0.2:
         rewriter.set_attributes(op, {attribute_name: parse_attribute(f"{rng.randrange(2)} : i32")})
         return [op], [op], []
-    new = rng.choice([it for one in ops for it in one.results if it.type is old.type] or [old])
+    values = [it for one in ops for it in one.results]
+    alike = [it for it in values if it.type is old.type]
+    new = rng.choice(alike if alike and rng.random() < 0.7 else values)
     rewriter.set_operands(op, [*op.operands[:index], new, *op.operands[index + 1 :]])
-    return [op], [], [old, new]
+    return [op], [] if new.type is old.type else [op], [old, new]
 
 
 def count_distant_effects(rng, module, program, natives, changes, attribute_name):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from itertools import chain
 
 from interp.dialects.stablehlo.attributes import enum_attribute, enum_case
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
@@ -51,7 +52,8 @@ def _shapes(op: Op, elements: tuple[type, ...]) -> set[tuple[int, ...]] | None:
     if len(op.results) != 1 or not has_no_extra_attributes(op):
         return None
     shapes = set()
-    for type_ in {value.type for value in op.operands + op.results}:
+    for value in op.operands + op.results:
+        type_ = value.type
         if not isinstance(type_, TensorType) or type_.shape is None or type_.encoding is not None:
             return None
         if not isinstance(type_.element, elements):
@@ -74,7 +76,7 @@ def is_plain(op: Op) -> bool:
 @remembered
 def is_static(op: Op) -> bool:
     shapes = _shapes(op, _NUMERIC)
-    return shapes is not None and not any(DYNAMIC in shape for shape in shapes)
+    return shapes is not None and DYNAMIC not in chain.from_iterable(shapes)
 
 
 @constraint(name="HloIsElementwise", reads="signature")
