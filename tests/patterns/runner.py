@@ -118,8 +118,12 @@ def count_differences(pairs, exact=True):
             f"%end{number} = arith.constant {count} : index",
             f"call @count(%check{number}, %end{number}) : ((index) -> i1, index) -> ()",
         ]
-    text = "\n".join([*lines, "func.func @main() {", *main, "return }"])
-    lowered = run("mlir-opt-22", *_LOWERING, stdin=text)
+    return run_main("\n".join([*lines, "func.func @main() {", *main, "return }"]))
+
+
+def run_main(text, *first_passes):
+    """The integers that the function `@main` prints."""
+    lowered = run("mlir-opt-22", *first_passes, *_LOWERING, stdin=text)
     assert lowered.returncode == 0, lowered.stderr[:2000]
     support = mlir_include().parent / "lib" / "libmlir_c_runner_utils.so"
     flags = ("--O0", "--entry-point-result=void", f"--shared-libs={support}")

@@ -65,7 +65,7 @@ def prove(
     proofs: list[Proof] = []
     for rule in chosen:
         with headroom:
-            proof = _prove_one(rule, Search(meanings, solver, steps), meanings)
+            proof = prove_rule(rule, meanings, solver, steps)
         if proof.counterexample is not None and output is not None:
             path = _new_path(output, proof.name, [earlier.input for earlier in proofs])
             write_file(path, proof.counterexample.ir)
@@ -94,7 +94,8 @@ def _new_path(folder: Path, name: str, taken: Sequence[str | None]) -> str:
     return next(path for path in paths if path not in taken)
 
 
-def _prove_one(rule: Written, search: Search, meanings: Meanings) -> Proof:
+def prove_rule(rule: Written, meanings: Meanings, solver: Solver, steps: int) -> Proof:
+    search = Search(meanings, solver, steps)
     place = rule.span.source.place(rule.span.start)
     proof = partial(Proof, rule.name, place)
     limits: dict[str, None] = {}

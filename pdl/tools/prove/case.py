@@ -252,13 +252,13 @@ class Case:
         if not isinstance(choice, FlagSet):
             return choice
         if node in self._bindings:
-            return cast("AnyAttribute", self._read(node))
+            return cast("AnyAttribute", self.read(node))
         flags = Flags(choice, {flag: self._oddity(f"{name} has {flag}") for flag in choice.names})
         return flags.attribute() or flags
 
     def _constant(self, name: str, type_: Type, node: Node | None) -> AnyAttribute:
         if node in self._bindings or (isinstance(node, AttributeNode) and node.constant):
-            return cast("AnyAttribute", self._read(node))
+            return cast("AnyAttribute", self.read(node))
         held = Constant(type_, self._numbers(name, type_))
         return held.attribute() or held
 
@@ -284,7 +284,7 @@ class Case:
             raise NoMatchError
         self.premises += terms.conjuncts(condition)
 
-    def _read(self, node: Node | None) -> object:
+    def read(self, node: Node | None) -> object:
         if node in self._bindings:
             return self._bindings[node]
         if isinstance(node, AttributeNode | TypeNode | TypesNode) and node.constant is not None:
@@ -292,7 +292,7 @@ class Case:
         if isinstance(node, RangeNode):
             return tuple(self._flat(node.items))
         if isinstance(node, ResultNode | ResultsNode):
-            results = cast("Op", self._read(node.parent)).results
+            results = cast("Op", self.read(node.parent)).results
             if node.index is None:
                 return results
             if node.index < len(results):
@@ -304,13 +304,13 @@ class Case:
         raise UnsupportedError("a variable that nothing binds has no meaning")
 
     def _flat(self, nodes: Sequence[Node]) -> list[object]:
-        groups = [self._read(node) for node in nodes]
+        groups = [self.read(node) for node in nodes]
         return [it for group in groups for it in (group if isinstance(group, tuple) else [group])]
 
     # Natives
 
     def _constrain(self, node: CallNode) -> None:
-        call = _Call(self, node, [self._read(arg) for arg in node.args], is_rewrite=False)
+        call = _Call(self, node, [self.read(arg) for arg in node.args], is_rewrite=False)
         if not call.has_meaning and not node.result_kinds:
             self.assumed.append(node.name)
             return
@@ -336,17 +336,17 @@ class Case:
             if isinstance(node, OperationNode):
                 self._create(node)
             elif isinstance(node, CallNode):
-                call = _Call(self, node, [self._read(arg) for arg in node.args], is_rewrite=True)
+                call = _Call(self, node, [self.read(arg) for arg in node.args], is_rewrite=True)
                 results = call.results()
                 if results is None or call.required:
                     raise UnsupportedError(f"the meaning of the rewrite '{node.name}' may fail")
                 self._bind_results(node, results, self.plan.rule.rewrite)
             elif isinstance(node, ReplaceNode):
-                if is_replaced or self._read(node.op) is not root:
+                if is_replaced or self.read(node.op) is not root:
                     raise UnsupportedError("replacing an op other than the root has no meaning")
                 is_replaced = True
                 self._replace(root, node)
-            elif isinstance(node, EraseNode) and self._read(node.op) not in self.matched[:-1]:
+            elif isinstance(node, EraseNode) and self.read(node.op) not in self.matched[:-1]:
                 raise UnsupportedError("erasing the root or a new op has no meaning")
         if not is_replaced:
             raise UnsupportedError("a rewrite that does not replace its root has no meaning")
@@ -355,7 +355,7 @@ class Case:
 
     def _create(self, node: OperationNode) -> None:
         meaning = self.meanings.op(node.name)
-        attributes = {name: cast("AnyAttribute", self._read(it)) for name, it in node.attributes}
+        attributes = {name: cast("AnyAttribute", self.read(it)) for name, it in node.attributes}
         for name in attributes.keys() - meaning.attributes.keys():
             raise UnsupportedError(f"the attribute '{name}' of '{node.name}' has no meaning")
         operands = cast("list[Value]", self._flat(node.operands))
@@ -383,7 +383,7 @@ class Case:
             return tuple(cast("list[Type]", self._flat(node.types)))
         replaced = replaced_ops(self.plan.rule).get(node)
         if replaced is not None:
-            return cast("Op", self._read(replaced)).signature.result_types
+            return cast("Op", self.read(replaced)).signature.result_types
         dialects = self.meanings.dialects
         info, types = dialects.op(meaning.name), None
         if info is not None and can_infer(dialects, meaning.name):
@@ -396,7 +396,7 @@ class Case:
 
     def _replace(self, root: Op, node: ReplaceNode) -> None:
         if node.with_op is not None:
-            self.replacement = cast("Op", self._read(node.with_op)).results
+            self.replacement = cast("Op", self.read(node.with_op)).results
         else:
             self.replacement = cast("list[Value]", self._flat(node.values))
         if len(self.replacement) != len(root.results):

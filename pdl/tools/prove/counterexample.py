@@ -8,7 +8,7 @@ from typing import cast
 from attrs import frozen
 
 from interp.ir.attributes import Attribute, DictAttr
-from interp.ir.core import Op, Value
+from interp.ir.core import Module, Op, Value
 from interp.ir.dense import nest
 from interp.ir.strings import quote
 from interp.ir.types import FloatType, IntegerType, Type, element_type, spell_types
@@ -19,7 +19,7 @@ from interp.symbolic.values import Element, parts_of
 from interp.text.printer import print_module
 from interp.text.reader import read_module
 from pdl.rules.model import CallNode
-from pdl.rules.reference import matches
+from pdl.rules.reference import Match, matches
 from pdl.tools.prove.case import Case
 from pdl.tools.prove.meanings import NoMatchError, bundled_ops
 from pdl.tools.prove.refinement import Refinement, refinement
@@ -58,9 +58,10 @@ def confirmed(unsolved: Case, model: Model) -> Counterexample | None:
     ]
     header = "".join([f"// {line}\n" for comment in comments for line in comment.splitlines()])
     for reuse in (False, True):
-        ir = _if_it_fires(case, _function(case, reuse))
-        if ir is not None:
-            return Counterexample(lines, before, after, header + ir)
+        source = Source("<counterexample>", as_function(case, reuse))
+        module = read_module(source, case.meanings.dialects)
+        if real_match(case, module):
+            return Counterexample(lines, before, after, header + print_module(module, "custom"))
     return None
 
 
@@ -93,7 +94,7 @@ def _spell_number(number: Term, element: Type) -> str:
     return str(cast("IntegerType", element).wrap(number.number))
 
 
-def _function(case: Case, reuse: bool) -> str:
+def as_function(case: Case, reuse: bool = False) -> str:
     """It returns the root's results, and with `reuse` every other value too."""
 
     def names(values: Sequence[Value]) -> str:
@@ -133,8 +134,8 @@ def _constant_op(case: Case) -> str:
     return next((it.name for it in own if it.is_constant and it.tensors_only), "arith.constant")
 
 
-def _if_it_fires(case: Case, text: str) -> str | None:
-    """The function as it is printed, if the rule matches its last op but the return."""
+def real_match(case: Case, module: Module) -> Match | None:
+    """The rule's match in the case's function, by the reference matcher and the real natives."""
     rule, natives = case.plan.rule, case.meanings.natives
     calls = [node for node in rule.match if isinstance(node, CallNode)]
     if not all(natives.find(call.name, False) for call in calls):
@@ -145,6 +146,5 @@ def _if_it_fires(case: Case, text: str) -> str | None:
         )
         for call in calls
     }
-    module = read_module(Source("<counterexample>", text), case.meanings.dialects)
     root: Op = [op for op in module.root.walk() if op.name == case.matched[-1].name][-1]
-    return print_module(module, "custom") if any(matches([rule], root, bound)) else None
+    return next(matches([rule], root, bound), None)
