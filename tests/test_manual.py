@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 import pdl
+import pdl.meanings
 import pdl.natives
 from tests.pages import code_blocks, read_page, sessions
 from tests.support import ROOT, run_pdl
@@ -14,8 +15,11 @@ from tests.support import ROOT, run_pdl
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The output on these pages is abridged or varies, so they have tests of their own.
 CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
+NEEDS = {"import jax": pytest.mark.jax, "$ pdl prove": pytest.mark.solver}
 RUNNABLE = [
-    pytest.param(page.name, marks=[pytest.mark.jax] if "import jax" in read_page(page.name) else [])
+    pytest.param(
+        page.name, marks=[it for text, it in NEEDS.items() if text in read_page(page.name)]
+    )
     for page in PAGES[1:]
     if "```console" in read_page(page.name) and page.name not in CHECKED_ELSEWHERE
 ]
@@ -68,7 +72,9 @@ def test_the_files_and_modules_that_a_page_names_exist(page):
     assert [module for module in modules if find_spec(module) is None] == []
 
 
-@pytest.mark.parametrize(("module", "page"), [(pdl, "api.md"), (pdl.natives, "natives.md")])
+@pytest.mark.parametrize(
+    ("module", "page"), [(pdl, "api.md"), (pdl.natives, "natives.md"), (pdl.meanings, "proving.md")]
+)
 def test_every_public_name_is_documented(module, page):
     text = read_page(page)
     assert [name for name in module.__all__ if name not in text and name[0] != "_"] == []

@@ -31,6 +31,18 @@ POINTS: Mapping[str, list[tuple[float, float]]] = {
 """Arguments and results. Each of these functions also gives NaN for NaN."""
 
 
+def power(op: Evaluation, base: Term, exponent: Term) -> Term:
+    """Known for the exponents 0 and 1, and of an integer also for 2."""
+    known = [base.like(1), base]
+    if not base.is_float and base.width > 2:  # two signed bits hold no 2
+        known.append(base * base)
+    result = uninterpreted("pow", base.sort, base, exponent)
+    for number, value in enumerate(known):
+        result = ite(exponent.eq(number), value, result)
+    op.inexact_if(~any_of(map(exponent.eq, range(len(known)))))
+    return result
+
+
 def approximate(function: str) -> OnElements:
     """The meaning of an op that computes this function: unknown, but at its `POINTS`."""
     points = [*POINTS[function], (math.nan, math.nan)] if function in POINTS else []

@@ -10,6 +10,7 @@ import pytest
 import pdl
 from tests.pages import code_blocks, read_page
 from tests.patterns.programs import library
+from tests.patterns.verdicts import verdict_of
 from tests.support import MODELS, ROOT
 
 PATTERNS = ROOT / "patterns"
@@ -26,9 +27,10 @@ def _rule_list(name):
     lines = [f"## The rules of `{name}`", ""]
     for path, rules in _topics(name).items():
         if rules:
-            lines += [f"### {path}", "", "| Rule | Reason |", "|---|---|"]
+            lines += [f"### {path}", "", "| Rule | Reason | Proof |", "|---|---|---|"]
             escaped = [(re.sub(r"[|*~<_]", r"\\\g<0>", reason), rule) for reason, rule in rules]
-            lines += [*[f"| `{rule}` | {reason} |" for reason, rule in escaped], ""]
+            lines += [f"| `{it}` | {reason} | {verdict_of(name, it)} |" for reason, it in escaped]
+            lines.append("")
     return "\n".join(lines)
 
 

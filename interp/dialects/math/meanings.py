@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from interp.dialects.arith.meanings import FASTMATH, WITH_FASTMATH, is_signless, with_fastmath
 from interp.symbolic import numbers
-from interp.symbolic.inexact import approximate
+from interp.symbolic.inexact import approximate, power
 from interp.symbolic.ops import Evaluation, OnElements, OpMeaning, elementwise, is_float
 from interp.symbolic.terms import Term, ite, make
 
@@ -40,7 +40,7 @@ _ON_FLOATS: Mapping[str, Mapping[str, OnElements]] = {
     },
     "T, T -> T": {
         "copysign": _copy_sign,
-        "powf": approximate("pow"),
+        "powf": power,
         "atan2": approximate("atan2"),
     },
     "T, T, T -> T": {"fma": lambda _, a, b, c: make("fma", a.sort, a, b, c)},

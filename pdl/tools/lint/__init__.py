@@ -17,18 +17,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from interp.bytecode.program import Program
-from interp.support.diagnostics import Source, error
 from interp.support.limits import headroom, with_headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
-from pdl.loading.read import compile_read, open_rules, read_rules
-from pdl.loading.ruleset import Path, RuleSet, contents_of, listed_paths
+from pdl.loading.ruleset import Path, RuleSet
 from pdl.rules.model import RuleFile
 from pdl.tools.lint import building, departures, loops, rivals, single
 from pdl.tools.lint.findings import Finding, Findings
 from pdl.tools.lint.index import ranked_variants
-from pdl.tools.written import as_written
+from pdl.tools.written import as_written, read_sources
 
 __all__ = ["Finding", "lint", "lint_file"]
 
@@ -44,27 +41,7 @@ def lint(
     `mlir` adds the findings that matter only if the rules must also run in MLIR. Raises `PdlError`
     for rules that do not compile, and for `.pdlc` and `pdl_interp` files, which hold no rules.
     """
-    folders = listed_paths(include_dirs)
-    known = [Table.load(path) for path in listed_paths(tables)]
-    inputs: list[Source | Program] = []
-    for given in rules:
-        if isinstance(given, RuleSet):
-            contents = contents_of(given)
-            inputs += contents.sources.values()
-            folders += contents.include_dirs
-            known += contents.tables
-        else:
-            inputs += open_rules(listed_paths(given))
-    read = read_rules(inputs, folders)
-    sets = [given for given in rules if isinstance(given, RuleSet)]
-    files = [one for one in read if isinstance(one, RuleFile)]
-    names = {rule.title for file in files for rule in file.rules}
-    if len(files) < len(read) or any(name not in names for one in sets for name in one.names):
-        raise error(
-            ".pdlc and pdl_interp files hold a matcher and no rules, so they cannot be linted; "
-            "give the .pdll or pdl source instead"
-        )
-    compile_read(files)
+    files, known = read_sources(rules, include_dirs, tables, "linted")
     return tuple(finding for file in files for finding in lint_file(file, known, mlir))
 
 

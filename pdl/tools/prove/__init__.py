@@ -20,7 +20,6 @@ from attrs import evolve
 from interp.natives.binding import NativeError
 from interp.support.diagnostics import error, file_error, suggestion
 from interp.support.files import write_file
-from interp.support.limits import headroom
 from interp.symbolic.values import UnsupportedError
 from interp.tables.registry import Dialects
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
@@ -64,8 +63,7 @@ def prove(
     chosen = _chosen([it for file in files for it in as_written(file.rules)], listed(only))
     proofs: list[Proof] = []
     for rule in chosen:
-        with headroom:
-            proof = prove_rule(rule, meanings, solver, steps)
+        proof = prove_rule(rule, meanings, solver, steps)
         if proof.counterexample is not None and output is not None:
             path = _new_path(output, proof.name, [earlier.input for earlier in proofs])
             write_file(path, proof.counterexample.ir)
@@ -129,12 +127,8 @@ def _doubts(search: Search) -> list[str]:
     doubts = list(search.doubts)
     if search.gave_up:
         doubts.append(f"the solver gave up at {'; '.join(search.gave_up)}")
-    if search.unconfirmed:
-        doubts.append(
-            "the results may differ, but only where an op's result is not specified exactly"
-        )
     if not search.has_matched:
         doubts.append("it matches at none of the types and shapes that were tried")
     elif search.rungs is not None and not (search.rungs[0] and search.climbers):
-        doubts.append("it has too many shapes and attributes to try them all")
+        doubts.append("where it matches, there are too many shapes and attributes to try all")
     return doubts

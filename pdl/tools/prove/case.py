@@ -356,8 +356,6 @@ class Case:
     def _create(self, node: OperationNode) -> None:
         meaning = self.meanings.op(node.name)
         attributes = {name: cast("AnyAttribute", self.read(it)) for name, it in node.attributes}
-        for name in attributes.keys() - meaning.attributes.keys():
-            raise UnsupportedError(f"the attribute '{name}' of '{node.name}' has no meaning")
         operands = cast("list[Value]", self._flat(node.operands))
         types = self._result_types(node, meaning, operands, attributes)
         op = self._build(meaning, operands, attributes, types)

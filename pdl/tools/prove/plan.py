@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from interp.bytecode.program import TYPES, VALUES
-from interp.ir.attributes import IntegerAttr
+from interp.ir.attributes import DenseArrayAttr, IntegerAttr
 from interp.ir.types import I1, INDEX, IntegerType, ShapedType, Type, element_type
 from interp.natives.std.numbers import with_element
 from interp.symbolic.ops import Admits, OpMeaning
@@ -88,7 +88,7 @@ def plans(rule: Rule, meanings: Meanings) -> Iterator[Plan]:
         raise UnsupportedError("the helpers for alternatives and regions have no meaning")
     if rule.external is not None:
         raise UnsupportedError(f"the native '{rule.external.name}' has no meaning")
-    used = tuple([meanings.op(node.name) for node in nodes if isinstance(node, OperationNode)])
+    used = tuple([_meaning_of(node, meanings) for node in nodes if isinstance(node, OperationNode)])
     root, climbs = traversal(rule)
     ops = [node for node in rule.match if isinstance(node, OperationNode)]
     if climbs or root is not ops[-1]:
@@ -98,6 +98,14 @@ def plans(rule: Rule, meanings: Meanings) -> Iterator[Plan]:
         wiring = _Wiring(rule)
         if all(map(wiring.add, ops, used, choice)):
             yield wiring.finish(used)
+
+
+def _meaning_of(op: OperationNode, meanings: Meanings) -> OpMeaning:
+    meaning = meanings.op(op.name)
+    for name, _ in op.attributes:
+        if name not in meaning.attributes:
+            raise UnsupportedError(f"the attribute '{name}' of '{op.name}' has no meaning")
+    return meaning
 
 
 def _operand_counts(op: OperationNode, meaning: OpMeaning) -> list[int]:
@@ -159,9 +167,6 @@ class _Wiring:
 
     def add(self, node: OperationNode, meaning: OpMeaning, count: int) -> bool:
         """False if no op can match so."""
-        for name, _ in node.attributes:
-            if name not in meaning.attributes:
-                raise UnsupportedError(f"the attribute '{name}' of '{node.name}' has no meaning")
         words, places = meaning.operand_elements(count), split(node.operands, count)
         groups = split(node.types, len(meaning.results))
         if words is None or places is None or groups is None:
@@ -263,6 +268,13 @@ def _literal_types(node: Node) -> Sequence[Type]:
     if isinstance(node, AttributeNode) and node.constant is not None and node.constant.type:
         return [node.constant.type]
     return ()
+
+
+def named_numbers(rule: Rule) -> list[int]:
+    """The integers that the match spells, alone or in arrays."""
+    literals = [node.constant for node in rule.match if isinstance(node, AttributeNode)]
+    alone = [it.value for it in literals if isinstance(it, IntegerAttr)]
+    return alone + [n for it in literals if isinstance(it, DenseArrayAttr) for n in it.values]
 
 
 def _named_widths(rule: Rule) -> Iterator[Type]:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import cycle, islice, product
 from typing import TypeVar
 
 from interp.ir.types import I1, FloatType, Type, VectorType
@@ -20,7 +20,7 @@ from pdl.tools.prove.case import Case
 from pdl.tools.prove.counterexample import Counterexample, confirmed
 from pdl.tools.prove.layouts import Layout, Layouts, Picker, tensors
 from pdl.tools.prove.meanings import Meanings, NoMatchError
-from pdl.tools.prove.plan import Plan
+from pdl.tools.prove.plan import Plan, named_numbers
 from pdl.tools.prove.refinement import Fault, Refinement, refinement
 from pdl.tools.prove.solver import Answer, Model, Solver
 
@@ -39,11 +39,14 @@ LADDERS = (
 """Each is climbed until some bounds hold too many cases."""
 _SAMPLED = Bounds(4, (1, 2, 3, 4), 64)
 _SAMPLES = 200
+_LARGEST_NAMED = 32  # of the sizes that are sampled because the rule names them
+_CHOICES_PER_SAMPLE = 300
+_OPTIONS_PER_CHOICE = 8
 _MOST_CASES = 12_000  # within one set of bounds
-_CHOICES_PER_CASE = 10
+_CHOICES_PER_CASE = 6
 _REPLAYS = 12  # of the layouts that matched, at each other element type
 _PATIENCE = 1  # once the solver has given up at so many types, it gets fewer steps
-_MOST_DOUBTS = 50
+_MOST_DOUBTS = 200  # faults that could not be confirmed, after which we seek no more
 _GUESSES = 200
 
 
@@ -69,12 +72,12 @@ class _Counting(Picker):
 
 class _Shuffling(_Counting):
     def __init__(self, seed: int) -> None:
-        super().__init__(5000)
+        super().__init__(_CHOICES_PER_SAMPLE)
         self._random = random.Random(seed)
 
     def __call__(self, options: Sequence[_T]) -> Sequence[_T]:
-        super().__call__(options[:20])
-        return self._random.sample(options, min(len(options), 20))
+        count = min(len(options), _OPTIONS_PER_CHOICE)
+        return super().__call__(self._random.sample(options, count))
 
 
 class Search:
@@ -137,9 +140,22 @@ class Search:
             if matched:
                 self.climbers |= dict.fromkeys(_free(plan, elements))
                 break
+        dice = random.Random(0)
         for elements in choices:
-            for layout in matched[:: len(matched) // _REPLAYS + 1]:
+            for layout in dice.sample(matched, min(len(matched), _REPLAYS)):
                 self._check(plan, elements, layout)
+        self._sample(plan, _one_of_each_kind(matching or choices))
+
+    def _sample(self, plan: Plan, choices: Sequence[_ElementTypes]) -> None:
+        """Larger cases, at random. They can refute the rule, and add nothing to its proof."""
+        named = [size for size in named_numbers(plan.rule) if 4 <= size <= _LARGEST_NAMED]
+        sizes = tuple(sorted({1, 2, *named[:3], *[size + 1 for size in named[:3]]}))
+        every_bounds = [_SAMPLED, Bounds(2, sizes)] if named else [_SAMPLED]
+        trials = cycle(product(every_bounds, choices))
+        for seed, (bounds, elements) in enumerate(islice(trials, _SAMPLES)):
+            with suppress(_TooManyError):
+                for layout in islice(self._layouts(plan, elements, bounds, _Shuffling(seed)), 1):
+                    self._check(plan, elements, layout)
 
     def _climb(self, plan: Plan, elements: _ElementTypes) -> tuple[list[Layout], list[int]]:
         """The layouts that match, and how many rungs of each ladder were climbed."""
@@ -154,10 +170,6 @@ class Search:
                     if layout not in tried:
                         tried[layout] = self._check(plan, elements, layout)
                 rungs[number] += 1
-        for seed in range(_SAMPLES):
-            with suppress(_TooManyError):
-                for layout in islice(self._layouts(plan, elements, _SAMPLED, _Shuffling(seed)), 1):
-                    self._check(plan, elements, layout)
         return [layout for layout, matches in tried.items() if matches], rungs
 
     def _all_within(
@@ -185,7 +197,7 @@ class Search:
         self.has_matched = True
         self.elements |= dict.fromkeys(_free(plan, elements))
         self.assumed |= dict.fromkeys(case.assumed)
-        if found.breakage and self.breakage:
+        if (found.breakage and self.breakage) or self.unconfirmed >= _MOST_DOUBTS:
             return True
         for fault in found.faults:
             if not self._rule_out(case, found, fault):
@@ -211,13 +223,15 @@ class Search:
         answer = self._quickly(case, exact, answer) or self._solve(whole, answer.status == "sat")
         if answer.status == "unsat":
             return True
-        if self.unconfirmed < _MOST_DOUBTS:
-            for model in self._models(case, exact, answer):
-                self._report(case, found, _plainer(model, exact))
+        doubt = "the results may differ, but only where an op's result is not specified exactly"
+        for model in self._models(case, exact, answer):
+            self._report(case, found, _plainer(model, exact))
+            doubt = "the rule does not fire on what the solver found"
         if answer.status == "unknown":
             self.gave_up[", ".join(map(str, _free(case.plan, case.element_types)))] = None
         else:
             self.unconfirmed += 1
+            self.doubts[doubt] = None
         return False
 
     def _quickly(self, case: Case, conditions: Sequence[Term], answer: Answer) -> Answer | None:

@@ -14,7 +14,7 @@ from interp.dialects.stablehlo.attributes import enum_attribute, enum_case
 from interp.ir.attributes import Attribute
 from interp.ir.types import F32, F64, I1, ComplexType, FloatType, IntegerType, Type
 from interp.symbolic import numbers
-from interp.symbolic.inexact import approximate
+from interp.symbolic.inexact import approximate, power
 from interp.symbolic.ops import (
     Admits,
     Choices,
@@ -112,7 +112,7 @@ _BINARY: Mapping[str, tuple[Admits, OnElements]] = {
     "shift_left": (is_integer, lambda _, a, b: a << b),
     "shift_right_arithmetic": (is_integer, lambda _, a, b: a.ashr(b)),
     "shift_right_logical": (is_integer, lambda _, a, b: a.lshr(b)),
-    "power": (is_number, approximate("pow")),
+    "power": (is_number, power),
     "atan2": (is_float, approximate("atan2")),
 }
 

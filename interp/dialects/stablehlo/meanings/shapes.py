@@ -217,7 +217,7 @@ def _limits(op: Partial) -> Iterable[Attribute]:
 
 def _slice_strides(op: Partial) -> Iterable[Attribute]:
     pairs = zip(_chosen(op, "start_indices"), _chosen(op, "limit_indices"), strict=False)
-    return _arrays([range(1, max(limit - start, 1) + 1) for start, limit in pairs])
+    return _arrays([range(1, limit - start + 2 - _least(op)) for start, limit in pairs])
 
 
 def _slice_sizes(op: Partial) -> Iterable[Attribute]:

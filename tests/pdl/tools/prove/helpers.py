@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 from functools import cache
 
 from interp.ir.types import FloatType
@@ -33,6 +34,11 @@ def rows(types):
     """Each combination of values; of three wide operands, every seventh."""
     every = list(itertools.product(*map(values, types)))
     return every[:: 7 if len(every) > 600 else 1]
+
+
+def some_of(items, count):
+    items = list(items)
+    return random.Random(0).sample(items, min(len(items), count))
 
 
 def same(a, b):

@@ -22,7 +22,7 @@ from pdl.tools.prove.layouts import Layouts, Picker, tensors
 from pdl.tools.prove.meanings import NoMatchError, bundled_natives
 from pdl.tools.prove.plan import plans
 from pdl.tools.written import read_sources
-from tests.pdl.tools.prove.helpers import MEANINGS, library_rules, same, values
+from tests.pdl.tools.prove.helpers import MEANINGS, library_rules, same, some_of, values
 
 F16, BF16 = FloatType("f16"), FloatType("bf16")
 _SMALL = [I1, IntegerType(1, "s"), IntegerType(3), IntegerType(2, "s"), IntegerType(3, "u")]
@@ -153,8 +153,7 @@ def _cases(rule):
         floats = [it for it in choices if any(isinstance(one, FloatType) for one in it.values())]
         for elements in choices[:2] + floats[:1]:
             layouts = Layouts(plan, MEANINGS, elements, bounds, tensors(bounds), Picker())
-            every = list(itertools.islice(layouts, 500))
-            for layout in every[:: len(every) // 8 + 1]:
+            for layout in some_of(itertools.islice(layouts, 500), 8):
                 yield Case(plan, MEANINGS, elements, layout)
 
 

@@ -31,7 +31,7 @@ from pdl.tools.prove.meanings import NoMatchError, bundled_ops
 from pdl.tools.prove.plan import plans
 from pdl.tools.written import read_sources
 from tests.patterns.runner import run_main
-from tests.pdl.tools.prove.helpers import MEANINGS, rows, same, values
+from tests.pdl.tools.prove.helpers import MEANINGS, rows, same, some_of, values
 
 I3, I8, I32, I64 = map(IntegerType, (3, 8, 32, 64))
 ON_THE_RUNNER = ("arith", "index", "math")
@@ -367,7 +367,7 @@ def _cases(match, element):
                     Layouts(plan, MEANINGS, elements, bounds, tensors(bounds), Picker()), 3000
                 )
             )
-            for layout in every[:: len(every) // 40 + 1]:
+            for layout in some_of(every, 40):
                 case = Case(plan, MEANINGS, elements, layout, _Random())
                 try:
                     case.match()
