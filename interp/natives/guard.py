@@ -130,6 +130,18 @@ class Rewriter:
                 _one(root, Op, "the root"), _one(name, str, "the name"), values
             )
 
+    def cast(self, value: Value, type: Type) -> Value:
+        """The value as one of `type`, through a cast if need be. Casts there and back cancel."""
+        with self._change():
+            conversion = self._inner.conversion
+            return conversion.cast(_one(value, Value, "the value"), _one(type, Type, "the type"))
+
+    def convert_type(self, op: Op, old: Type, new: Type) -> None:
+        """Put `new` for `old` in all that goes into, through and out of `op`, with casts around."""
+        types = _one(old, Type, "'old'"), _one(new, Type, "'new'")
+        with self._change():
+            self._inner.conversion.convert(_one(op, Op, "the op"), *types)
+
     @contextmanager
     def _change(self) -> Iterator[None]:
         try:

@@ -76,6 +76,21 @@ class Regions:
         yield
         self._go_to(outside)
 
+    @contextmanager
+    def at(self, block: Block | None, before: Op | None, source: Op) -> Iterator[None]:
+        """Put new ops before an op, or else at the block's end, with the location of `source`."""
+        rewriter = self._rewriter
+        outside, location = self._place(), rewriter.location
+        if before is not None:
+            rewriter.insert_before(before)
+        else:
+            last = block.last if block else None
+            self._go_to(_Place(block, None, last.end if last else source.start, False))
+        rewriter.location = source.location
+        yield
+        self._go_to(outside)
+        rewriter.location = location
+
     # Building a body
 
     def add_body(self, op: Op, types: Iterable[Type]) -> tuple[Argument, ...]:
@@ -212,7 +227,7 @@ class Regions:
             takes, gets = verify.list_types(wanted), verify.list_types(given)
             raise RewriteError(f"the body of '{op.name}' takes ({takes}), not ({gets})", op)
         ops = [inner for block in blocks for inner in block]
-        yielded = ops.pop().operands if ops and _is_terminator(ops[-1]) else ()
+        yielded = ops.pop().operands if ops and is_terminator(ops[-1]) else ()
         values: dict[Value, Value] = dict(zip(parameters, arguments, strict=True))
         copies = self.copy(ops, values)
         self._rewriter.altered += [copies[inner] for inner in ops]
@@ -351,7 +366,7 @@ def nesting_depth(op: Op) -> int:
     return sum(1 for _ in enclosing_ops(op))
 
 
-def _is_terminator(last: Op) -> bool:
+def is_terminator(last: Op) -> bool:
     """Of the last op of a block. One that is in no table is taken for it if it has no results."""
     return last.has_trait("Terminator") if last.signature.info else not last.results
 

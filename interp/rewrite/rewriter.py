@@ -32,6 +32,7 @@ from interp.tables import verify
 from interp.tables.hooks import hooks_of
 
 if TYPE_CHECKING:
+    from interp.rewrite.conversion import Conversion
     from interp.rewrite.functions import Functions
     from interp.rewrite.regions import Regions
 
@@ -90,6 +91,13 @@ class Rewriter:
         from interp.rewrite.functions import Functions
 
         return Functions(self)
+
+    @cached_property
+    def conversion(self) -> Conversion:
+        """Changes types."""
+        from interp.rewrite.conversion import Conversion
+
+        return Conversion(self)
 
     def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""

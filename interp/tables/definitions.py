@@ -41,6 +41,7 @@ Parameter = Item | tuple[Item, ...] | None
 
 _HEAD = re.compile(r"([#!][\w$]+)(?:\.|(<)\s*)([\w$.]+)")
 _KEYWORD = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_CASE = re.compile(r"(?:[\w$.]|-(?!>))+")
 _KEY = re.compile(r"[A-Za-z_][\w$.]*+\s*+=")
 _CLOSERS = (">", "]", ")", "}", ",")
 
@@ -281,9 +282,9 @@ class _Reading:
     def case(self, enum: EnumInfo) -> str:
         parser, start = self.parser, self.parser.pos
         separator = (enum.separator or "").strip()
-        words = [parser.word_or_string(f"one of {', '.join(enum.cases)}")]
+        words = [self.case_word(enum)]
         while separator and self.continues(separator):
-            words.append(parser.word_or_string("a keyword"))
+            words.append(self.case_word(enum))
         if separator:
             words = [part.strip() for word in words for part in word.split(separator)]
         number = enums.number_of(enum, words)
@@ -291,6 +292,11 @@ class _Reading:
         if spelled is None:
             raise parser.error(enums.refusal(enum, words), start)
         return spelled
+
+    def case_word(self, enum: EnumInfo) -> str:
+        """MLIR prints a case such as `8k` bare, though it is no keyword."""
+        parser = self.parser
+        return parser.take(_CASE) or parser.word_or_string(f"one of {', '.join(enum.cases)}")
 
     def nested(self, info: ParameterInfo) -> Type | Attribute:
         parser = self.parser

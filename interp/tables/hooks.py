@@ -29,6 +29,17 @@ ResultTypeRule = Callable[[tuple[Type, ...], DictAttr], tuple[Type, ...] | None]
 """From the types of an op's operands, of which there is at least one, and its attributes."""
 
 
+class Carrier:
+    """How many of an op's first operands, and of its bodies' first arguments, are its own: a
+    condition, or a loop's bounds and counter. It only passes the others on. With None, it passes
+    on one operand for each result, and those before them are its own.
+    """
+
+    def __init__(self, own_operands: int | None = 0, own_arguments: int = 0) -> None:
+        self.own_operands = own_operands
+        self.own_arguments = own_arguments
+
+
 class Hooks:
     """A dialect overrides what it knows. A method that returns None leaves it to the table."""
 
@@ -145,6 +156,9 @@ class Hooks:
 
     jump: str | None = None
     """The branch that always goes to its one successor. A dialect with `branches` needs one."""
+
+    carriers: Mapping[str, Carrier] = MappingProxyType({})
+    """Ops that pass values on whatever their types, so that a lowering need only convert those."""
 
     # Functions and symbols
 

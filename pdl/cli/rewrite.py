@@ -62,6 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trace", action="store_true", help="show each rewrite")
     add = parser.add_argument_group("other").add_argument
     add(
+        "--illegal",
+        metavar="NAME",
+        action="append",
+        help="fail, and list what is left, unless this dialect or op is gone at the end",
+    )
+    add(
         "--ties", choices=("pdl", "mlir"), default="pdl", help="mlir: the first match recorded wins"
     )
     add("--max-rewrites", metavar="N", type=common.positive, help="report a loop after so many")
@@ -157,6 +163,7 @@ def _read_all(paths: list[str]) -> list[Source | Binary]:
 
 def _options(args: argparse.Namespace) -> Options:
     options = common.job_options(args)
+    options["illegal"] = args.illegal
     options["style"] = args.print
     options["strip_comments"] = args.strip_comments
     options["emit_bytecode"] = args.emit_bytecode

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-_INCLUDES = ("std", "match", "build", "fields")
+_INCLUDES = ("std", "match", "build", "fields", "convert")
 
 
 def folder() -> str:

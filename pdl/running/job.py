@@ -54,6 +54,7 @@ class Options(TypedDict, total=False):
     then: Rules | Sequence[Rules]
     once: bool
     functions: str | Sequence[str] | None
+    illegal: str | Sequence[str] | None
     inline: bool
     dce: bool
     dce_collectives: bool
@@ -152,6 +153,10 @@ class Job:
                 changed |= self.transform(drivers[-1][1])
             for rules, driver in drivers:  # a later phase may supply a symbol
                 self.notes += map(rules.with_excerpts, driver.missing_symbols.warnings())
+            if illegal := options.get("illegal"):
+                from pdl.running.illegal import refuse_illegal
+
+                refuse_illegal(self.document.module, illegal)
         result = Result("", changed, self.stats, tuple(self.notes))
         if not options.get("emit_bytecode"):
             return result, self.print(changed)
@@ -276,7 +281,7 @@ def _dialects_of(phases: Sequence[Contents]) -> Dialects:
 def _spelled_for_all(phase: Contents, phases: Sequence[Contents]) -> Sequence[Program]:
     """The IR is spelled by the op tables of all phases, so the literals of each must be too."""
     tables = [table for other in phases if other is not phase for table in other.dialects.tables]
-    if not any(table.enums for table in tables):
+    if not any(table.decides_spelling for table in tables):
         return phase.programs
     from pdl.loading.respell import respelled
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import sys
+from types import MappingProxyType
+
 from interp.ir.affine_maps import AffineMap
 from interp.ir.core import Op
 from interp.ir.types import INDEX
 from interp.support.diagnostics import counted
 from interp.tables.captures import Captures
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.verify import check_given, check_taken, types_of
 
 # With how many operands come before those of the map.
@@ -28,6 +31,9 @@ def _check_bodies(op: Op) -> str | None:
 
 
 class AffineHooks(Hooks):
+    carriers = MappingProxyType(
+        {"affine.for": Carrier(None, own_arguments=1), "affine.if": Carrier(sys.maxsize)}
+    )
     last_region_optional = ("affine.if",)
 
     def check_types(self, op: Op) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from interp.ir.attributes import DictAttr
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.relations import Types, derive
 
 
@@ -15,6 +15,7 @@ def _sum_and_carry(operands: Types, _: DictAttr) -> Types | None:
 
 
 class ArithHooks(Hooks):
+    carriers = MappingProxyType({"arith.select": Carrier(1)})
     result_type_rules = MappingProxyType({"arith.addui_extended": _sum_and_carry})
     commutative_on_floats = ("arith.addf", "arith.mulf")
     permissions = ("fastmath", "overflowFlags", "isExact")

@@ -11,7 +11,7 @@ from interp.ir.opinfo import OPERAND_SEGMENTS
 from interp.ir.types import (
     I32,
 )
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.relations import split_operands
 from interp.tables.verify import list_types, types_of
 
@@ -24,6 +24,9 @@ _PASSED_GROUPS = {
 
 
 class CfHooks(Hooks):
+    carriers = MappingProxyType(
+        {"cf.br": Carrier(), "cf.cond_br": Carrier(1), "cf.switch": Carrier(1)}
+    )
     branches = MappingProxyType({"cf.br": 0, "cf.cond_br": 1, "cf.switch": 1})
     jump = "cf.br"
 

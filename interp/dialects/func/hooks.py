@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from interp.ir.attributes import TypeAttr
 from interp.ir.core import Op
 from interp.ir.types import (
     FunctionType,
 )
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.verify import check_given, list_types, types_of
 
 
@@ -34,6 +36,9 @@ def _check_entry_block(op: Op) -> str | None:
 
 
 class FuncHooks(Hooks):
+    carriers = MappingProxyType(
+        dict.fromkeys(("func.func", "func.call", "func.call_indirect", "func.constant"), Carrier())
+    )
     calls = ("func.call",)
     function = "func.func"
     plain_call = "func.call"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from interp.ir.core import Op
 from interp.tables.captures import Captures
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.relations import Types
 from interp.tables.verify import check_given, check_taken, list_types, types_of
 
@@ -40,6 +42,16 @@ def _check_arguments(op: Op) -> str | None:
 
 
 class ScfHooks(Hooks):
+    carriers = MappingProxyType(
+        {
+            "scf.for": Carrier(own_operands=3, own_arguments=1),
+            "scf.if": Carrier(1),
+            "scf.index_switch": Carrier(1),
+            "scf.while": Carrier(),
+            "scf.condition": Carrier(1),
+            "scf.execute_region": Carrier(),
+        }
+    )
     results_follow_body = ("scf.if",)
     last_region_optional = ("scf.if",)
 

@@ -19,7 +19,7 @@ from interp.ir.types import (
 )
 from interp.tables.captures import Captures
 from interp.tables.effects import Effect, Effects
-from interp.tables.hooks import Hooks
+from interp.tables.hooks import Carrier, Hooks
 from interp.tables.relations import Types
 
 # These fail or are undefined for some values, whatever their types.
@@ -42,6 +42,15 @@ def _all_types(op: Op) -> Types:
 
 
 class HloHooks(Hooks):
+    carriers = MappingProxyType(
+        {
+            "stablehlo.while": Carrier(),
+            "stablehlo.if": Carrier(1),
+            "stablehlo.case": Carrier(1),
+            "stablehlo.optimization_barrier": Carrier(),
+        }
+    )
+
     def canonical_attribute(self, text: str) -> str | None:
         from interp.dialects.stablehlo.attributes import canonical_spelling
 
