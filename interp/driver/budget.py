@@ -6,7 +6,7 @@ A new op stands at the place of the root that it was made for, so rewrites are c
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from interp.bytecode.program import place_of
 from interp.driver.control import Match
@@ -36,6 +36,11 @@ def _allowed_for(op_count: int, most_for_pairs: int) -> int:
     return _BASE + _PER_OP * op_count + min(pairs, most_for_pairs)
 
 
+def _place(rule: Rule) -> Place:
+    machine, index = rule
+    return place_of(machine.program, machine.program.rules[index].origin)
+
+
 class Budget:
     """The rewrites of one driver.
 
@@ -44,7 +49,16 @@ class Budget:
     on from value to value. From the top of the chain down, each link takes one step.
     """
 
-    def __init__(self, module: Module, machines: Sequence[Machine], limit: int | None) -> None:
+    def __init__(
+        self,
+        module: Module,
+        machines: Sequence[Machine],
+        limit: int | None,
+        is_trusted: Callable[[Place], bool] | None = None,
+    ) -> None:
+        """Rules written at a trusted place are known to end, however many pairs of ops they need."""
+        self._is_trusted = is_trusted
+        self._trusted_limit = 0
         self.spent = 0
         self.climbing: set[Rule] = set()
         self._module = module
@@ -53,7 +67,7 @@ class Budget:
         self._limit = limit or 0
         self._recent: deque[Rule] = deque(maxlen=_RECENT)
         self._rewrites_at: dict[int, int] = {}
-        self._matched_at: dict[int, set[int]] = {}  # the places that a busy one has matched
+        self._matched_at: dict[int, set[Op]] = {}  # by busy place, the ops from elsewhere
         self._touches: dict[Op, int] = {}  # by rewrites that touch many ops
         self._repeated: dict[Rule, int] = {}
         self._stretch = _Stretch(0)
@@ -62,6 +76,7 @@ class Budget:
         """Set the default limit, unless there is one already."""
         if self._is_default and not self._limit:
             self._limit = _allowed_for(op_count, _MOST_FOR_PAIRS)
+            self._trusted_limit = _allowed_for(op_count, op_count**2)
 
     def spend(self, match: Match, root: Op, touched: Sequence[Op]) -> bool:
         """Count a rewrite, and say whether its place is busy. Raises `LoopError`."""
@@ -73,10 +88,16 @@ class Budget:
             return False
         self._recent.append((match.machine, match.found.rule))
         if self.spent > self._limit:
-            raise self._loop_error(root, self._limit)
+            if self._limit >= self._trusted_limit or not self._only_trusted_rules_fire():
+                raise self._loop_error(root, self._limit)
+            self._limit += _STRETCH
         if times > _OFTEN:
             self._count_busy(match, root, touched)
         return times > _OFTEN
+
+    def _only_trusted_rules_fire(self) -> bool:
+        places = [_place(rule) for rule in set(self._recent)]
+        return self._is_trusted is not None and all(map(self._is_trusted, places))
 
     def _count_touches(self, match: Match, touched: Sequence[Op]) -> None:
         touches, repeated = self._touches, 0
@@ -87,14 +108,14 @@ class Budget:
             self._repeat(match, repeated)
 
     def _count_busy(self, match: Match, root: Op, touched: Sequence[Op]) -> None:
-        places = {op.start for op in match.found.ops}
+        others = {op for op in match.found.ops if op.start != root.start}
         matched = self._matched_at.setdefault(root.start, set())
-        if not places <= matched:
-            matched |= places
+        if not others <= matched:
+            matched |= others
             if len(matched) > _OFTEN:
                 self._repeat(match, 1)
         stretch = self._stretch
-        stretch.places |= places
+        stretch.places.update([op.start for op in match.found.ops])
         stretch.rewrites += 1
         stretch.cost += 1 + len(touched) // _TOUCHES_PER_REWRITE
         if stretch.cost > _STRETCH and stretch.rewrites >= _RECENT:
@@ -115,8 +136,7 @@ class Budget:
         recent = set(list(self._recent)[len(self._recent) // 2 :])
         places: dict[tuple[str, Place], None] = {}
         for machine, index in sorted(recent, key=lambda r: (self._machines.index(r[0]), r[1])):
-            rule = machine.program.rules[index]
-            places[rule.name, place_of(machine.program, rule.origin)] = None
+            places[machine.program.rules[index].name, _place((machine, index))] = None
         names = ", ".join([name for name, _ in places])
         message = f"no fixed point after {rewrites} rewrites; these rules are still firing: {names}"
         notes = [note(f"rule {name} is here", place) for name, place in list(places)[:8]]

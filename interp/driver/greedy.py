@@ -30,6 +30,7 @@ from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
 from interp.ir.wide import is_wide, wide_among
 from interp.rewrite.rewriter import Rewriter
+from interp.support.diagnostics import Place
 from interp.vm.machine import Machine
 from interp.vm.reach import Reach
 
@@ -55,6 +56,7 @@ class Driver:
         *,
         mlir_ties: bool = False,
         budget: int | None = None,
+        is_trusted: Callable[[Place], bool] | None = None,
         listener: Listener | None = None,
         policy: Policy | None = None,
         make_machine: MachineFactory = Machine,
@@ -69,7 +71,7 @@ class Driver:
         self._listener = listener or Listener()
         self._policy = policy or Policy()
         self._is_watched = listener is not None or policy is not None
-        self._budget = Budget(module, self.machines, budget)
+        self._budget = Budget(module, self.machines, budget, is_trusted)
         self._validity = Validity()
         self._reach = Reach(self.machines)
         self._outlines = outlines(programs)

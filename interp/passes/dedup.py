@@ -11,15 +11,18 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 
 from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
-from interp.ir.core import Module, Op, Signature
+from interp.ir.core import Changes, Module, Op, Signature
+from interp.ir.dominance import is_before
 from interp.ir.references import References, map_references
 from interp.ir.symbols import (
+    Meaning,
     Symbols,
     has_body,
     is_function,
     symbol_name,
 )
 from interp.passes.equality import Keys, outline
+from interp.passes.nearby import changed_ops, is_small
 from interp.passes.partition import refine
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
@@ -54,6 +57,7 @@ class _Round:
         self._inner = {op: _inner_symbols(op) for op in self._candidates}
         self._users: list[Op] = []
         self._pinned: set[Op] = set()  # by a reference that cannot be redirected
+        self._uncertain: set[int] = set()  # many references share one meaning
         self._spelled: set[str] = set()  # the names that stand in text that we cannot parse
         self._blanked: dict[tuple[Signature, bool], Hashable] = {}
 
@@ -79,25 +83,27 @@ class _Round:
         again = any(up in self._numbers for op in outermost for up in _ancestors(op))
         for op, first in list(merged_into.items()):
             merged_into.update(zip(self._inner[op], self._inner[first], strict=True))
-        changes = (
-            [(user, self._redirected(user, merged_into)) for user in self._users]
-            if merged_into
-            else []
-        )
+        if merged_into:
+            self._merge_all(outermost, self._users, merged_into)
+        return again
+
+    def _is_in_place(self, op: Op) -> bool:
+        return op.block is not None or op is self._rewriter.module.root
+
+    def _merge_all(self, outermost: list[Op], users: list[Op], merged_into: dict[Op, Op]) -> None:
+        changes = [(user, self._redirected(user, merged_into)) for user in users]
         self._rewriter.erase_all(outermost)
         for user, (signature, count) in changes:
-            if count and (user.block or user is self._rewriter.module.root):
+            if count and self._is_in_place(user):
                 self._rewriter.set_signature(user, signature)
                 self._counts["references redirected"] += count
         for op in outermost:
             kind = "executables" if is_executable(op) else "functions"
             self._counts[f"{kind} merged"] += 1
         self._counts["changes"] += len(outermost)
-        return again
 
     def _survey(self) -> None:
         """Find the ops with references, and the symbols that must keep their names."""
-        uncertain = {}
         seen: dict[Hashable, References] = {}
         symbols = self._symbols
         for op in [op for op in symbols.ops if op.regions or op.signature not in symbols.plain]:
@@ -109,8 +115,12 @@ class _Round:
                 for index, reference in enumerate(parsed + textual):
                     meaning = symbols.meaning(op, reference)
                     if index >= len(parsed) or not meaning.path:
-                        uncertain[id(meaning)] = meaning
-        self._pinned = {symbol for meaning in uncertain.values() for symbol in meaning.symbols}
+                        self._pin(meaning)
+
+    def _pin(self, meaning: Meaning) -> None:
+        if id(meaning) not in self._uncertain:
+            self._uncertain.add(id(meaning))
+            self._pinned.update(meaning.symbols)
 
     # Comparing
 
@@ -201,6 +211,78 @@ class _Round:
         discardable = map_references(old.discardable, redirect)
         assert isinstance(discardable, DictAttr)
         return Signature(old.name, old.info, properties, discardable, old.result_types), count
+
+
+class NearbyEqualFunctions(_Round):
+    """Merges small functions that changes have made equal, down to the names that they refer to.
+
+    It is called with all that others change, from when it is made, and stops if symbols change.
+    """
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module, {})
+        self._survey()
+        self._is_current = True
+        self._users_of: dict[Op, dict[Op, None]] = {}
+        for user in self._users:
+            self._note_references(user)
+        self._first: dict[Hashable, Op] = {}  # an entry may be out of date
+        for op in self._candidates:
+            self._first.setdefault(self._key(op), op)
+
+    def __call__(self, changes: Changes) -> dict[str, int]:
+        counts = dict.fromkeys(("changes", "functions merged", "references redirected"), 0)
+        self._counts, touched = counts, self._rewriter.touched
+        if any(symbol_name(op) is not None for op in (*changes.touched, *changes.erased)):
+            self._is_current = False
+        if not self._is_current:
+            return counts
+        for op in dict.fromkeys(changes.touched):
+            if op.block is not None:
+                self._note_references(op)
+        changed = changed_ops(changes.touched, changes.shrunk)
+        while changed:
+            seen = len(touched)
+            for op in changed:
+                self._merge(op)
+            changed = changed_ops(touched[seen:])
+        return counts
+
+    def _note_references(self, user: Op) -> None:
+        for parsed, textual in self._symbols.groups(user):
+            for index, reference in enumerate(parsed + textual):
+                meaning = self._symbols.meaning(user, reference)
+                if index >= len(parsed) or not meaning.path:
+                    self._pin(meaning)
+                for symbol in meaning.path:
+                    self._users_of.setdefault(symbol, {})[user] = None
+
+    def _key(self, op: Op) -> Hashable | None:
+        if op.block is None or op not in self._numbers or not is_function(op):
+            return None
+        if self._inner[op] or self._symbols.references(op).parsed or not is_small(op):
+            return None
+
+        def label(inner: Op) -> Hashable:
+            signature = inner.signature
+            return self._blank(signature, True) if inner is op else self._keys.signature(signature)
+
+        return op.parent, outline(op, label)
+
+    def _merge(self, op: Op) -> None:
+        if (key := self._key(op)) is None:
+            return
+        rival = self._first.get(key)
+        self._first[key] = op
+        if rival is None or rival is op or self._key(rival) != key:
+            return
+        first, second = (rival, op) if is_before(rival, op) else (op, rival)
+        self._first[key] = first
+        if second in self._pinned:
+            return
+        users = [user for user in self._users_of.pop(second, ()) if self._is_in_place(user)]
+        self._merge_all([second], users, {second: first})
+        self._users_of.setdefault(first, {}).update(dict.fromkeys(users))
 
 
 def _inner_symbols(op: Op) -> dict[Op, int]:

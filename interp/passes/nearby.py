@@ -6,20 +6,20 @@ there, such as a dead cycle or a constant that has to move, it leaves to the nex
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
 from interp.ir.core import Block, Changes, Module, Op
-from interp.ir.symbols import Symbols, symbol_name
+from interp.ir.symbols import Symbols, has_body, is_function, symbol_name
 from interp.ir.wide import is_wide
 from interp.passes.equality import Keys, is_constant, operand_key
 from interp.passes.summary import summarise
 from interp.rewrite.rewriter import Rewriter
 from interp.tables.captures import Captures, captures_of
 from interp.tables.effects import Effect, effects_of
-from interp.tables.hooks import is_executable
+from interp.tables.hooks import hooks_of, is_executable
 
-_MOST_INSIDE = 64  # ops in the regions of an op that is compared
+_MOST_INSIDE = 100  # ops in the regions of an op that is compared
 _MOST_RIVALS = 8  # equal ops that are tried, besides those in the blocks around an op
 
 
@@ -34,11 +34,22 @@ class _Effects:
 
     def update(self, changes: Changes) -> None:
         new = [op for op in changes.touched if op not in self._summarised]
-        for op in (*new, *changes.altered):
-            if not self._stands_alone(op) or effects_of(op).kind is not Effect.NONE:
-                self._is_current = False
-        if any(symbol_name(op) is not None for op in changes.erased):
+        if not all(map(self._adds_no_effect, (*new, *changes.altered))):
             self._is_current = False
+
+    def _adds_no_effect(self, op: Op) -> bool:
+        if op.block is None:
+            return True
+        if self._stands_alone(op):
+            return effects_of(op).kind is Effect.NONE
+        if op not in self._summarised or op.regions or op.name not in hooks_of(op.name).calls:
+            return False
+        # A call that now names another function, as after --dedup.
+        paths = [self._symbols.meaning(op, one).path for one in self._symbols.references(op).parsed]
+        if len(paths) != 1 or not (paths[0] and is_function(callee := paths[0][-1])):
+            return False
+        kinds = [self._summary.get(region, Effect.NONE) for region in callee.regions]
+        return has_body(callee) and max(kinds) <= self._summary.get(op, Effect.NONE)
 
     def of(self, op: Op) -> Effect:
         if self._stands_alone(op):
@@ -104,11 +115,11 @@ class NearbyDuplicates:
         if any(op.successors for op in changes.erased):
             self._rewriter.dominance.clear()
         touched, merged = self._rewriter.touched, 0
-        changed = [*changes.touched, *[block.region.op for block in changes.shrunk]]
+        changed = changed_ops(changes.touched, changes.shrunk)
         while changed:
             seen = len(touched)
-            merged += sum(map(self._merge, _with_holders(changed)))
-            changed = [*touched[seen:]]
+            merged += sum(map(self._merge, changed))
+            changed = changed_ops(touched[seen:])
         return {"changes": merged, "ops merged": merged}
 
     def _key(self, op: Op) -> Hashable | None:
@@ -119,9 +130,7 @@ class NearbyDuplicates:
             return None
         if not op.regions:
             return self._keys.signature(op.signature), operand_key(op, op.operands)
-        inside = list(islice(_ops_inside(op), _MOST_INSIDE + 1))
-        is_small = len(inside) <= _MOST_INSIDE and not any(map(is_wide, inside))
-        return self._keys.outline(op) if is_small else None
+        return self._keys.outline(op) if is_small(op) else None
 
     def _merge(self, op: Op) -> bool:
         if op.block is None or (key := self._key(op)) is None:
@@ -166,13 +175,20 @@ def _holders(op: Op) -> Iterator[Op]:
         yield op
 
 
-def _with_holders(ops: list[Op | None]) -> list[Op]:
+def changed_ops(touched: Sequence[Op], shrunk: Sequence[Block] = ()) -> list[Op]:
+    """The touched ops, and all that hold one of them or of the blocks."""
     found: dict[Op, None] = {}
-    for op in ops:
+    for op in [*touched, *[block.region.op for block in shrunk]]:
         while op is not None and op not in found:
             found[op] = None
             op = op.parent
     return [*found]
+
+
+def is_small(op: Op) -> bool:
+    """Whether it is cheap to compare again after each change inside it."""
+    inside = list(islice(_ops_inside(op), _MOST_INSIDE + 1))
+    return len(inside) <= _MOST_INSIDE and not any(map(is_wide, inside))
 
 
 def _ops_inside(op: Op) -> Iterator[Op]:

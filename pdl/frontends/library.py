@@ -18,6 +18,10 @@ def folder() -> str:
     )
 
 
+def holds(file: str) -> bool:
+    return os.path.realpath(file).startswith(os.path.realpath(folder()) + os.sep)
+
+
 def names() -> list[str]:
     files = map(os.path.splitext, sorted(os.listdir(folder())))
     return [stem for stem, suffix in files if suffix == ".pdll" and stem not in _INCLUDES]

@@ -18,7 +18,7 @@ from interp.driver.greedy import Driver, MachineFactory
 from interp.driver.references import spelled_references
 from interp.ir.core import Changes, Module
 from interp.passes.loop import Action, Step, run_to_fixed_point
-from interp.support.diagnostics import Diagnostic, Source, error
+from interp.support.diagnostics import Diagnostic, Place, Source, error
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.tables.registry import Dialects
@@ -189,6 +189,7 @@ class Job:
             self.natives,
             mlir_ties=self.options.get("ties") == "mlir",
             budget=self.options.get("max_rewrites"),
+            is_trusted=_is_in_library,
             listener=listener,
             policy=self.functions,
             make_machine=make_machine,
@@ -303,9 +304,15 @@ def _cleanups(options: Options) -> Iterator[Cleanup]:
         # The op that stays uses all that its duplicate used.
         yield Cleanup("cse", eliminate_common_subexpressions, NearbyDuplicates, ("dce",))
     if options.get("dedup"):
-        from interp.passes.dedup import deduplicate
+        from interp.passes.dedup import NearbyEqualFunctions, deduplicate
 
-        yield Cleanup("dedup", deduplicate)
+        yield Cleanup("dedup", deduplicate, NearbyEqualFunctions)
+
+
+def _is_in_library(place: Place) -> bool:
+    from pdl.frontends import library
+
+    return library.holds(place.file)
 
 
 def check_options(rules: RuleSet, options: Options) -> None:
