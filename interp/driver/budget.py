@@ -56,7 +56,7 @@ class Budget:
         limit: int | None,
         is_trusted: Callable[[Place], bool] | None = None,
     ) -> None:
-        """Rules written at a trusted place are known to end, however many pairs of ops they need."""
+        """Rules written at a trusted place are known to end, and may take every pair of ops."""
         self._is_trusted = is_trusted
         self._trusted_limit = 0
         self.spent = 0

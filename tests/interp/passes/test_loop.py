@@ -1,0 +1,70 @@
+"""The loop of rules and clean-ups ends at a true fixed point, whether or not it follows changes."""
+
+import random
+
+import pytest
+
+import pdl
+from interp.passes import loop
+from tests.support import mlir_opt
+
+OPTIONS = {"dce": True, "cse": True, "dedup": True}
+BINARY = ["addi", "muli", "maxsi", "subi", "andi", "xori"]
+
+
+def body(dice, values, callees, count, prefix):
+    """Few kinds of op on few values, so that many become equal or dead. Adds to `values`."""
+    lines = []
+    for number in range(count):
+        name, kind = f"%{prefix}{number}", dice.randrange(12)
+        left, right = dice.choices(values[-3:], k=2)
+        if kind == 0:
+            lines.append(f"{name} = arith.constant {dice.randrange(2)} : i32")
+        elif kind < 3 and callees:
+            lines.append(
+                f"{name} = func.call {dice.choice(callees)}(%c, {left}) : (i1, i32) -> i32"
+            )
+        elif kind == 3 and len(prefix) < 5:
+            lines.append(f"{name} = scf.if %c -> i32 {{")
+            for closing in ("} else {", "}"):
+                inner = values.copy()
+                lines += body(dice, inner, callees, 2, f"{prefix}{number}_")
+                lines += [f"scf.yield {inner[-1]} : i32", closing]
+        elif kind == 4:
+            lines.append(f'{name} = "toy.effect"({left}) : (i32) -> i32')
+        else:
+            lines.append(f"{name} = arith.{dice.choice(BINARY)} {left}, {right} : i32")
+        values.append(name)
+    return lines
+
+
+def program(seed):
+    dice, lines, callees = random.Random(seed), [], []
+    for name, count in [*[(f"private @f{n}", 2) for n in range(6)], ("@main", 40)]:
+        values = ["%a"]
+        lines.append(f"func.func {name}(%c: i1, %a: i32) -> i32 {{")
+        lines += [*body(dice, values, callees, count, "v"), f"return {values[-1]} : i32", "}"]
+        callees.append(name.split()[-1])
+    return "\n".join(lines)
+
+
+@pytest.fixture(scope="module")
+def arith():
+    return pdl.load_rules("arith")
+
+
+@pytest.mark.parametrize("plain_turns", [1, loop.PLAIN_TURNS])
+@pytest.mark.parametrize("seed", range(20))
+def test_nothing_is_left_for_any_step_alone(seed, plain_turns, arith, monkeypatch):
+    monkeypatch.setattr(loop, "PLAIN_TURNS", plain_turns)
+    text = pdl.rewrite(program(seed), arith, **OPTIONS).text
+    assert not pdl.rewrite(text, arith).changed
+    for name in OPTIONS:
+        assert not pdl.rewrite(text, **{name: True}).changed
+
+
+@pytest.mark.mlir
+def test_following_changes_leaves_valid_ir(arith, monkeypatch):
+    monkeypatch.setattr(loop, "PLAIN_TURNS", 1)
+    texts = [pdl.rewrite(program(seed), arith, **OPTIONS).text for seed in range(20)]
+    assert mlir_opt("".join(f"module {{\n{text}\n}}\n" for text in texts)).count("@main") == 20
