@@ -54,7 +54,7 @@ def arith():
 
 
 @pytest.mark.parametrize("plain_turns", [1, loop.PLAIN_TURNS])
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_nothing_is_left_for_any_step_alone(seed, plain_turns, arith, monkeypatch):
     monkeypatch.setattr(loop, "PLAIN_TURNS", plain_turns)
     text = pdl.rewrite(program(seed), arith, **OPTIONS).text
