@@ -51,7 +51,7 @@ class Cleanup(NamedTuple):
 class Options(TypedDict, total=False):
     """The keyword arguments of `rewrite` and `rewrite_file`; each is a flag of the command."""
 
-    then: Rules | Sequence[Rules]
+    then: Rules | Sequence[Rules] | None
     once: bool
     functions: str | Sequence[str] | None
     illegal: str | Sequence[str] | None
@@ -87,7 +87,7 @@ def as_rule_set(rules: Rules) -> RuleSet:
 
 
 def _later_phases(options: Options) -> list[RuleSet]:
-    then = options.get("then", ())
+    then = options.get("then") or ()
     return list(map(as_rule_set, then if isinstance(then, list | tuple) else [cast("Rules", then)]))
 
 
