@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -146,12 +147,7 @@ class ShapedType(Type):
     @property
     def count(self) -> int | None:
         """The number of elements, if the shape is static."""
-        if self.shape is None or DYNAMIC in self.shape:
-            return None
-        count = 1
-        for size in self.shape:
-            count *= size
-        return count
+        return None if self.shape is None or DYNAMIC in self.shape else math.prod(self.shape)
 
     def with_element(self, element: Type) -> Self:
         return self._intern(self.shape, element, *(getattr(self, f) for f in self._fields[2:]))

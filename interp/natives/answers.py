@@ -9,11 +9,11 @@ from operator import attrgetter
 
 from interp.bytecode.program import OP, OPS, VALUE, VALUES, RegisterValue
 from interp.ir.attributes import Attribute
-from interp.ir.core import Op
+from interp.ir.core import Op, Value
 from interp.ir.dense import DenseAttr
 from interp.ir.wide import is_wide
 from interp.natives.binding import Bound
-from interp.natives.declare import WIRED_KINDS, ConstantLookup, Reads
+from interp.natives.declare import WIRED_KINDS, Reads
 
 _Answer = tuple[RegisterValue, ...] | None
 
@@ -43,8 +43,6 @@ def remembered(
     """A constraint that answers from a table, if it can."""
     if any(kind in WIRED_KINDS for kind in result_kinds):
         return function
-    if reads.constant is not None:
-        return _by_constant(function, reads.constant)
     if reads.extent in ("producers", "users"):
         return function
     if tuple(arg_kinds) == (OP,):
@@ -112,11 +110,12 @@ def _by_signatures(function: Bound, kinds: Sequence[str]) -> Bound:
     return call
 
 
-def _by_constant(function: Bound, lookup: ConstantLookup) -> Bound:
+def remembered_by_constant(function: Bound, constant_behind: Callable[[Value], object]) -> Bound:
+    """As `remembered`, for a constraint with `Reads.constant`."""
     table = _Table()
 
     def call(value: RegisterValue, *others: RegisterValue) -> _Answer:
-        held = lookup.find(value, [])
+        held = constant_behind(value)
         if held is None:
             return None
         key = held, value.type, others

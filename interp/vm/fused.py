@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
+from interp.ir.variants import UnreadSignature
 from interp.vm.matching import END, Registers, Step
 from interp.vm.partial import PartialEvaluator, Sample
 from interp.vm.rewriting import Found
@@ -174,10 +175,12 @@ class ByAttribute(_Choice[str]):
     def step(self, registers: Registers) -> Fused:
         op, at = registers[self.source], self.default
         if op is not None:
-            attributes = op.signature.attributes
-            slot = attributes.layout.slots.get(self.key)
+            signature = op.signature
+            slot = signature.outline.layout.slots.get(self.key)
             if slot is not None:
-                at = self.cases.get(attributes.values[slot], at)
+                is_unread = type(signature) is UnreadSignature
+                value = signature.value_at(slot) if is_unread else signature.attributes.values[slot]
+                at = self.cases.get(value, at)
         return self.following.get(at) or self.link_target(at)
 
 
@@ -187,7 +190,10 @@ class BySlot(_Choice[int]):
     __slots__ = ()
 
     def step(self, registers: Registers) -> Fused:
-        at = self.cases.get(registers[0].signature.attributes.values[self.key], self.default)
+        signature, slot = registers[0].signature, self.key
+        is_unread = type(signature) is UnreadSignature
+        value = signature.value_at(slot) if is_unread else signature.attributes.values[slot]
+        at = self.cases.get(value, self.default)
         return self.following.get(at) or self.link_target(at)
 
 

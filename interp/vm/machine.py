@@ -109,9 +109,12 @@ class Machine:
         self, bound: Bound, reads: Reads, arg_kinds: tuple[str, ...], result_kinds: tuple[str, ...]
     ) -> Bound:
         """A constraint that remembers its answers, or notes what it reads."""
-        from interp.natives.answers import remembered
+        from interp.natives.answers import remembered, remembered_by_constant
 
         if self._hot_after is not None:
+            if reads.constant is not None:
+                constant_behind = partial(self.watcher.constant_behind, reads.constant)
+                return remembered_by_constant(bound, constant_behind)
             bound = remembered(bound, reads, arg_kinds, result_kinds)
         is_wired = reads.extent in ("producers", "users")
         return self.watcher.watched(bound, reads, arg_kinds) if is_wired else bound

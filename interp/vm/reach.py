@@ -74,14 +74,7 @@ class Watcher:
             self.inspected.update(ops)  # the matcher holds them, so they are within its depth
             return function(*ops)
 
-        def call_on_constant(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
-            assert reads.constant is not None
-            is_found = self.constant_behind(reads.constant, args[0]) is not None
-            return function(*args) if is_found else None
-
         # Most calls are of constraints such as `HasOneUse`, which need no general search.
-        if reads.constant is not None:
-            return call_on_constant
         if not reads.depth and reads.extent == "users" and arg_kinds == (VALUE,):
             return call_on_value
         if not reads.depth and reads.extent == "producers" and set(arg_kinds) == {OP}:

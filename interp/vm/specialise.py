@@ -155,7 +155,7 @@ class Specialised:
             return fused.ByResultType(self.link, load.args[0], load.as_index, cases, default).step
         if (load := self._load(test.args[0], "get_attribute")) is None:
             return None
-        slots = self._shared.registers[ROOT].signature.attributes.layout.slots
+        slots = self._shared.registers[ROOT].signature.outline.layout.slots
         source, name = load.args[0], load.as_name
         if source == ROOT and name in slots:
             return fused.BySlot(self.link, source, slots[name], cases, default).step
