@@ -289,9 +289,9 @@ def test_a_line_includes_the_op_that_a_custom_form_stands_for():
 
 @pytest.mark.mlir
 def test_a_line_of_a_file_that_went_through_mlir_is_said_to_be_mlirs():
-    text = "func.func @f() {\n  affine.for %i = 0 to 4 {\n  }\n  return\n}\n"
+    text = "llvm.func @f() {\n  llvm.return\n}\n"
     assert (
-        "in that tool's print, not in the file" in explained(RIVALS, text, line=4).notes[1].message
+        "in that tool's print, not in the file" in explained(RIVALS, text, line=3).notes[1].message
     )
 
 
