@@ -6,7 +6,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from interp.bytecode.program import Function, Instruction, Program, RegisterValue, place_of
+from interp.bytecode.program import OP, Function, Instruction, Program, RegisterValue, place_of
 from interp.natives.declare import CLASSES, WIRED_KINDS, Native, Reads, classes_of, kinds_of
 from interp.natives.guard import Rewriter, check_parts, confirm, shown
 from interp.rewrite.rewriter import RewriteError
@@ -52,7 +52,13 @@ class Natives:
     def reads(self, name: str) -> Reads | None:
         """What a constraint declares that it reads."""
         native = self.find(name, False)
-        return native and native.reads
+        if native is None or native.reads is None:
+            return None
+        if native.reads.through is None or (name, False) not in self._supplied:
+            return native.reads
+        through = Native(name, False, native.reads.through)
+        guarded = _bind(through, (OP,), (), is_supplied=True)
+        return native.reads._replace(through=lambda op: guarded(op) is not None)
 
     def fault(
         self, program: Program, function: Function, instruction: Instruction

@@ -165,6 +165,12 @@ def test_reading_beyond_the_signature_is_an_error(function, what):
     assert caught.value.diagnostics[0].notes[-1].place.file == __file__
 
 
+def test_an_exception_in_through_is_reported_with_its_line():
+    with pytest.raises(pdl.PdlError, match="'Test' raised KeyError") as caught:
+        rewrite_with(lambda op: True, reads="producers", depth=1, through=lambda op: {}[op.name])
+    assert caught.value.diagnostics[0].notes[-1].place.file == __file__
+
+
 def test_a_constraint_on_an_op_reads_more_than_its_arguments():
     with pytest.raises(
         pdl.PdlError, match="'Test' takes an op, so reads='arguments' is too narrow"
