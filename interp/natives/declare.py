@@ -27,7 +27,7 @@ Extent = Literal["arguments", "signature", "producers", "users"]
 arguments: its arguments, all of which are attributes and types.
 signature: a value's type; an op's name, traits, attributes, operand types and result types.
 producers: which op or value each argument is, an op's operands and regions, and which its parent
-    is; and as much of the ops that produce its value arguments, or the operands of its op arguments.
+    is; and as much of the ops that produce its value arguments, or its op arguments' operands.
 users: the uses of every value that it reaches so, and the signatures of their ops.
 """
 
