@@ -87,6 +87,7 @@ class Search:
         self._meanings = meanings
         self._solver = solver
         self._steps = steps
+        self._last_given_up: tuple[Plan, _ElementTypes] | None = None
         self.has_matched = False
         self.elements: dict[Type, None] = {}
         self.shapes: dict[Type, None] = {}  # where the rule is elementwise
@@ -197,7 +198,8 @@ class Search:
         self.has_matched = True
         self.elements |= dict.fromkeys(_free(plan, elements))
         self.assumed |= dict.fromkeys(case.assumed)
-        if (found.breakage and self.breakage) or self.unconfirmed >= _MOST_DOUBTS:
+        is_hopeless = self.unconfirmed >= _MOST_DOUBTS or self._last_given_up == (plan, elements)
+        if is_hopeless or (found.breakage and self.breakage):
             return True
         for fault in found.faults:
             if not self._rule_out(case, found, fault):
@@ -228,6 +230,7 @@ class Search:
             self._report(case, found, _plainer(model, exact))
             doubt = "the rule does not fire on what the solver found"
         if answer.status == "unknown":
+            self._last_given_up = case.plan, case.element_types
             self.gave_up[", ".join(map(str, _free(case.plan, case.element_types)))] = None
         else:
             self.unconfirmed += 1

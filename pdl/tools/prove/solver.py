@@ -7,7 +7,7 @@ machine nor on earlier queries. Bitwuzla has no bf16: we hold one in an f32, and
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -81,10 +81,14 @@ class Solver:
         options = bitwuzla.Options()
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         solver = bitwuzla.Bitwuzla(translation.manager, options)
-        taken = itertools.count()
-        solver.configure_terminator(lambda: next(taken) >= steps)
+        interrupts: list[BaseException] = []
+        terminator = _terminator(steps, interrupts)
+        next(terminator)
+        solver.configure_terminator(terminator.__next__)
         solver.assert_formula(*map(translation.boolean, conditions), *translation.definitions)
         result = solver.check_sat()
+        if interrupts:
+            raise interrupts[0]
         if result != bitwuzla.Result.SAT:
             return Answer("unsat" if result == bitwuzla.Result.UNSAT else "unknown")
         model = {
@@ -93,6 +97,19 @@ class Solver:
             if term.op == "variable"
         }
         return Answer("sat", model)
+
+
+def _terminator(steps: int, interrupts: list[BaseException]) -> Iterator[bool]:
+    """Says at each step whether to stop.
+
+    Bitwuzla would swallow Ctrl-C. Once started, a generator is always inside its `try`.
+    """
+    try:
+        for _ in range(steps + 1):
+            yield False
+    except (KeyboardInterrupt, SystemExit) as interrupt:
+        interrupts.append(interrupt)
+    yield from itertools.repeat(True)
 
 
 def _shape(order: Sequence[Term], conditions: Sequence[Term]) -> object:

@@ -2,6 +2,7 @@
 
 import operator
 import random
+import signal
 import struct
 
 import pytest
@@ -99,6 +100,21 @@ def test_the_solver_gives_up_after_its_steps():
     a, b = variable("a", 0, 32), variable("b", 0, 32)
     query = [(a.resize(64) * b.resize(64)).eq(65521 * 65537), a.ne(1), b.ne(1)]
     assert Solver().check(query, 10).status == "unknown"
+
+
+@pytest.mark.solver
+def test_an_interrupt_is_not_taken_for_giving_up():
+    a, b = variable("a", 0, 64), variable("b", 0, 64)
+    query = [(a.resize(128) * b.resize(128)).eq(2**89 - 1), a.ne(1), b.ne(1)]
+    solver = Solver()
+    old = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solver.check(query, 10**7)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, old)
 
 
 def test_evaluation_rounds_as_the_hardware_does():
