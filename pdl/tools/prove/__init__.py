@@ -1,11 +1,15 @@
 """`pdl prove`: show that each rule's rewrite refines its match, or find an input where it does not.
 
-plan            wires up the matched ops, and says which element types to try
-layouts         lists their shapes and attributes
-case            runs the match and the rewrite on terms, by the meanings of ops and natives
-refinement      says when the two differ
-search          asks the solver about each case
-counterexample  checks the solver's answer by evaluation, and with the real matcher
+The parts, in the order of their work:
+
+    meanings        finds what ops and natives mean
+    plan            wires up the matched ops, and says which element types to try
+    layouts         lists their shapes and attributes
+    case            runs the match and the rewrite on terms, by the meanings of ops and natives
+    calls           runs a native, or else its meaning
+    refinement      says when the two differ
+    search          asks the solver about each case
+    counterexample  checks the solver's answer by evaluation, and with the real matcher
 """
 
 from __future__ import annotations

@@ -15,7 +15,6 @@ from interp.bytecode.program import TYPES, VALUES
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
-from interp.natives.binding import NativeError
 from interp.natives.std.numbers import with_element
 from interp.natives.std_meanings import is_splat
 from interp.symbolic import terms
@@ -50,7 +49,8 @@ from pdl.rules.model import (
     TypeNode,
     TypesNode,
 )
-from pdl.tools.prove.layouts import Chosen, Layout, stand_ins
+from pdl.tools.prove.calls import NativeCall
+from pdl.tools.prove.layouts import Chosen, Layout, no_flags
 from pdl.tools.prove.meanings import Meanings, NoMatchError
 from pdl.tools.prove.plan import Plan, Site, split
 from pdl.tools.prove.solver import Model
@@ -65,7 +65,8 @@ class Built(NamedTuple):
 
 def _plain(entity: object) -> object:
     """A constant or flags as an attribute, if all is known of it."""
-    return entity.attribute() or entity if isinstance(entity, Constant | Flags) else entity
+    known = entity.attribute() if isinstance(entity, Constant | Flags) else None
+    return entity if known is None else known
 
 
 @cache
@@ -75,7 +76,7 @@ def _zeros(type_: Type) -> Attribute:
 
 def _stand_in(attribute: AnyAttribute) -> Attribute:
     if isinstance(attribute, Flags):
-        return stand_ins((("", attribute.kind),))[0][1]
+        return no_flags(attribute.kind)
     return _zeros(attribute.type) if isinstance(attribute, Constant) else attribute
 
 
@@ -296,11 +297,8 @@ class Case:
             if node.index is None:
                 return results
             if node.index < len(results):
-                return (
-                    results[node.index : node.index + 1]
-                    if node.kind == VALUES
-                    else results[node.index]
-                )
+                result = results[node.index]
+                return (result,) if node.kind == VALUES else result
         raise UnsupportedError("a variable that nothing binds has no meaning")
 
     def _flat(self, nodes: Sequence[Node]) -> list[object]:
@@ -310,7 +308,7 @@ class Case:
     # Natives
 
     def _constrain(self, node: CallNode) -> None:
-        call = _Call(self, node, [self.read(arg) for arg in node.args], is_rewrite=False)
+        call = NativeCall(self, node, [self.read(arg) for arg in node.args], is_rewrite=False)
         if not call.has_meaning and not node.result_kinds:
             self.assumed.append(node.name)
             return
@@ -336,7 +334,9 @@ class Case:
             if isinstance(node, OperationNode):
                 self._create(node)
             elif isinstance(node, CallNode):
-                call = _Call(self, node, [self.read(arg) for arg in node.args], is_rewrite=True)
+                call = NativeCall(
+                    self, node, [self.read(arg) for arg in node.args], is_rewrite=True
+                )
                 results = call.results()
                 if results is None or call.required:
                     raise UnsupportedError(f"the meaning of the rewrite '{node.name}' may fail")
@@ -419,74 +419,3 @@ def _are_same(first: object, second: object) -> Term:
         return FALSE
     pairs = zip(left.numbers, right.numbers, strict=True)
     return terms.all_of([a.bits().eq(b.bits()) for a, b in pairs])
-
-
-class _Call:
-    """A call of a native. It is run if it can be, and otherwise its meaning is."""
-
-    def __init__(
-        self, case: Case, node: CallNode, args: Sequence[object], is_rewrite: bool
-    ) -> None:
-        self._case, self._node, self._args = case, node, args
-        self._native = case.meanings.natives.find(node.name, is_rewrite)
-        self._meaning = case.meanings.native(node.name)
-        self._can_run = not is_rewrite and self._reads_only_what_is_known()
-        self.has_meaning = self._can_run or self._meaning is not None
-        self.required: list[Term] = []
-        self.unknown, self.numbers = case.unknown, case.numbers
-        self.is_constant, self.is_used = case.is_constant, case.is_used
-
-    def _reads_only_what_is_known(self) -> bool:
-        if self._native is None:
-            return False
-        reads = self._native.reads
-        reads_signature = reads is not None and reads.extent == "signature"
-        for arg in self._args:
-            first = next(iter(arg), None) if isinstance(arg, tuple) else arg
-            if isinstance(first, Constant | Flags):
-                return False
-            if isinstance(first, Op | Value) and not reads_signature:
-                return False
-            attributes = self._case.ops[first].attributes if isinstance(first, Op) else {}
-            if not all(isinstance(it, Attribute) for it in attributes.values()):
-                return False
-        return True
-
-    def require(self, condition: Term) -> None:
-        self.required.append(TRUE.like(condition))
-
-    def _run(self) -> Sequence[object] | None:
-        node = self._node
-        kinds = tuple([str(arg.kind) for arg in node.args])
-        native = self._case.meanings.natives.bind(node.name, False, kinds, node.result_kinds)
-        return native(*self._args)
-
-    def run(self) -> object:
-        if any(isinstance(arg, Constant | Flags) for arg in self._args):
-            raise UnsupportedError(f"'{self._node.name}' has no meaning for an unknown attribute")
-        results = self._run()
-        if not self._node.result_kinds:
-            return results is not None
-        return results[0] if results and len(results) == 1 else results
-
-    def results(self) -> Sequence[object] | None:
-        """None if it does not hold. Otherwise it holds where all of `required` do."""
-        if self._can_run:
-            return self._run()
-        if self._meaning is None:
-            raise UnsupportedError(f"the native '{self._node.name}' has no meaning")
-        answer = self._meaning.function(self, *self._args)
-        count = len(self._node.result_kinds)
-        if isinstance(answer, Term) and not count:
-            self.require(answer)
-            return ()
-        if not count:
-            is_rewrite = self._node in self._case.plan.rule.rewrite
-            if not is_rewrite and not isinstance(answer, bool):
-                raise NativeError(
-                    f"the meaning of '{self._node.name}' must return a term, True or False"
-                )
-            return () if answer or is_rewrite else None
-        if answer is None:
-            return None
-        return [answer] if count == 1 else cast("Sequence[object]", answer)

@@ -140,11 +140,6 @@ def real_match(case: Case, module: Module) -> Match | None:
     calls = [node for node in rule.match if isinstance(node, CallNode)]
     if not all(natives.find(call.name, False) for call in calls):
         return None
-    bound = {
-        call.name: natives.bind(
-            call.name, False, tuple([str(arg.kind) for arg in call.args]), call.result_kinds
-        )
-        for call in calls
-    }
+    bound = {call.name: case.meanings.constraint(call) for call in calls}
     root: Op = [op for op in module.root.walk() if op.name == case.matched[-1].name][-1]
     return next(matches([rule], root, bound), None)

@@ -42,13 +42,13 @@ def tensors(bounds: Bounds) -> tuple[Type, ...]:
 
 
 @cache
-def _no_flags(kind: FlagSet) -> Attribute:
+def no_flags(kind: FlagSet) -> Attribute:
     return kind.spell(())
 
 
 def stand_ins(chosen: Chosen) -> Attributes:
     """Plain attributes, with which to verify an op whose flags are not known."""
-    return tuple([(name, _no_flags(it) if isinstance(it, FlagSet) else it) for name, it in chosen])
+    return tuple([(name, no_flags(it) if isinstance(it, FlagSet) else it) for name, it in chosen])
 
 
 @lru_cache(4096)

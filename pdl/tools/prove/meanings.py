@@ -12,9 +12,9 @@ from typing import ParamSpec, TypeVar
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Signature, Value
-from interp.ir.types import I1, TensorType, Type, element_type
+from interp.ir.types import I1, ComplexType, TensorType, Type, element_type
 from interp.natives import std_meanings
-from interp.natives.binding import NativeError, Natives, describe_exception, raised_at
+from interp.natives.binding import Bound, NativeError, Natives, describe_exception, raised_at
 from interp.natives.collect import NativeSource, collect, modules_for_files
 from interp.natives.std.numbers import with_element
 from interp.symbolic.natives import NativeMeaning
@@ -24,6 +24,7 @@ from interp.tables import verify
 from interp.tables.literals import parse_type
 from interp.tables.packages import dialects_with, import_part
 from interp.tables.registry import Dialects
+from pdl.rules.model import CallNode
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -113,6 +114,11 @@ class Meanings:
             return self._natives.get(name)
         return bundled_natives().get(name)
 
+    def constraint(self, call: CallNode) -> Bound:
+        """The native itself."""
+        kinds = tuple([str(arg.kind) for arg in call.args])
+        return self.natives.bind(call.name, False, kinds, call.result_kinds)
+
     def signature(
         self,
         meaning: OpMeaning,
@@ -128,14 +134,15 @@ class Meanings:
             op = Op.build(signature, [Value.build(type_, None, 0) for type_ in operands])
             problem = verify.check_form(op) or verify.check_types(op)
             try:
-                _check_types(meaning, operands, results)
+                _check_elements(meaning, operands, results)
+                _check_shapes(meaning, operands, results)
             except InvalidOpError as complaint:
                 problem = problem or f"'{meaning.name}' {complaint}"
             self._checked[key] = problem or signature
         return self._checked[key]
 
 
-def _check_types(meaning: OpMeaning, operands: Sequence[Type], results: Sequence[Type]) -> None:
+def _check_elements(meaning: OpMeaning, operands: Sequence[Type], results: Sequence[Type]) -> None:
     words = meaning.operand_elements(len(operands))
     if words is None or len(results) != len(meaning.results):
         raise InvalidOpError("has the wrong number of operands or results")
@@ -148,18 +155,20 @@ def _check_types(meaning: OpMeaning, operands: Sequence[Type], results: Sequence
             fits = meaning.admits[word](element) and elements.setdefault(word, element) is element
         else:
             fits = element is parse_type(word)
+        if not fits and isinstance(element, ComplexType):
+            raise UnsupportedError(f"'{meaning.name}' has no meaning for {element}")
         if not fits or (meaning.tensors_only and not isinstance(type_, TensorType)):
-            raise InvalidOpError(
-                f"cannot have {type_} among {verify.list_types([*operands, *results])}"
-            )
-    whole = with_element(results[0], I1)
-    for place, type_ in enumerate((*operands, *results)):
-        if meaning.is_elementwise and with_element(type_, I1) is not whole:
-            if place not in meaning.may_be_scalar or with_element(type_, I1) is not scalar_like(
-                meaning
-            ):
-                raise InvalidOpError("needs one shape for its operands and results")
-        elif place in range(len(operands))[meaning.first_scalar or len(operands) :] and shape_of(
-            type_
-        ):
-            raise InvalidOpError(f"needs a scalar in place of {type_}")
+            every = verify.list_types([*operands, *results])
+            raise InvalidOpError(f"cannot have {type_} among {every}")
+
+
+def _check_shapes(meaning: OpMeaning, operands: Sequence[Type], results: Sequence[Type]) -> None:
+    shapes = [with_element(type_, I1) for type_ in (*operands, *results)]
+    scalar = scalar_like(meaning)
+    for place, shape in enumerate(shapes if meaning.is_elementwise else ()):
+        if shape is not shapes[-1] and not (shape is scalar and place in meaning.may_be_scalar):
+            raise InvalidOpError("needs one shape for its operands and results")
+    if meaning.first_scalar is not None:
+        for type_ in operands[meaning.first_scalar :]:
+            if shape_of(type_):
+                raise InvalidOpError(f"needs a scalar in place of {type_}")

@@ -142,6 +142,11 @@ def test_what_is_refuted(body, inputs, after):
             "let root = op<math.absi>(x: Value); Mystery(x); replace root with x;",
             "unsupported: it depends on 'Mystery', which has no meaning",
         ),
+        (
+            "let root = op<stablehlo.real>(z: Value<t: Type>); not HasFloatElements(t);"
+            "replace root with op<stablehlo.real>(op<stablehlo.negate>(z).0);",
+            "unsupported: 'stablehlo.negate' has no meaning for complex<f32>",
+        ),
         ("replace op<toy.id>(x: Value) with x;", "unsupported: the op 'toy.id' has no meaning"),
         ("replace op<>(x: Value) with x;", "unsupported: an op of any name has no meaning"),
         (
