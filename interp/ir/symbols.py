@@ -56,7 +56,7 @@ class Symbols:
         self.ops = module.root.walk()
         self._finder = finder = finder_of(module)
         signatures = {op.signature for op in self.ops}
-        named = {one for one in signatures if "sym_name" in one.attributes}
+        named = {one for one in signatures if "sym_name" in one.outline.layout.slots}
         # An op of such a signature, if it has no regions, is no symbol and refers to none.
         self.plain: set[Signature] = set()
         if not finder.scans_locations:

@@ -25,8 +25,9 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
     calls = _Calls(symbols)
     pending: list[tuple[Op | Region, Effect]] = []
     known: dict[object, Effect] = {}
-    examples = {op.signature: op for op in symbols.ops}
-    pure = {one for one in symbols.plain if is_always_pure(examples[one])}
+    examples = {op.signature.outline: op for op in symbols.ops}
+    pure_outlines = {outline for outline, op in examples.items() if is_always_pure(op)}
+    pure = {signature for signature in symbols.plain if signature.outline in pure_outlines}
     for op in [op for op in symbols.ops if op.signature not in pure]:
         signature = op.signature
         if signature.info is None:

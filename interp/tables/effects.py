@@ -58,7 +58,7 @@ def effects_of(op: Op) -> Effects:
 
 
 def is_always_pure(op: Op) -> bool:
-    """Whether no op of its signature has an effect of its own, whatever its operands are."""
+    """Whether it has no effect of its own, whatever its types and its attributes' values are."""
     info = op.signature.info
     if info is None or info.effects != [] or op.name in hooks_of(op.name).custom_calls:
         return False

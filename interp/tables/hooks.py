@@ -87,7 +87,8 @@ class Hooks:
     def effects_of(self, op: Op) -> Effects | None:
         """In place of all that the table says of its effects.
 
-        If the table says that it has none, only a custom call's kind may depend on its operands.
+        If the table says that it has none, only a custom call's kind may depend on its types or on
+        the values of its attributes.
         """
         return None
 
