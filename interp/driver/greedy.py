@@ -235,11 +235,12 @@ class Driver:
 
     def _rounds(self, ops: list[Op]) -> None:
         while ops:
+            before = self._budget.spent
             self._round(ops)
             made, self._made = self._made, Changes()
             made.extend(self.rewriter.changes)
             self.rewriter.changes.clear()
-            if not made:
+            if self._budget.spent == before:
                 return
             self._is_confirmed = False
             if self._is_shared:
@@ -331,7 +332,10 @@ class Driver:
                     urgent[producer] = None
         # The other lists are not read for each rewrite, and move at the end of the round.
         made.touched += touched
-        made.erased += erased
+        if self._is_shared or self._reach.reads_uses:
+            made.erased += erased
+        else:
+            changes.released.clear()  # so that the erased ops can be freed
         touched.clear()
         erased.clear()
 
