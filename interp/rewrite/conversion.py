@@ -142,7 +142,6 @@ class Conversion:
         function = _function_type(op)
         if function is not None and converted(function) is not function:
             self._rewriter.set_attributes(op, {_FUNCTION_TYPE: TypeAttr(converted(function))})
-            self._rewriter.forget_text(op)
             for call in self._calls.get((_symbol_table(op), symbol_name(op)), ()):
                 if call.block is not None:
                     self._convert_op(call, converted)
@@ -175,7 +174,6 @@ class Conversion:
             with self._rewriter.regions.at(op.block, op, op):
                 casts = {v: self.cast(v, converted(v.type)) for v in dict.fromkeys(passed)}
             self._rewriter.set_operands(op, [*op.operands[:own], *[casts[v] for v in passed]])
-            self._rewriter.forget_text(op)
 
     def _convert_results(self, op: Op, converted: Converter) -> None:
         rewriter, signature = self._rewriter, op.signature
@@ -183,7 +181,6 @@ class Conversion:
         if types == signature.result_types:
             return
         rewriter._record(op)
-        rewriter.forget_text(op)
         op.signature = rewriter.module.dialects.signature(
             op.name, signature.properties, signature.discardable, types
         )
@@ -206,7 +203,10 @@ class Conversion:
         if op is None or not successors:
             return
         self._rewriter._record(op)
-        self._rewriter.forget_text(op)
+        # A region keeps its text, comments too, if the op's new header spells the arguments.
+        as_read = self._rewriter.module.modified[op]
+        if block.label or (as_read is not None and as_read[0] is op.signature):
+            self._rewriter.forget_text(op)
         block.arguments = tuple([successors.get(old, old) for old in block.arguments])
         with self._rewriter.regions.at(block, block.first, op):
             for old, new in successors.items():
