@@ -15,7 +15,11 @@ from tests.support import ROOT, run_pdl
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The output on these pages is abridged or varies, so they have tests of their own.
 CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
-NEEDS = {"import jax": pytest.mark.jax, "$ pdl prove": pytest.mark.solver}
+NEEDS = {
+    "import jax": pytest.mark.jax,
+    "$ pdl prove": pytest.mark.solver,
+    "Fx.td": pytest.mark.mlir,
+}
 RUNNABLE = [
     pytest.param(
         page.name, marks=[it for text, it in NEEDS.items() if text in read_page(page.name)]

@@ -17,30 +17,16 @@ from interp.ir.attributes import SymbolRefAttr, TypeAttr
 from interp.ir.core import Argument, Block, Op, Value
 from interp.ir.symbols import is_function, symbol_name
 from interp.ir.types import FunctionType, Type
+from interp.rewrite.casts import CAST, cast_source
 from interp.rewrite.regions import is_terminator
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import shorten
 from interp.tables.hooks import Carrier, hooks_of
 from interp.tables.nested_types import replace_types, types_within
 
-CAST = "builtin.unrealized_conversion_cast"
-
 _FUNCTION_TYPE = "function_type"
-_LONGEST_CHAIN = 16  # of casts that cancel at once
 
 Converter = Callable[[Type], Type]
-
-
-def cast_source(value: Value, type_: Type) -> Value | None:
-    """The value of this type that `value` is, or that casts made it from."""
-    for _ in range(_LONGEST_CHAIN):
-        if value.type is type_:
-            return value
-        cast = value.op
-        if cast is None or cast.name != CAST or not len(cast.operands) == len(cast.results) == 1:
-            break
-        (value,) = cast.operands
-    return None
 
 
 def carried_types(op: Op) -> Iterator[Type]:

@@ -40,6 +40,7 @@ Parameter = Item | tuple[Item, ...] | None
 """A parameter's value: a tuple for a list, a string for an enum's case, None if it is absent."""
 
 _HEAD = re.compile(r"([#!][\w$]+)(?:\.|(<)\s*)([\w$.]+)")
+_TYPE_HEAD = re.compile(r"![\w$]+\.[\w$.]+(?=<)")
 _KEYWORD = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _CASE = re.compile(r"(?:[\w$.]|-(?!>))+")
 _KEY = re.compile(r"[A-Za-z_][\w$.]*+\s*+=")
@@ -130,9 +131,13 @@ class Definition:
             return self.name + body
         return f"{self.name.replace('.', '<', 1)}{body}>"
 
-    def build(self, values: Mapping[str, Parameter]) -> DialectType | DialectAttr:
+    def build(
+        self, values: Mapping[str, Parameter], dialects: Dialects
+    ) -> DialectType | DialectAttr:
         text = self.spell(values)
-        return DialectType(text) if text[0] == "!" else DialectAttr(text)
+        if text[0] == "!":
+            return DialectType(text)
+        return DialectAttr(dialects.canonical_attribute(text))
 
 
 def defined_spelling(
@@ -202,7 +207,8 @@ class _Reading:
         if info.kind in ("integer", "float", "bool"):
             return parser.at_integer() or parser.peek_word() in ("true", "false")
         if info.kind in ("string", "enum"):
-            return parser.at('"') or parser.peek_word() in info.enum.cases
+            word = _CASE.match(parser.text, parser.pos)
+            return parser.at('"') or (word is not None and word[0] in info.enum.cases)
         if info.kind == "type" and not info.definition:
             return parser.at_type()
         return not (parser.at_end() or parser.at(_CLOSERS))
@@ -301,8 +307,14 @@ class _Reading:
     def nested(self, info: ParameterInfo) -> Type | Attribute:
         parser = self.parser
         inner = self.dialects.definition(info.definition)
-        if inner is not None and inner.pieces and not parser.at(("!", "#")):
-            return inner.build(inner.read(parser, self.dialects))
+        is_short = bool(inner and inner.pieces) and not parser.at(("!", "#"))
+        # Read in place, so that a deep type is not scanned again at each level.
+        if info.kind == "type" and (head := _TYPE_HEAD.match(parser.text, parser.pos)):
+            inner = self.dialects.definition(head[0])
+            if is_short := inner is not None and bool(inner.pieces):
+                parser.advance(head.end())
+        if inner is not None and is_short:
+            return inner.build(inner.read(parser, self.dialects), self.dialects)
         return parser.type() if info.kind == "type" else parser.attribute()
 
 
@@ -373,7 +385,8 @@ def _spell_item(info: ParameterInfo, item: Item, qualified: bool) -> str:
             return short_form(item.text) or item.text
         return item.text
     if isinstance(item, str):
-        is_bare = _KEYWORD.fullmatch(item) or (info.enum.separator and not info.is_quoted)
+        may_be_bare = info.enum.separator or _CASE.fullmatch(item)
+        is_bare = _KEYWORD.fullmatch(item) or (may_be_bare and not info.is_quoted)
         return item if info.kind == "enum" and is_bare else quote(item)
     if info.kind == "float":
         format_ = FloatType(info.type).format

@@ -88,7 +88,7 @@ def build_checked(
         is_respelled = info.kind in ("float", "enum") and read[name] != info.default
         if read[name] != values[name] and not is_respelled:
             raise ValueError(f"{definition.name} cannot be written with such a '{name}'")
-    return definition.build(read)
+    return definition.build(read, dialects)
 
 
 def _checked(info: ParameterInfo, value: object) -> Parameter:

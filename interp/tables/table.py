@@ -53,7 +53,7 @@ Version 2 adds the dialect's types and attributes. A table without any is still 
       "name": name, "kind": one of PARAMETER_KINDS, "list"?: true,
       "optional"?: true, "default"?: a JSON value of that kind,
       "type"?: "ui32" | "si64" | "f64"...,      of an integer or a float
-      "enum"?: ENUM, "quoted"?: true,           several flags are written as one string
+      "enum"?: ENUM, "quoted"?: true,           what is not one keyword is written as a string
       "definition"?: name, "test"?: TEST        what a type or an attribute must be
     }
 

@@ -109,6 +109,8 @@ class Printer:
     def _section(self, start: int, end: int) -> str:
         """An alias's definition, or the resources without the blobs that were dropped."""
         text, pieces = self.module.source.text, []
+        if self.module.erased.get(start) == end:
+            return ""
         if text.startswith("{", start):
             for at, until in sorted(self.module.erased.items()):
                 if start <= at < end:

@@ -154,9 +154,9 @@ class Job:
             for rules, driver in drivers:  # a later phase may supply a symbol
                 self.notes += map(rules.with_excerpts, driver.missing_symbols.warnings())
             if illegal := options.get("illegal"):
-                from pdl.running.illegal import refuse_illegal
+                from pdl.running.illegal import require_gone
 
-                refuse_illegal(self.document.module, illegal)
+                changed |= require_gone(self.document.module, illegal)
         result = Result("", changed, self.stats, tuple(self.notes))
         if not options.get("emit_bytecode"):
             return result, self.print(changed)

@@ -1,4 +1,4 @@
-"""The natives of `convert.pdll`. Each imports what it needs, as most runs convert no type."""
+"""The natives of `convert.pdll`. They import conversion late, as most runs convert no type."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type
 from interp.natives.declare import constraint, rewrite
+from interp.rewrite.casts import LONGEST_CHAIN, cast_source, is_cast
 from interp.rewrite.rewriter import Rewriter
 
 
@@ -19,7 +20,7 @@ def convert_type(rewriter: Rewriter, op: Op, old: Type, new: Type) -> None:
     rewriter.conversion.convert(op, old, new)
 
 
-@constraint(name="CarriedType")
+@constraint(name="CarriedType", reads="producers", depth=0)
 def carried_type(op: Op, name: StringAttr) -> Type | None:
     from interp.rewrite.conversion import carried_types
     from interp.tables.definitions import name_of
@@ -41,8 +42,6 @@ def replace_type(type_: Type, old: Type, new: Type) -> Type | None:
         return None
 
 
-@constraint(name="_CastSource")
+@constraint(name="_CastSource", reads="producers", depth=LONGEST_CHAIN, through=is_cast)
 def source_of_cast(value: Value, type_: Type) -> Value | None:
-    from interp.rewrite.conversion import cast_source
-
     return cast_source(value, type_)

@@ -116,8 +116,7 @@ class _Definitions:
         if enum := _look_up(cpp, self.enums, owner):
             if has_own_syntax and entry.get("parser") != enum.get("parameterParser"):
                 raise _NeedsCpp
-            is_quoted = not has_own_syntax and bool(enum.get("printBitEnumQuoted", 1))
-            quoted = non_empty(quoted=bool(enum.get("separator")) and is_quoted)
+            quoted = non_empty(quoted=not has_own_syntax and enum.get("printBitEnumQuoted") != 0)
             return {"kind": "enum", "enum": self.records.enum_cases(enum)} | quoted
         if has_own_syntax:
             raise _NeedsCpp

@@ -80,7 +80,7 @@ def read_attribute(parser: Parser, info: OpInfo, entry: AttributeInfo) -> Attrib
         return read_dense_array(parser, element)
     if entry.kind == "dialect":
         if isinstance(defined := read_short_form(parser, f"#{entry.mnemonic}"), DialectAttr):
-            return parser.dialect_attribute(defined.spelling)
+            return defined
         if not (entry.mnemonic and parser.at("<")):
             raise unknown_syntax(parser, f"the attribute '{entry.name}' of '{info.name}'")
         return parser.dialect_attribute(f"#{entry.mnemonic}{parser.balanced()}")
@@ -113,7 +113,7 @@ def read_short_form(parser: Parser, name: str) -> DialectType | DialectAttr | No
     """A type or an attribute without its name; None if no table gives it such a form."""
     dialects = parser.dialects
     if isinstance(dialects, Dialects) and (known := dialects.definition(name)) and known.pieces:
-        return known.build(known.read(parser, dialects))
+        return known.build(known.read(parser, dialects), dialects)
     return None
 
 

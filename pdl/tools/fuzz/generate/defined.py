@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from interp.ir.attributes import (
+    TRUE,
     ArrayAttr,
     Attribute,
     DictAttr,
@@ -28,6 +29,7 @@ _NUMBERS = (0, 1, 2, -1, 3, 8, 16, 100)
 _TYPES = (*COMMON_ELEMENTS, INDEX, TensorType([4], F32))
 _ATTRIBUTES = (
     IntegerAttr(1),
+    TRUE,
     IntegerAttr(2, I32),
     FloatAttr.of(0.5, F32),
     StringAttr("a"),
