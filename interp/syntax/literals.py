@@ -59,7 +59,6 @@ MAX_WIDTH = (1 << 24) - 1
 
 # Phrases that are worth remembering by their text; see `Scanner.remembered`.
 PLAIN = r"(?:(?:tensor|vector|memref)<[\w?*]++>|(?:[su]?i|b?f)[0-9]++\b|index\b)"
-STATIC_TENSOR = re.compile(r"tensor<((?:[0-9]{1,18}+x(?=[0-9]))*+[0-9]{1,18}+)x([a-z]\w*+)>")
 _PLAIN_TYPE = re.compile(PLAIN + r"(?![$.])")
 _PLAIN_FUNCTION = re.compile(rf"\([^()\n]{{0,400}}+\) -> (?:{PLAIN}|\([^()\n]{{0,400}}+\))")
 _PLAIN_DICTIONARY = re.compile(r"\{[^{}\n]{0,400}+\}")
@@ -142,21 +141,12 @@ class LiteralParser(Scanner):
     def _type(self) -> Type:
         if self.at("!"):
             return self._dialect_type()
-        static = STATIC_TENSOR.match(self.text, self.pos)
-        if static and (tensor := self.static_tensor(static[1], static[2])):
-            self.advance(static.end())
-            return tensor
         if not self.at_type():
             raise self.expected("a type")
         self.descend()
         type_ = self.function_type() if self.at("(") else self._builtin_type()
         self.depth -= 1
         return type_
-
-    def static_tensor(self, sizes: str, element: str) -> TensorType | None:
-        """From the groups of `STATIC_TENSOR`; None if that element type has not yet been read."""
-        known = self._types.get(element)
-        return TensorType(map(int, sizes.split("x")), known) if known else None
 
     def _builtin_type(self) -> Type:
         start, word = self.pos, self.word()

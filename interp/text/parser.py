@@ -16,7 +16,7 @@ from interp.text.forms import Form, Forms
 
 VALUE = re.compile(rf"(%{SUFFIX_ID})(?:{SPACE}#([0-9]{{1,9}}+))?")
 _LABEL = re.compile(rf"\^{SUFFIX_ID}")
-_LOCATION_ALIAS = re.compile(r"#[A-Za-z0-9_$\-]++(?![.<])")
+_LOCATION_ALIAS = r"#[A-Za-z0-9_$\-]++(?![.<])"  # compiled only if the file has locations
 
 
 class UnknownSyntaxError(PdlError):
@@ -191,7 +191,7 @@ class Parser(LiteralParser):
             return ()
         self.expect("(")
         start = self.pos
-        if alias := self.take(_LOCATION_ALIAS):
+        if alias := self.take(re.compile(_LOCATION_ALIAS)):
             self.location_aliases.setdefault(alias, start)
         else:
             read_location_body(self)

@@ -19,7 +19,6 @@ from typing import NamedTuple
 from interp.ir.core import IMPLIED, WRITTEN, Block, Op, Region, Registry, Signature, Value
 from interp.ir.types import TensorType, Type
 from interp.support.diagnostics import Source
-from interp.syntax.literals import STATIC_TENSOR
 from interp.syntax.scanner import SPACE, SUFFIX_ID
 from interp.tables import verify
 from interp.text.forms import Form
@@ -35,6 +34,9 @@ _match_line = re.compile(
 ).match
 _split_values = re.compile(rf"(%{SUFFIX_ID}(?:#[0-9]++)?+)").split
 _split_tensors = re.compile(r"(tensor<[0-9]\w*+>)", re.ASCII).split
+_STATIC_TENSOR = re.compile(
+    r"tensor<((?:[0-9]{1,18}+x(?=[0-9]))*+[0-9]{1,18}+)x([a-z]\w*+)>", re.ASCII
+)
 _FIRST_PROBE_SIZE = 1009
 _PROBE_LOCATION = "#probe"
 
@@ -138,10 +140,20 @@ class SizeReader(AttributeReader):
             key.append(known[1])
         return _Sized(tensors, texts, tuple(key))
 
+    def _type(self) -> Type:
+        found = _STATIC_TENSOR.match(self.text, self.pos)
+        known = found and (self._tensors.get(found[0]) or self._tensor(found[0]))
+        if found is None or known is None:
+            return super()._type()
+        self.advance(found.end())
+        return known[0]
+
     def _tensor(self, text: str) -> tuple[TensorType, str] | None:
-        found = STATIC_TENSOR.fullmatch(text)
-        if found is None or (tensor := self.static_tensor(found[1], found[2])) is None:
+        """None unless it is static, and its element type has been read before."""
+        found = _STATIC_TENSOR.fullmatch(text)
+        if found is None or (element := self._types.get(found[2])) is None:
             return None
+        tensor = TensorType(map(int, found[1].split("x")), element)
         known = self._tensors[text] = tensor, "x" * found[1].count("x") + "x" + found[2]
         return known
 
