@@ -26,7 +26,7 @@ class Functions:
 
     def __init__(self, rewriter: Rewriter) -> None:
         self._rewriter = rewriter
-        self._names: dict[Op | None, set[str | None]] = {}  # of the symbols in each table
+        self._tables: dict[Op | None, dict[str | None, Op]] = {}  # the symbols of each, by name
         self._next_number: dict[tuple[Op | None, str], int] = {}
 
     def add(self, name: str, inputs: Sequence[Type], results: Sequence[Type]) -> Op:
@@ -42,7 +42,21 @@ class Functions:
         function = hooks_of(_DIALECT).function
         assert function is not None
         with self._rewriter.regions.before(neighbour):
-            return self._rewriter.create(function, (), attributes, ())
+            added = self._rewriter.create(function, (), attributes, ())
+        self.note_symbol(added)
+        return added
+
+    def find(self, reference: SymbolRefAttr) -> Op | None:
+        """The function that a flat reference means, where new ops go."""
+        found = self._symbols_beside(self._neighbour()).get(reference.path[0])
+        if found is None or found.block is None or len(reference.path) > 1:
+            return None
+        return found if found.name == hooks_of(_DIALECT).function else None
+
+    def seal(self, function: Op) -> None:
+        """Keep rules out of a function's body, in this run and in later ones."""
+        self._rewriter.set_attributes(function, {OUTLINED: UNIT})
+        self._rewriter.sealed.update(function.walk()[1:])
 
     def outline(self, root: Op, name: str, inputs: Sequence[Value]) -> SymbolRefAttr:
         """A function that computes the results of `root` from `inputs`, by copies of the ops
@@ -51,7 +65,6 @@ class Functions:
         rewriter, regions = self._rewriter, self._rewriter.regions
         ops = _ops_between(inputs, root)
         function = self.add(name, types_of(inputs), root.signature.result_types)
-        rewriter.set_attributes(function, {OUTLINED: UNIT})
         arguments = regions.add_body(function, types_of(inputs))
         values: dict[Value, Value] = {}
         copies = regions.copy(ops, values)
@@ -59,13 +72,13 @@ class Functions:
         _use_arguments(rewriter, list(copies.values()), values, inputs, arguments)
         regions.yield_values(function, copies[root].results)
         rewriter.altered += [copies[op] for op in ops if op.signature.info and _has_parents(op)]
-        rewriter.sealed.update(function.walk()[1:])
+        self.seal(function)
         return reference_to(function)
 
     def note_symbol(self, op: Op) -> None:
         """Keep a name that a rule has chosen from being given out."""
-        if op.parent in self._names:
-            self._names[op.parent].add(symbol_name(op))
+        if op.parent in self._tables:
+            self._tables[op.parent][symbol_name(op)] = op
 
     def _neighbour(self) -> Op:
         """The op that a new function goes before, so that a flat reference finds it from here."""
@@ -82,15 +95,18 @@ class Functions:
             raise RewriteError("there is no place to put a new function")
         return inner
 
-    def _unique(self, stem: str, neighbour: Op) -> str:
+    def _symbols_beside(self, neighbour: Op) -> dict[str | None, Op]:
         table = neighbour.parent
-        if table not in self._names:
-            self._names[table] = set(map(symbol_name, neighbour.block or ()))
+        if table not in self._tables:
+            self._tables[table] = {symbol_name(op): op for op in neighbour.block or ()}
+        return self._tables[table]
+
+    def _unique(self, stem: str, neighbour: Op) -> str:
+        table, taken = neighbour.parent, self._symbols_beside(neighbour)
         name, number = stem, self._next_number.get((table, stem), 1)
-        while name in self._names[table]:
+        while name in taken:
             name = f"{stem}_{number}"
             number += 1
-        self._names[table].add(name)
         self._next_number[table, stem] = number
         return name
 

@@ -113,6 +113,9 @@ class Hooks:
         result that each axis becomes. One of size 1 may have -1."""
         return None
 
+    elementwise: Collection[str] = ()
+    """Ops that lack the `Elementwise` trait only because an operand may be a scalar."""
+
     commutative_on_floats: Collection[str] = ()
     """`Commutative` ops whose float operands can be swapped, but for which NaN comes out."""
 

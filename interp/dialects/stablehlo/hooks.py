@@ -101,6 +101,7 @@ class StablehloHooks(HloHooks):
         "stablehlo.dynamic_broadcast_in_dim",
         "stablehlo.reshape",
     )
+    elementwise = ("stablehlo.select", "stablehlo.clamp")
     commutative_on_floats = ("stablehlo.add", "stablehlo.multiply")
     calls = ("stablehlo.composite",)
     custom_calls = ("stablehlo.custom_call",)

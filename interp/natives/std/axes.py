@@ -36,7 +36,7 @@ def _places(op: Op, operand: Value) -> Sequence[int] | None:
     shape = _shape(operand)
     if shape is None or len(op.results) != 1 or op.regions:
         return None
-    if op.has_trait("Elementwise"):
+    if op.has_trait("Elementwise") or op.name in hooks_of(op.name).elementwise:
         return range(len(shape)) if shape in ((), _shape(op.results[0])) else None
     return hooks_of(op.name).moved_axes(op)
 

@@ -110,7 +110,7 @@ def is_splat_of(value: Value, number: Attribute) -> bool:
 @by_constant
 @constraint(name="IsNear", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
 def is_near(value: Value, number: IntegerAttr | FloatAttr) -> bool:
-    return is_splat_of(value, number) or _is_rounding(_float_of(value), number.value)
+    return is_splat_of(value, number) or is_rounding(_float_of(value), number.value)
 
 
 @by_constant
@@ -131,7 +131,7 @@ def _float_of(value: Value) -> FloatAttr | None:
     return number if isinstance(number, FloatAttr) and numbers.computable(number.type) else None
 
 
-def _is_rounding(held: FloatAttr | None, number: numbers.Number) -> bool:
+def is_rounding(held: FloatAttr | None, number: numbers.Number) -> bool:
     """Frameworks often make an `f32` of a number before they narrow it."""
     if held is None:
         return False

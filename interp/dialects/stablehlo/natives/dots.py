@@ -18,7 +18,7 @@ _DEFAULT_PRECISION = ArrayAttr([enum_attribute("precision", "DEFAULT")] * 2)
 _SPECIAL_ARITHMETIC = ("algorithm", "block_scaling_config", "sparsity_config")
 
 
-class _Side(NamedTuple):
+class Side(NamedTuple):
     """The dimensions of one operand, by their part in the dot."""
 
     batching: list[int]
@@ -26,7 +26,7 @@ class _Side(NamedTuple):
     free: list[int]
 
 
-def _sides(dot: Op) -> list[_Side] | None:
+def sides_of(dot: Op) -> list[Side] | None:
     fields = fields_of(dot.attributes.get("dot_dimension_numbers"), "stablehlo.dot")
     if fields is None or len(dot.operands) != 2:
         return None
@@ -38,11 +38,11 @@ def _sides(dot: Op) -> list[_Side] | None:
         if shape is None or not are_dims(batching + contracting, len(shape)):
             return None
         free = [dim for dim in range(len(shape)) if dim not in batching + contracting]
-        sides.append(_Side(batching, contracting, free))
+        sides.append(Side(batching, contracting, free))
     return sides if len(sides[0].batching) == len(sides[1].batching) else None
 
 
-def _numbers(lhs: _Side, rhs: _Side) -> Attribute:
+def _numbers(lhs: Side, rhs: Side) -> Attribute:
     return make(
         "stablehlo.dot",
         lhs_batching_dimensions=lhs.batching,
@@ -67,19 +67,19 @@ def precision(dot: Op) -> Attribute | None:
 
 @constraint(name="HloDotBeforeTranspose", reads="signature")
 def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attribute | None:
-    sides, origins = _sides(dot), lists.integers(order)
+    sides, origins = sides_of(dot), lists.integers(order)
     if sides is None or origins is None or not lists.is_permutation(origins):
         return None
     if side.value not in (0, 1) or len(origins) != sum(map(len, sides[side.value])):
         return None
-    renumbered = _Side(*[[origins[dim] for dim in dims] for dims in sides[side.value]])
+    renumbered = Side(*[[origins[dim] for dim in dims] for dims in sides[side.value]])
     sides[side.value] = renumbered
     return _numbers(*sides) if renumbered.free == sorted(renumbered.free) else None
 
 
 @constraint(name="HloDotAfterTranspose", reads="signature")
 def dot_after_transpose(dot: Op, swapped: IntegerAttr, order: Attribute) -> Attribute | None:
-    sides, origins = _sides(dot), lists.integers(order)
+    sides, origins = sides_of(dot), lists.integers(order)
     if sides is None or origins is None or not lists.is_permutation(origins):
         return None
     batches = len(sides[0].batching)
