@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from importlib.util import find_spec
 
 import pytest
@@ -10,7 +11,7 @@ import pdl
 import pdl.meanings
 import pdl.natives
 from tests.pages import code_blocks, read_page, sessions
-from tests.support import ROOT, run_pdl
+from tests.support import ROOT, run, run_pdl
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The output on these pages is abridged or varies, so they have tests of their own.
@@ -50,6 +51,17 @@ def test_the_readmes_rule_fires():
     rule = re.search(r"(?s)```pdll\n(.*?)```", PAGES[0].read_text())[1]
     text = '%a = "toy.a"() : () -> f32 %0 = arith.mulf %a, %a : f32 %1 = arith.addf %0, %a : f32'
     assert "%1 = math.fma %a, %a, %a : f32" in pdl.rewrite(text, pdl.parse_rules(rule)).text
+
+
+@pytest.mark.jax
+def test_the_readmes_function_becomes_composites(tmp_path):
+    (tmp_path / "fused.py").write_text(
+        re.search(r"(?s)```python\n(.*?)```", PAGES[0].read_text())[1]
+    )
+    result = run(sys.executable, tmp_path / "fused.py", PYTHONPATH=str(ROOT))
+    assert re.findall(r'composite "(.*?)"', result.stdout) == ["nn.gelu", "nn.softmax"], (
+        result.stderr
+    )
 
 
 def anchors(page):

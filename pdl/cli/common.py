@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pdl.loading.ruleset import RuleSet
     from pdl.running.job import Options
 
-RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath"
+RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath, layers"
 
 _STYLES = {
     r"(?m)^\S.*?:\d+:\d+:": "bold",
