@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tests.support import mlir_opt, run
 
-PDL = shutil.which("pdl") or Path(sys.executable).with_name("pdl")
+PDL = shutil.which("pdl", path=Path(sys.executable).parent) or "pdl"
 OPT = ["mlir-opt-22", "--allow-unregistered-dialect", "--mlir-disable-threading"]
 
 
