@@ -34,19 +34,21 @@ def is_broadcast(op: Op) -> bool:
     return name in hooks_of(name).broadcasts
 
 
-def _is_constant(op: Op) -> bool:
-    return op.has_trait("ConstantLike") or op.name in hooks_of(op.name).constants
-
-
 def _held_by(op: Op) -> Attribute | None:
-    if _is_constant(op):
-        attributes = op.signature.attributes
-        return attributes.get("value") or attributes.get("values")
+    """This runs for most ops of a model, so it reads the signature directly."""
+    signature = op.signature
+    slots, info = signature.outline.layout.slots, signature.info
+    slot = slots["value"] if "value" in slots else slots.get("values")
+    if slot is None:
+        return None
+    is_constant = info is not None and "ConstantLike" in info.traits
+    if is_constant or signature.name in hooks_of(signature.name).constants:
+        return signature.attributes.values[slot]
     return None
 
 
 def may_be_constant(op: Op) -> bool:
-    return is_broadcast(op) or _is_constant(op)
+    return is_broadcast(op) or _held_by(op) is not None
 
 
 def _source(value: Value, passed: list[Op] | None = None) -> Attribute | None:
