@@ -95,6 +95,17 @@ class Scanner:
         if not self.accept_word(word):
             raise self.expected(f"'{word}'")
 
+    def at_literal(self, text: str) -> bool:
+        """Whether a keyword or the punctuation of an assembly format is next."""
+        if text[:1].isalpha() or text[:1] == "_":
+            return self.peek_word() == text
+        return self.at(text) and not (text == "-" and self.at("->"))
+
+    def expect_literal(self, text: str) -> None:
+        """Take such a literal. One that is only spacing is not looked for."""
+        if text.strip() and not (self.at_literal(text) and self.accept(text)):
+            raise self.expected(f"'{text}'")
+
     def word(self, what: str = "a name") -> str:
         word = self.take(_WORD)
         if word is None:

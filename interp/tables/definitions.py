@@ -173,10 +173,7 @@ class _Reading:
         parser = self.parser
         for piece in pieces:
             if isinstance(piece, Literal):
-                if piece.text.strip():
-                    if not self.at(piece):
-                        raise parser.expected(f"'{piece.text}'")
-                    parser.expect(piece.text)
+                parser.expect_literal(piece.text)
             elif isinstance(piece, Variable):
                 if self.at(piece) or not self.may_be_blank(self.infos[piece.name]):
                     self.variable(piece)
@@ -194,9 +191,7 @@ class _Reading:
     def at(self, piece: Piece) -> bool:
         parser = self.parser
         if isinstance(piece, Literal):
-            if _KEYWORD.match(piece.text):
-                return parser.peek_word() == piece.text
-            return parser.at(piece.text)
+            return parser.at_literal(piece.text)
         if isinstance(piece, Listing) and piece.is_struct:
             return parser.peek_word() in [variable.name for variable in piece.variables]
         first = next(variables_in(piece), None)
@@ -343,7 +338,7 @@ class _Writing:
     def pieces(self, pieces: Sequence[Piece]) -> None:
         for piece in pieces:
             if isinstance(piece, Literal):
-                self.text.append(self.spacing.literal(piece.text))
+                self.literal(piece.text)
             elif isinstance(piece, Variable):
                 self.listing([piece], is_struct=False)
             elif isinstance(piece, Listing):
@@ -352,6 +347,12 @@ class _Writing:
                 self.choice(piece)
             else:
                 assert_never(piece)
+
+    def literal(self, text: str) -> None:
+        was_punctuation = self.spacing.after_punctuation
+        self.text.append(self.spacing.literal(text))
+        if text == " ":  # unlike in an op's format, a space leaves this as it was
+            self.spacing.after_punctuation = was_punctuation
 
     def choice(self, piece: Choice) -> None:
         outer, branches = self.text, []

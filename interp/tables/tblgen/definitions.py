@@ -99,7 +99,7 @@ class _Definitions:
             if wrapped and not is_list:
                 raise _NeedsCpp
             return parameter
-        is_blank = bool(re.fullmatch(r"[\w:<>, ]+(\(\)|\{\})|\{\}|nullptr|std::nullopt", default))
+        is_blank = _is_blank(default, entry)
         if is_blank and (wrapped or parameter["kind"] in ("type", "attribute")):
             return parameter | {"optional": True}
         if wrapped:
@@ -114,7 +114,8 @@ class _Definitions:
             return {"kind": "string"}
         has_own_syntax = entry.get("parser") or entry.get("printer")
         if enum := _look_up(cpp, self.enums, owner):
-            if has_own_syntax and entry.get("parser") != enum.get("parameterParser"):
+            is_generated = not has_own_syntax or entry.get("parser") == enum.get("parameterParser")
+            if not (is_generated and enum["enumerants"]):
                 raise _NeedsCpp
             quoted = non_empty(quoted=not has_own_syntax and enum.get("printBitEnumQuoted") != 0)
             return {"kind": "enum", "enum": self.records.enum_cases(enum)} | quoted
@@ -157,6 +158,13 @@ class _Definitions:
         elif kind == "string" and re.fullmatch(r'"[^"\\]*"', cpp):
             return cpp[1:-1]
         raise _NeedsCpp
+
+
+def _is_blank(default: str, entry: Record) -> bool:
+    """Whether a default is the empty value of the parameter's type. Any other call is unknown."""
+    classes = [compact_cpp(entry.get(key)) for key in ("cppType", "cppStorageType")]
+    empty = [name + brackets for name in classes if name for brackets in ("()", "{}")]
+    return compact_cpp(default) in (*empty, "{}", "nullptr", "std::nullopt")
 
 
 def _look_up(cpp: str, known: dict[str, Record], owner: Record) -> Record | None:

@@ -62,10 +62,7 @@ class _Reading:
         parser = self.parser
         for piece in pieces:
             if isinstance(piece, Literal):
-                if piece.text.strip():
-                    if not self.at(piece):
-                        raise parser.expected(f"'{piece.text}'")
-                    parser.expect(piece.text)
+                parser.expect_literal(piece.text)
             elif isinstance(piece, Variable):
                 self.keep(piece, UNIT if piece is flag else self.variable(piece))
             elif isinstance(piece, Dictionary):
@@ -92,9 +89,7 @@ class _Reading:
     def at(self, piece: Piece) -> bool:
         parser = self.parser
         if isinstance(piece, Literal):
-            if piece.text[:1].isalpha() or piece.text[:1] == "_":
-                return parser.peek_word() == piece.text
-            return parser.at(piece.text) and not (piece.text == "-" and parser.at("->"))
+            return parser.at_literal(piece.text)
         if isinstance(piece, Custom):
             starts = self.plan.directives[piece.name].starts
             return starts is not None and starts(parser)

@@ -39,6 +39,12 @@ def Own : TypeDef<Toy, "Own"> {
   let assemblyFormat = "`<` custom<Size>($size) `>`";
 }
 
+def Sized : TypeDef<Toy, "Sized"> {
+  let mnemonic = "sized";
+  let parameters = (ins DefaultValuedParameter<"int", "usualSize()">:$size);
+  let assemblyFormat = "(`<` $size^ `>`)?";
+}
+
 def Fill : Op<Toy, "fill"> {
   let arguments = (ins Scale:$scale);
   let results = (outs Grid:$out);

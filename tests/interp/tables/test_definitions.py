@@ -37,7 +37,8 @@ def refusal(action, *arguments):
 def test_the_definitions_come_from_the_td_file():
     table = run_tblgen(str(HERE / "defined.td")).table
     assert table.data["version"] == 2
-    assert table.definitions == DIALECTS.tables[0].definitions
+    as_text = {"!toy.sized": {"constraint": "Sized"}}  # only C++ knows its default
+    assert table.definitions == DIALECTS.tables[0].definitions | as_text
 
 
 @pytest.mark.parametrize(
@@ -209,7 +210,7 @@ def test_generated_values_are_spelled_as_mlir_spells_them(tmp_path):
     path.write_text("".join(f'include "mlir/Dialect/{file}.td"\n' for file in files))
     dialects = Dialects([run_tblgen(str(path)).table])
     names = "!llvm.ptr !smt.bv #llvm.di_file #llvm.loop_licm #llvm.fastmath #llvm.vscale_range"
-    texts = ["!smt.func<(!smt.bv<4>,!smt.bool)!smt.int>", "!smt.array<[!smt.int->!smt.bool]>"]
+    texts = ["!smt.func<(!smt.bv<4>,!smt.bool)!smt.int>", "!smt.array<[ !smt.int ->!smt.bool]>"]
     for name in names.split():
         texts += [Defined(Dice.seeded(seed), dialects, []).make(name).text for seed in range(5)]
     written = f"[{', '.join(texts)}]"
