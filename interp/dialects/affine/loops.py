@@ -33,7 +33,7 @@ from interp.text.forms.parts import (
     write_branches,
     write_results,
 )
-from interp.text.parser import OpState, Parser, Use
+from interp.text.parser import OpState, Parameter, Parser, Use
 from interp.text.printer import Printer
 
 _YIELD = "affine.yield"
@@ -87,8 +87,12 @@ def _write_bound(
     return write_applied(printer, op, key, operands)
 
 
+def _read_counter(parser: Parser) -> Parameter:
+    return Parameter(parser.definition(), INDEX, parser.location())
+
+
 def _read_for(parser: Parser, state: OpState) -> None:
-    counter = parser.definition()
+    counter = _read_counter(parser)
     parser.expect("=")
     lower = _read_bound(parser, state, "lowerBoundMap", "max")
     parser.expect_word("to")
@@ -103,7 +107,7 @@ def _read_for(parser: Parser, state: OpState) -> None:
         state.result_types = parser.result_types()
         initial = parser.resolve_all(uses, state.result_types)
     set_operand_groups(parser, state, lower, upper, initial)
-    parameters = typed_parameters([counter, *names], [INDEX, *state.result_types])
+    parameters = [counter, *typed_parameters(names, state.result_types)]
     state.regions.append(parser.region(parameters, _YIELD))
     parser.attribute_dictionary(state)
 
@@ -113,7 +117,7 @@ def _write_for(printer: Printer, op: Op) -> str:
     lower, upper, initial = operand_groups(op)
     if not (arguments and isinstance(step, IntegerAttr)):
         raise UnprintableError
-    text = f" {printer.value(arguments[0])}"
+    text = f" {printer.value(arguments[0])}{printer.location(arguments[0].location)}"
     text += f" = {_write_bound(printer, op, 'lowerBoundMap', 'max', lower)}"
     text += f" to {_write_bound(printer, op, 'upperBoundMap', 'min', upper)}"
     if step.value != 1:
@@ -175,7 +179,7 @@ def _reduction_kinds() -> EnumInfo:
 
 
 def _read_parallel(parser: Parser, state: OpState) -> None:
-    counters = parser.delimited("()", parser.definition)
+    counters = parser.delimited("()", lambda: _read_counter(parser))
     parser.expect("=")
     _read_parallel_bounds(parser, state, "lower", "max", len(counters))
     parser.expect_word("to")
@@ -190,8 +194,7 @@ def _read_parallel(parser: Parser, state: OpState) -> None:
         reductions = parser.delimited("()", lambda: read_enum(parser, _reduction_kinds()))
     state.attributes |= {"steps": ArrayAttr(steps), "reductions": ArrayAttr(reductions)}
     read_results(parser, state)
-    parameters = typed_parameters(counters, [INDEX] * len(counters))
-    state.regions.append(parser.region(parameters, _YIELD))
+    state.regions.append(parser.region(counters, _YIELD))
     parser.attribute_dictionary(state)
 
 

@@ -18,7 +18,7 @@ func.func @affine(%m: memref<8x8xf32>, %n: index, %k: index, %x: f32, %tag: memr
   }
   affine.if affine_set<(d0) : (d0 == 0)>(%n) {
   }
-  affine.for %i = -1 to 4 {
+  affine.for %i loc("counter") = -1 to 4 {
   }
   affine.if affine_set<(d0)[s0] : (d0 - s0 >= 0)>(%n)[%k] {
   } else {
