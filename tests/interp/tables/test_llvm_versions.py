@@ -13,7 +13,7 @@ TOOLS = [tool for tool in tblgen.installed_tools() if tblgen.include_folder(tool
 @pytest.mark.parametrize("tool", TOOLS)
 def test_enums_and_their_constraints_are_read(monkeypatch, tool):
     monkeypatch.setattr(tblgen, "find_tblgen", lambda _: tool)
-    table, _ = tblgen.run_tblgen(str(Path(__file__).parent / "enums.td"))
+    table = tblgen.run_tblgen(str(Path(__file__).parent / "enums.td")).table
     assert table.data["enums"] == {
         "Toy_Flags": {"cases": {"none": 0, "fast": 2}, "type": "i8", "separator": "|"},
         "Toy_Side": {"cases": {"left": 0, "right": 3}, "type": "i32"},
