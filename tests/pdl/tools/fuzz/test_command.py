@@ -96,8 +96,8 @@ def test_replaying_a_long_chain_from_standard_input(tmp_path):
 
 @pytest.mark.mlir
 def test_replaying_a_file_that_only_mlir_can_read(tmp_path):
-    (tmp_path / "rules.pdll").write_text("Pattern Drop => erase op<affine.for>;")
-    (tmp_path / "in.mlir").write_text("func.func @f() { affine.for %i = 0 to 4 {} return }")
+    (tmp_path / "rules.pdll").write_text("Pattern Drop => erase op<gpu.barrier>;")
+    (tmp_path / "in.mlir").write_text("func.func @f() { gpu.barrier return }")
     result = run_pdl("fuzz", "-r", "rules.pdll", "--replay", "in.mlir", cwd=tmp_path)
     assert "in.mlir was read through" in result.stderr
     assert result.stderr.endswith("1 example: 0 findings, 0 warnings, 1 of 1 rule fired\n")

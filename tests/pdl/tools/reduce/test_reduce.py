@@ -176,14 +176,23 @@ func.func @f(%m: memref<8xf32>, %x: f32) {
   return
 }
 """
+LLVM = """\
+func.func @f(%p: !llvm.ptr, %x: f32) {
+  %0 = llvm.load %p : !llvm.ptr -> f32
+  %1 = arith.addf %0, %x : f32
+  llvm.store %1, %p : f32, !llvm.ptr
+  return
+}
+"""
 
 
 @pytest.mark.mlir
 @pytest.mark.parametrize("is_generic", [False, True])
-def test_a_real_dialect_without_a_table_stays_valid(is_generic):
-    text = mlir_opt(AFFINE) if is_generic else AFFINE
-    seen = candidates_of(text, containing("affine.store"), opt_tool=None)
-    assert any("affine.store" in one and "affine.load" not in one for one in seen)
+@pytest.mark.parametrize(("dialect", "custom"), [("affine", AFFINE), ("llvm", LLVM)])
+def test_a_real_dialect_stays_valid_with_or_without_a_table(dialect, custom, is_generic):
+    text = mlir_opt(custom) if is_generic else custom
+    seen = candidates_of(text, containing(f"{dialect}.store"), opt_tool=None)
+    assert any(f"{dialect}.store" in one and f"{dialect}.load" not in one for one in seen)
     mlir_opt("\n// -----\n".join(seen), "--split-input-file")
 
 
