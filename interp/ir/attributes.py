@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Self
 from interp.ir.interning import Spelled
 from interp.ir.layouts import Layout, layout_of
 from interp.ir.strings import bare_or_quoted, quote
-from interp.ir.types import F64, I1, I64, NONE, FloatType, IndexType, IntegerType, Type
+from interp.ir.types import F64, I1, I64, NONE, RESPELL, FloatType, IndexType, IntegerType, Type
 
 
 class Attribute(Spelled):
@@ -260,7 +260,8 @@ class DialectAttr(Attribute):
     type: Type
 
     def __new__(cls, spelling: str, type: Type = NONE) -> Self:
-        return cls._intern(spelling, type)
+        respell = RESPELL.get()
+        return cls._intern(respell(spelling) if respell else spelling, type)
 
     def _spell(self) -> str:
         return self.spelling + _type_suffix(self.type)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
@@ -417,6 +417,13 @@ class Changes:
         return [value for op in self.erased for value in op.operands] + self.released
 
 
+class WrittenSymbol(NamedTuple):
+    """Where the text of a dialect's type or attribute first stands, and its defined spelling."""
+
+    start: int
+    canonical: str
+
+
 class Module:
     """One file of IR, and a record of how it has come to differ from its text.
 
@@ -426,6 +433,7 @@ class Module:
     __slots__ = (
         "aliases",
         "changes",
+        "dialect_symbols",
         "dialects",
         "emptied",
         "erased",
@@ -445,6 +453,7 @@ class Module:
         self.reference_finder: ReferenceFinder | None = None  # made when first needed
         self.changes = Changes()  # those that the loop of rules and clean-ups has yet to hand on
         self.aliases: dict[str, Attribute | Type] = {}  # by name, with the `#` or `!`
+        self.dialect_symbols: dict[str, WrittenSymbol] = {}  # by their text as it is written
         self.sections: list[tuple[int, int]] = []  # spans of alias definitions and of `{-# #-}`
         # Where each operand stands, by the op's start. An op that the fast reader took has no
         # entry: in its text, each `%` but that of its result begins the next operand.

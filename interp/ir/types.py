@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
 from interp.ir.floats import FORMATS, FloatFormat
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 DYNAMIC = -1
 """The size of a dimension written `?`."""
+
+RESPELL: ContextVar[Callable[[str], str] | None] = ContextVar("respell", default=None)
+"""While a user's code runs: gives the canonical text of a dialect's type or attribute."""
 
 
 class Type(Spelled):
@@ -218,7 +222,8 @@ class DialectType(Type):
     spelling: str
 
     def __new__(cls, spelling: str) -> Self:
-        return cls._intern(spelling)
+        respell = RESPELL.get()
+        return cls._intern(respell(spelling) if respell else spelling)
 
     def _spell(self) -> str:
         return self.spelling

@@ -19,7 +19,7 @@ from interp.support.diagnostics import (
     shorten,
     suggestion,
 )
-from interp.tables.literals import IN_FORCE, respelled
+from interp.tables.literals import IN_FORCE, respelled, running_user_code
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 
@@ -42,6 +42,13 @@ class Natives:
         self._dialects = Dialects(tables)
         self._supplied = {(native.name, native.is_rewrite): native for native in supplied}
         self._bound: dict[object, Bound] = {}
+
+    def supplied(self) -> list[Native]:
+        return list(self._supplied.values())
+
+    def with_tables(self, tables: Sequence[Table]) -> Natives:
+        """The same natives, for a run whose other phases bring these tables."""
+        return Natives(self.supplied(), [*self._tables, *tables])
 
     def is_supplied(self, name: str) -> bool:
         return any(name == known for known, _ in self._supplied)
@@ -91,8 +98,10 @@ class Natives:
                 raise NativeError(self._missing(name, is_rewrite))
             is_supplied = (name, is_rewrite) in self._supplied
             bound = _bind(native, arg_kinds, result_kinds, is_supplied)
-            dialects = self._dialects
-            self._bound[key] = _under(dialects, bound) if dialects.has_definitions else bound
+            if self._dialects.has_definitions:
+                under = _as_user_code if is_supplied else _under
+                bound = under(self._dialects, bound)
+            self._bound[key] = bound
         return self._bound[key]
 
     def _missing(self, name: str, is_rewrite: bool) -> str:
@@ -117,6 +126,10 @@ def _under(dialects: Dialects, bound: Bound) -> Bound:
             IN_FORCE.reset(token)
 
     return call
+
+
+def _as_user_code(dialects: Dialects, bound: Bound) -> Bound:
+    return running_user_code(dialects)(bound)
 
 
 def _built_in(name: str, is_rewrite: bool, tables: Sequence[Table]) -> Native | None:

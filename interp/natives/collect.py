@@ -15,6 +15,9 @@ from interp.support.diagnostics import Place, error, file_error, read_bytes
 
 NativeSource = str | os.PathLike[str] | ModuleType | Callable[..., object]
 
+MODULE_PREFIX = "pdl_natives_"
+"""Starts the name of each module that is made from a file."""
+
 
 def collect(sources: Iterable[NativeSource]) -> list[Native]:
     """The natives among functions, in modules, and in Python files, which are run."""
@@ -53,7 +56,7 @@ class _Loader(SourceFileLoader):
 
 def _run_file(path: str) -> ModuleType:
     read_bytes(path)
-    name = "pdl_natives_" + "".join(c if c.isalnum() else "_" for c in os.path.abspath(path))
+    name = MODULE_PREFIX + "".join(c if c.isalnum() else "_" for c in os.path.abspath(path))
     loader = _Loader(name, path)
     spec = spec_from_loader(name, loader)
     assert spec is not None

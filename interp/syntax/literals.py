@@ -21,7 +21,7 @@ from interp.ir.attributes import (
     TextAttr,
     TypeAttr,
 )
-from interp.ir.core import Registry
+from interp.ir.core import Registry, WrittenSymbol
 from interp.ir.floats import FORMATS
 from interp.ir.strings import bare_or_quoted
 from interp.ir.types import (
@@ -102,7 +102,7 @@ class LiteralParser(Scanner):
         self.dialects = dialects
         self.aliases: dict[str, Attribute | Type] = {}
         self._types: dict[str, Type] = {}
-        self._spellings: dict[str, str] = {}
+        self.dialect_symbols: dict[str, WrittenSymbol] = {}
         self._function_types: dict[str, FunctionType] = {}
         self._dictionaries: dict[str, DictAttr] = {}
         self._entries: dict[str, tuple[str, Attribute]] = {}
@@ -228,17 +228,19 @@ class LiteralParser(Scanner):
 
     def _defined_spelling(self, text: str, end: int) -> str:
         """The canonical text of a type or attribute that ends at `end`, if a table defines it."""
-        if not self.dialects.has_definitions:
-            return text
-        if text not in self._spellings:
+        if text not in self.dialect_symbols:
+            spelled, start = text, max(0, end - len(text))
+            if start and self.text[start - 1] == text[0]:
+                start -= 1  # it was written in the longer form, as `#toy<kind<1>>`
             try:
-                spelled = self.dialects.defined_spelling(text, self.aliases, self.depth)
+                if self.dialects.has_definitions:
+                    spelled = self.dialects.defined_spelling(text, self.aliases, self.depth)
             except PdlError as problem:
                 message, place = problem.diagnostics[0][:2]
                 offset = Source("", text).offset(place.line, place.column) if place else 0
                 raise self.error(message, max(0, end - len(text) + offset)) from None
-            self._spellings[text] = spelled
-        return self._spellings[text]
+            self.dialect_symbols[text] = WrittenSymbol(start, spelled)
+        return self.dialect_symbols[text].canonical
 
     # Aliases, and the types and attributes of dialects
 

@@ -45,6 +45,7 @@ class FileParser(Parser):
         self._check_whole()
         module = Module(self.source, self.dialects, root)
         module.aliases, module.sections = self.aliases, sections
+        module.dialect_symbols = self.dialect_symbols
         module.operand_places, module.open_ended = self.operand_places, self.open_ended
         return module
 

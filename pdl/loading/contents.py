@@ -80,8 +80,10 @@ class Contents:
     def _load_natives(self) -> Natives:
         from interp.natives.binding import Natives
         from interp.natives.collect import collect
+        from interp.tables.literals import running_user_code
 
-        return Natives(collect(self.native_sources), self.dialects.tables)
+        with running_user_code(self.dialects):
+            return Natives(collect(self.native_sources), self.dialects.tables)
 
     @contextmanager
     def adding_excerpts(self) -> Iterator[None]:

@@ -108,18 +108,19 @@ class Job:
         self.phases = list(map(contents_of, rule_sets))
         for phase in self.phases:
             phase.checked_natives()
+        self._dialects = _dialects_of(self.phases)
         self._enter(self.phases[0])
         self._is_last_phase = len(self.phases) == 1
         self.stats = Stats({name: 0 for one in rule_sets for name in one.names}, {}, {})
         with self._timed("read"):
             self.document = Document.read(
                 given,
-                _dialects_of(self.phases),
+                self._dialects,
                 options.get("opt_tool"),
                 options.get("opt_timeout"),
                 lambda dialect: any(phase.matches_dialect(dialect) for phase in self.phases),
             )
-        self.notes = [*self.document.notes()]
+        self.notes = [*self.document.notes(), *self._spelling_warnings()]
         self.functions: InFunctions | None = None
         if (globs := options.get("functions")) is not None:
             from interp.driver import functions
@@ -130,6 +131,22 @@ class Job:
     def _enter(self, phase: Contents) -> None:
         self.rules = phase
         self.natives = phase.checked_natives()
+        if self.natives and len(self.phases) > 1 and self._dialects.has_definitions:
+            self.natives = self.natives.with_tables(self._dialects.tables)
+
+    def _spelling_warnings(self) -> Iterator[Diagnostic]:
+        module = self.document.module
+        if not module.dialect_symbols or self.document.tool is not None:
+            return
+        from interp.tables.misspellings import misspelling_warnings
+
+        yield from misspelling_warnings(module, self._dialects)
+        natives = [phase.checked_natives() for phase in self.phases if phase.native_sources]
+        if natives and self._dialects.has_definitions:
+            from interp.natives.old_spellings import spelling_warnings
+
+            supplied = [native for each in natives if each for native in each.supplied()]
+            yield from spelling_warnings(module, supplied)
 
     def each_phase(self) -> Iterator[int]:
         """Make each phase the current one in turn, and give its number, counted from 1."""

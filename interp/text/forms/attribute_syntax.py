@@ -12,6 +12,7 @@ from interp.ir.attributes import (
     TypeAttr,
     spell_scalar,
 )
+from interp.ir.core import WrittenSymbol
 from interp.ir.opinfo import AttributeInfo, EnumInfo, OpInfo
 from interp.ir.strings import bare_or_quoted, quote
 from interp.ir.types import I1, NONE, DialectType, FloatType, IntegerType
@@ -113,7 +114,11 @@ def read_short_form(parser: Parser, name: str) -> DialectType | DialectAttr | No
     """A type or an attribute without its name; None if no table gives it such a form."""
     dialects = parser.dialects
     if isinstance(dialects, Dialects) and (known := dialects.definition(name)) and known.pieces:
-        return known.build(known.read(parser, dialects), dialects)
+        start = parser.pos
+        value = known.build(known.read(parser, dialects), dialects)
+        if (written := parser.text[start : parser.last]).startswith("<"):
+            parser.dialect_symbols.setdefault(name + written, WrittenSymbol(start, value.spelling))
+        return value
     return None
 
 

@@ -14,6 +14,8 @@ from interp.ir.core import Module, Op, Registry
 from interp.ir.opinfo import SINGLE
 from interp.support.diagnostics import Diagnostic, PdlError, Source, error, shorten, warning
 from interp.support.limits import headroom
+from interp.tables.misspellings import misspelling_warnings
+from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.compiler.assemble import assemble
 from pdl.compiler.rewriters import replaced_ops
@@ -77,7 +79,8 @@ def _read_patterns(module: Module, tables: tuple[Table, ...]) -> RuleFile:
         warning(f"'{shorten(op.name)}' is not a pattern, and is ignored", module.place(op))
         for op in others[:1]
     ]
-    return RuleFile(tuple(rules), tables=tables, warnings=tuple(ignored))
+    misspelled = misspelling_warnings(module, Dialects(tables))
+    return RuleFile(tuple(rules), tables=tables, warnings=(*ignored, *misspelled))
 
 
 def _check_result_types(rule: Rule, loaded: set[str], dialects: Registry) -> None:

@@ -56,6 +56,7 @@ class Lowering:
 
     def __init__(self, dialects: Dialects) -> None:
         self._dialects = dialects
+        self.literal_spans: dict[str, Span] = {}  # of the first with each text
         self.called: dict[terms.Helper, None] = {}  # the natives that the last rule calls
         self._literals: dict[tuple[str, str], Attribute | Type] = {}
         self._file_budget = MAX_FILE_EXPANSION
@@ -203,6 +204,7 @@ class Lowering:
             except PdlError as problem:
                 reason = problem.diagnostics[0].message
                 raise self._refusal(f"bad {term.sort.kind} literal: {reason}", term.span) from None
+            self.literal_spans.setdefault(term.text, term.span)
         kind = TypeNode if is_type else AttributeNode
         return self._add(kind, term.span, label, self._literals[key])
 

@@ -6,8 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import assert_never
 
-from interp.support.diagnostics import Source, counted, shorten
+from interp.support.diagnostics import Diagnostic, Source, counted, shorten, warning
 from interp.support.limits import headroom
+from interp.tables.misspellings import misspellings_in
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
 from pdl.frontends.pdll import any_order, syntax, terms
@@ -39,6 +40,7 @@ class _Reader:
         self.includes = Includes(include_dirs)
         self.resolver = Resolver(self.problems)
         self.lowering = Lowering(dialects)
+        self.given_tables = dialects.tables
         self.rules: list[Rule] = []
         self.tables: list[Table] = []
         self.called: dict[terms.Helper, None] = {}
@@ -112,6 +114,14 @@ class _Reader:
             if not included.bundled:
                 self.tables += included.tables
 
+    def _misspellings(self) -> list[Diagnostic]:
+        dialects = Dialects([*self.given_tables, *self.tables])
+        return [
+            warning(misspelling.message, span)
+            for text, span in self.lowering.literal_spans.items()
+            for misspelling in misspellings_in(text, dialects)
+        ]
+
     def result(self) -> RuleFile:
         self.problems.raise_any()
         # Of the hundreds of constraints that a `.td` file brings, only those in use are listed.
@@ -124,7 +134,7 @@ class _Reader:
             tuple(self.includes.dependencies),
             tuple(self.includes.absent),
             tuple(self.unused),
-            tuple(self.problems.warnings),
+            (*self.problems.warnings, *self._misspellings()),
         )
 
 

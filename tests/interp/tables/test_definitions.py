@@ -216,3 +216,56 @@ def test_generated_values_are_spelled_as_mlir_spells_them(tmp_path):
     written = f"[{', '.join(texts)}]"
     printed = mlir_opt(f'"x.y"() {{a = {written}}} : () -> ()')
     assert parse_attribute(written, dialects).text in printed
+
+
+IS_GRID = """Constraint IsGrid(type: Type);
+Pattern { let root = op<x.old> -> (type: Type); IsGrid(type); erase root; }"""
+UNTIDY = '\n"x.old"() : () -> !toy.grid<[2,3] of i8>\n'
+
+
+def with_natives_file(tmp_path, test, text=UNTIDY, rules=IS_GRID, **options):
+    path = tmp_path / "natives.py"
+    path.write_text(
+        "from pdl.natives import *\n"
+        "GRID = parse_type('!toy.grid<[2,3] of i8>')\n"
+        f"@constraint(name='IsGrid')\ndef is_grid(t):\n    return {test}\n"
+    )
+    tables = [] if options else [VERSION_2]
+    return pdl.rewrite(text, pdl.parse_rules(rules, natives=[path], tables=tables), **options)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "t == GRID",
+        "t in {DialectType('!toy.grid<[2,3] of i8>')}",
+        "TupleType([t]) == TupleType([DialectType('!toy.grid<[2,3] of i8>')])",
+        "t != DialectType('!toy.grid<banana>')",
+        "DialectAttr('#toy<side  left>') == parse_attribute('#toy<side left>')",
+    ],
+)
+def test_natives_compare_with_any_spelling(tmp_path, test):
+    result = with_natives_file(tmp_path, test)
+    assert (result.text.strip(), result.notes) == ("", ())
+
+
+def test_natives_spell_by_the_tables_of_a_later_phase(tmp_path):
+    later = pdl.load_rules(tables=[VERSION_2])
+    test = "t == DialectType('!toy.grid<[2,3] of i8>')"
+    assert with_natives_file(tmp_path, test, then=later).text.strip() == ""
+
+
+@pytest.mark.parametrize("test", ["str(t) == '!toy.grid<[2,3] of i8>'", "'2,3' in t.spelling"])
+def test_a_native_that_reads_a_respelled_text_is_warned_of(tmp_path, test):
+    (note,) = with_natives_file(tmp_path, test).notes
+    assert note.message.startswith("natives see this as !toy.grid<[2, 3] of i8>, but ")
+    assert (note.severity, note.place.line, note.place.column) == ("warning", 2, 19)
+    assert with_natives_file(tmp_path, test, UNTIDY.replace("2,3", "2, 3")).notes == ()
+
+
+def test_a_type_from_before_the_tables_is_warned_of():
+    grid = parse_type("!toy.grid<[2,3] of i8>")
+    native = constraint(name="IsGrid")(lambda type_: type_ == grid)
+    rules = pdl.parse_rules(IS_GRID, natives=[native], tables=[VERSION_2])
+    (note,) = pdl.rewrite(UNTIDY, rules).notes
+    assert "test_definitions.py may expect the text as it is written" in note.message
