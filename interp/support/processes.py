@@ -7,7 +7,9 @@ import shlex
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+
+from interp.support.signals import postponing
 
 Process = subprocess.Popen[bytes]
 
@@ -43,10 +45,16 @@ def run(
     command: Sequence[str], timeout: float, data: bytes = b""
 ) -> subprocess.CompletedProcess[bytes]:
     """Give a program `data` and collect its output. Raises OSError or TimeoutExpired."""
-    with start(command, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE) as process:
-        try:
-            output, errors = process.communicate(data, timeout)
-        finally:
-            if process.returncode is None:
-                kill(process)
+    with ExitStack() as stack:
+        with postponing():  # the program runs before `start` returns
+            process = start(command, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+            stack.enter_context(process)
+            stack.callback(_end, process)
+        output, errors = process.communicate(data, timeout)
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def _end(process: Process) -> None:
+    if process.returncode is None:
+        kill(process)
+        process.wait()  # which `Popen` does not do after an interrupt

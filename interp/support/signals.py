@@ -1,10 +1,34 @@
-"""Cleaning up when the process is told to end. Only the command and its workers use this."""
+"""Cleaning up when the process is told to end. Only the command and its workers set handlers."""
 
 from __future__ import annotations
 
 import signal
+from _thread import _local
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+class _Postponement(_local):
+    """Handlers run in the main thread, so only its state counts."""
+
+    is_active = False
+    is_interrupted = False
+
+
+_postponement = _Postponement()
+
+
+@contextmanager
+def postponing() -> Iterator[None]:
+    """What `interrupting` would raise inside is raised at the end."""
+    _postponement.is_interrupted = False
+    _postponement.is_active = True
+    try:
+        yield
+    finally:
+        _postponement.is_active = False
+        if _postponement.is_interrupted:
+            raise KeyboardInterrupt
 
 
 @contextmanager
@@ -16,11 +40,18 @@ def interrupting() -> Iterator[list[int]]:
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
-        if not received:  # a second one must not cut the cleaning short
+        if number != signal.SIGINT:
+            if received:
+                return  # a second one must not cut the cleaning short
             received.append(number)
+        if not _postponement.is_active:
             raise KeyboardInterrupt
+        _postponement.is_interrupted = True
 
-    before = {number: signal.signal(number, interrupt) for number in _heeded()}
+    numbers = _heeded()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        numbers.append(signal.SIGINT)  # only so that it can be postponed
+    before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield received
     finally:

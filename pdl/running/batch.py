@@ -77,7 +77,8 @@ def _start_worker(plan: Plan) -> None:
     import signal
     from threading import Thread
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
+    # On Ctrl-C the parent sends SIGTERM, so that we end our outside tool too.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     end_at_once()
     Thread(target=_end_with_parent, daemon=True).start()
     own_process()
