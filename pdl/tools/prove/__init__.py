@@ -18,12 +18,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain, count
 
 from attrs import evolve
 
 from interp.natives.binding import NativeError
-from interp.support.diagnostics import error, file_error, suggestion
+from interp.support.diagnostics import error, file_error, read_bytes, suggestion
 from interp.support.files import write_file
+from interp.support.limits import with_headroom
 from interp.symbolic.values import UnsupportedError
 from interp.tables.registry import Dialects
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
@@ -69,9 +71,7 @@ def prove(
     for rule in chosen:
         proof = prove_rule(rule, meanings, solver, steps)
         if proof.counterexample is not None and output is not None:
-            path = _new_path(output, proof.name, [earlier.input for earlier in proofs])
-            write_file(path, proof.counterexample.ir)
-            proof = evolve(proof, input=path)
+            proof = evolve(proof, input=_save(proof.counterexample.ir, output, proof.name))
         proofs.append(proof)
         if progress is not None:
             progress(proof, len(chosen))
@@ -82,20 +82,24 @@ def _chosen(rules: list[Written], names: Sequence[str]) -> list[Written]:
     known = [rule.name for rule in rules]
     for name in names:
         if name not in known:
-            raise error(f"there is no rule '{name}'{suggestion(name, known) or ''}")
+            raise error(f"there is no rule '{name}'{suggestion(name, known)}")
     return [rule for rule in rules if rule.name in names or not names]
 
 
-def _new_path(folder: Path, name: str, taken: Sequence[str | None]) -> str:
+def _save(ir: str, folder: Path, name: str) -> str:
+    """Under the rule's name, with a number if a file of that name holds something else."""
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError as problem:
         raise file_error(folder, f"cannot make the folder: {problem.strerror}") from None
     stem = os.path.join(folder, re.sub(r"\W+", "-", name).strip("-")[:100])
-    paths = [f"{stem}.mlir", *[f"{stem}-{number + 2}.mlir" for number in range(len(taken))]]
-    return next(path for path in paths if path not in taken)
+    paths = chain([f"{stem}.mlir"], (f"{stem}-{number}.mlir" for number in count(2)))
+    path = next(it for it in paths if not os.path.exists(it) or read_bytes(it) == ir.encode())
+    write_file(path, ir)
+    return path
 
 
+@with_headroom
 def prove_rule(rule: Written, meanings: Meanings, solver: Solver, steps: int) -> Proof:
     search = Search(meanings, solver, steps)
     place = rule.span.source.place(rule.span.start)

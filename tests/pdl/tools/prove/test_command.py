@@ -1,5 +1,6 @@
 """The command, and the meanings that users give."""
 
+import gc
 import json
 import sys
 
@@ -34,6 +35,17 @@ def test_json_has_each_rule_and_a_file_for_each_counterexample(folder):
         ("<line 2>", "refuted", "found/line-2-2.mlir"),
     ]
     assert "math.absi" in (folder / "found" / "line-2-2.mlir").read_text()
+
+
+def test_a_counterexample_never_replaces_another_file(folder):
+    (folder / "Wrong.mlir").write_text("mine")
+    rules = pdl.parse_rules("Pattern Wrong => replace op<arith.xori>(x: Value, x) with x;")
+    settings = gc.isenabled(), sys.getrecursionlimit()
+    for _ in range(2):
+        (proof,) = pdl.prove(rules, output=folder)
+        assert proof.input == str(folder / "Wrong-2.mlir")
+    assert (folder / "Wrong.mlir").read_text() == "mine"
+    assert (gc.isenabled(), sys.getrecursionlimit()) == settings
 
 
 def test_a_run_without_a_refutation_writes_nothing(folder):
