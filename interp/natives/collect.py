@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from types import CodeType, ModuleType
@@ -19,6 +20,23 @@ MODULE_PREFIX = "pdl_natives_"
 """Starts the name of each module that is made from a file."""
 
 
+class NativesFile:
+    """The path of a file that several rule sets share. It is run once in each process."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return NativesFile, (self._path,)
+
+    @cached_property
+    def module(self) -> ModuleType:
+        return _run_file(self._path)
+
+
 def collect(sources: Iterable[NativeSource]) -> list[Native]:
     """The natives among functions, in modules, and in Python files, which are run."""
     natives: dict[tuple[str, bool], Native] = {}
@@ -31,7 +49,11 @@ def collect(sources: Iterable[NativeSource]) -> list[Native]:
 
 def modules_for_files(sources: Iterable[NativeSource]) -> list[NativeSource]:
     """The same sources, with each Python file run and replaced by its module."""
-    return [_run_file(os.fspath(it)) if isinstance(it, str | os.PathLike) else it for it in sources]
+    return [_module_of(it) if isinstance(it, str | os.PathLike) else it for it in sources]
+
+
+def _module_of(path: str | os.PathLike[str]) -> ModuleType:
+    return path.module if isinstance(path, NativesFile) else _run_file(os.fspath(path))
 
 
 def natives_in_module(module: ModuleType) -> list[Native]:

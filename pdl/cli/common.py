@@ -15,7 +15,7 @@ from interp.support.files import Content, encoded, is_replaceable, write_file
 if TYPE_CHECKING:
     from interp.support.diagnostics import Source
     from interp.text.document import Binary
-    from pdl.loading.ruleset import RuleSet
+    from pdl.loading.ruleset import Path, RuleSet
     from pdl.running.job import Options
 
 RULES_HELP = "a .pdll, .mlir or .pdlc file, or a library: stablehlo, arith, fastmath, layers"
@@ -134,20 +134,25 @@ def phases(args: argparse.Namespace) -> list[RuleSet]:
             names[-1].append(name)
     if len(names) > 1 and not all(names):
         raise UsageError("--then goes between rules, as in: -r first.pdll --then -r second.pdll")
-    return [_load(of_phase, args) for of_phase in names]
+    natives = args.natives
+    if natives:
+        from interp.natives.collect import NativesFile
+
+        natives = list(map(NativesFile, natives))
+    return [_load(of_phase, natives, args) for of_phase in names]
 
 
 def rule_set(args: argparse.Namespace) -> RuleSet:
-    return _load(args.rules, args)
+    return _load(args.rules, args.natives, args)
 
 
-def _load(names: list[str], args: argparse.Namespace) -> RuleSet:
+def _load(names: list[str], natives: Iterable[Path], args: argparse.Namespace) -> RuleSet:
     from pdl.loading.ruleset import contents_of, load_rules
 
     rules = load_rules(
         *names,
         include_dirs=args.include_dirs,
-        natives=args.natives,
+        natives=natives,
         tables=args.tables,
         cache=not args.no_cache,
     )
@@ -173,6 +178,14 @@ def would_overwrite(output: str | None, path: str) -> bool:
 def spare_inputs(output: str | None, inputs: Iterable[str], flag: str = "-o") -> None:
     if any(would_overwrite(output, path) for path in inputs):
         raise UsageError(f"{flag} would overwrite the input {output}")
+
+
+def check_depfile(args: argparse.Namespace, inputs: Iterable[str]) -> None:
+    if args.output is None:
+        raise UsageError("--depfile needs -o, which is its target")
+    spare_inputs(args.depfile, inputs, "--depfile")
+    if os.path.realpath(args.depfile) == os.path.realpath(args.output):
+        raise UsageError("--depfile and -o name the same file")
 
 
 def job_options(args: argparse.Namespace) -> Options:

@@ -34,13 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.depfile and args.output is None:
-        raise UsageError("--depfile needs -o, which is its target")
     if args.emit == "bytecode" and args.output is None and sys.stdout.isatty():
         raise UsageError("bytecode is not text: name a file with -o, or choose another --emit")
     build = Build(args.rules, args.include_dirs, args.tables, args.natives, args.profile)
-    for flag, path in (("-o", args.output), ("--depfile", args.depfile)):
-        common.spare_inputs(path, build.inputs(), flag)
+    common.spare_inputs(args.output, build.inputs())
+    if args.depfile:
+        common.check_depfile(args, build.inputs())
     for warning in build.warnings(args.emit):
         common.report(warning)
     content, warnings = build.emit(args.emit, generic=args.print == "generic")

@@ -114,8 +114,6 @@ def _paths(args: argparse.Namespace) -> list[str]:
     paths = common.input_paths(args)
     if [args.output is not None, args.in_place, args.diff, args.diff_printed].count(True) > 1:
         raise UsageError("choose one of -o, --in-place and --diff (or --diff-printed)")
-    if args.depfile and args.output in (None, "-"):
-        raise UsageError("--depfile needs -o, which is its target")
     if args.emit_bytecode:
         _check_binary_output(args, paths)
     if args.output is not None and len(paths) > 1:
@@ -142,9 +140,7 @@ def _make_rule(args: argparse.Namespace, phases: list[RuleSet]) -> str:
     read += [resolve(name) for name in args.rules if name is not None]
     read += [path for phase in phases for path in contents_of(phase).dependencies]
     read += [*args.natives, *args.tables]
-    common.spare_inputs(args.depfile, read, "--depfile")
-    if os.path.realpath(args.depfile) == os.path.realpath(args.output):
-        raise UsageError("--depfile and -o name the same file")
+    common.check_depfile(args, [*read, *common.input_paths(args)])
     return make_rule(args.output, read)
 
 

@@ -91,9 +91,15 @@ class Build:
 
 
 def make_rule(target: str, prerequisites: Sequence[str]) -> str:
-    """The line that tells Make which files `target` depends on."""
-    escaped = [_escaped_for_make(path, "|") for path in dict.fromkeys(prerequisites)]
-    return f"{_escaped_for_make(target, '%')}: {' '.join(escaped)}\n"
+    """The line that tells Make which files `target` depends on.
+
+    Make takes `=` for an assignment in the target and in the first prerequisite. Ninja cannot read
+    the way round that, so a name without `=` goes first.
+    """
+    paths = sorted(dict.fromkeys(prerequisites), key=lambda path: "=" in path)
+    escaped = [_escaped_for_make(path, "|") for path in paths]
+    head = " ".join([f"{_escaped_for_make(target, '%')}:", *escaped[:1]])
+    return " ".join([head.replace("=", "$(strip =)"), *escaped[1:]]) + "\n"
 
 
 def _escaped_for_make(path: str, special: str) -> str:
@@ -106,4 +112,4 @@ def _escaped_for_make(path: str, special: str) -> str:
         return re.sub(rf"(\\*)([{characters}])", r"\1\1\\\2", text)
 
     path = quoted(";", quoted(f" \t#:;{special}", path))  # Make unquotes a semicolon twice
-    return path.replace("$", "$$").replace("=", "$(strip =)")
+    return path.replace("$", "$$")

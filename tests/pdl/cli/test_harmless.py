@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import pdl
+from interp.support import processes
+from interp.support.signals import interrupting
 from interp.vm.machine import Machine
 from pdl.cli import main
 from tests.support import ROOT, run, run_pdl, write_flags_table
@@ -107,20 +109,47 @@ def test_a_file_that_loses_its_comments_is_kept_beside_it(flags, capsys):
 
 
 @pytest.mark.parametrize("jobs", ["-j1", "-j2"])
-def test_sigterm_ends_workers_and_their_tools(jobs):
+@pytest.mark.parametrize("ending", ["SIGTERM", "Ctrl-C"])
+def test_a_signal_ends_workers_and_their_tools(jobs, ending):
     os.mkfifo("alive")
     Path("tool.sh").write_text("exec >alive; echo started; exec sleep 60")
     for name in ("a.mlir", "b.mlir"):
         Path(name).write_text(LLVM)
     command = [*COMMAND, "rewrite", jobs, "--opt-tool", "sh tool.sh", "a.mlir", "b.mlir"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process, open("alive") as alive:
+    with (
+        subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        open("alive") as alive,
+    ):
         for _ in range(int(jobs[-1])):
             assert alive.readline() == "started\n"
-        process.terminate()
+        if ending == "SIGTERM":
+            process.terminate()
+        else:
+            os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=30)[1] == b""
         os.set_blocking(alive.fileno(), False)
         assert os.read(alive.fileno(), 1) == b""  # no tool holds it open
-    assert process.returncode == -signal.SIGTERM
+    assert process.returncode == (-signal.SIGTERM if ending == "SIGTERM" else 130)
+
+
+def test_sigterm_while_a_tool_starts_ends_the_tool(monkeypatch):
+    started = []
+
+    def start(*args):
+        started.append(real_start(*args))
+        signal.raise_signal(signal.SIGTERM)
+        return started[0]
+
+    real_start = processes.start
+    monkeypatch.setattr(processes, "start", start)
+    with interrupting(), pytest.raises(KeyboardInterrupt):
+        processes.run(["sleep", "60"], timeout=30)
+    assert started[0].returncode == -signal.SIGKILL
 
 
 def test_sigterm_while_writing_leaves_no_temporary_file():
@@ -173,6 +202,32 @@ def test_make_reads_a_dependency_file(odd):
     assert run("make", "-rq", *goal).returncode == 0
     os.utime(target, (0.5, 0.5))
     assert run("make", "-rs", *goal).stdout == "stale\n"
+
+
+@pytest.mark.cmake
+@pytest.mark.parametrize("tool", ["make", "ninja"])
+@pytest.mark.parametrize("odd", ["=", "\\", " ", "#", "$", ":"])
+def test_make_and_ninja_follow_an_input_with_an_odd_name(tool, odd):
+    name = f"i{odd}n.mlir"
+    shutil.copy("a.mlir", name)
+    assert main([*REWRITE, name, "-o", "out", "-d", "out.d"]) == 0
+    Path("Makefile").write_text("out:\n\ttouch out\ninclude out.d\n")
+    Path("build.ninja").write_text("rule r\n command = touch out\n depfile = out.d\nbuild out: r\n")
+    assert run(tool).returncode == 0
+    assert "touch" not in run(tool).stdout
+    os.utime(name, (os.path.getmtime("out") + 10,) * 2)
+    assert "touch" in run(tool).stdout
+
+
+def test_a_dependency_file_replaces_neither_output_nor_standard_input(capsys, monkeypatch):
+    with pytest.raises(SystemExit, match="2"):
+        main(["compile", "r.pdll", "-o", "out", "-d", "./out"])
+    assert "--depfile and -o name the same file" in capsys.readouterr().err
+    with open("a.mlir") as redirected:
+        monkeypatch.setattr(sys, "stdin", redirected)
+        with pytest.raises(SystemExit, match="2"):
+            main([*REWRITE, "-o", "out", "-d", "a.mlir"])
+    assert "--depfile would overwrite the input a.mlir" in capsys.readouterr().err
 
 
 def test_a_td_file_is_no_table(capsys):

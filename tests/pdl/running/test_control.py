@@ -1,11 +1,13 @@
 """Phases, one pass, and chosen functions."""
 
 import json
+import pickle
 import re
 
 import pytest
 
 import pdl
+from interp.natives.collect import NativesFile
 from pdl.cli import main
 from tests.support import run_pdl, write_flags_table
 
@@ -165,3 +167,21 @@ def test_flags_that_do_not_go_together(files, capsys, flags, message):
     with pytest.raises(SystemExit, match="2"):
         main(["rewrite", "1.mlir", *flags.split()])
     assert message in capsys.readouterr().err
+
+
+def test_phases_share_one_run_of_a_natives_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "natives.py").write_text("print('ran')")
+    (tmp_path / "r.pdll").write_text(renaming("a", "b"))
+    (tmp_path / "in.mlir").write_text(TWO)
+    flags = "-r r.pdll --then -r r.pdll --natives natives.py in.mlir -o out.mlir"
+    assert main(["rewrite", *flags.split()]) == 0
+    assert capsys.readouterr().out == "ran\n"
+
+
+def test_a_worker_runs_a_shared_natives_file_once(tmp_path, capsys):
+    (tmp_path / "natives.py").write_text("print('ran')")
+    shared = NativesFile(str(tmp_path / "natives.py"))
+    phases = [pdl.parse_rules(renaming("a", "b"), natives=[shared]) for _ in range(2)]
+    pickle.loads(pickle.dumps(phases))  # noqa: S301
+    assert capsys.readouterr().out == "ran\n" * 2
