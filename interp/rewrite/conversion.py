@@ -13,8 +13,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from interp.ir.attributes import SymbolRefAttr, TypeAttr
-from interp.ir.core import Argument, Block, Op, Value
+from interp.ir.attributes import TypeAttr
+from interp.ir.core import Argument, Block, Op, Region, Value
 from interp.ir.symbols import is_function, symbol_name
 from interp.ir.types import FunctionType, Type
 from interp.rewrite.casts import CAST, cast_source
@@ -23,6 +23,7 @@ from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import shorten
 from interp.tables.hooks import Carrier, hooks_of
 from interp.tables.nested_types import replace_types, types_within
+from interp.tables.symbol_checks import named_function
 
 _FUNCTION_TYPE = "function_type"
 
@@ -31,13 +32,12 @@ Converter = Callable[[Type], Type]
 
 def carried_types(op: Op) -> Iterator[Type]:
     """The types that an op only passes on, with those nested in them. A terminator has none of
-    its own, as it follows the op that holds it. Nor has an op with an unknown branch, as yet.
+    its own, as it follows the op that holds it.
     """
-    if op.name not in hooks_of(op.name).carriers or op.has_trait("Terminator"):
+    if not _is_carrier(op) or op.has_trait("Terminator"):
         return
-    if _unknown_branch(op) is None:
-        for type_ in dict.fromkeys(_boundary(op)):
-            yield from types_within(type_)
+    for type_ in dict.fromkeys(_boundary(op)):
+        yield from types_within(type_)
 
 
 def _boundary(op: Op) -> Iterator[Type]:
@@ -50,6 +50,10 @@ def _boundary(op: Op) -> Iterator[Type]:
         yield from [argument.type for argument in _passed_arguments(block)]
 
 
+def _is_carrier(op: Op) -> bool:
+    return op.name in hooks_of(op.name).carriers
+
+
 def _carrier(op: Op) -> Carrier:
     return hooks_of(op.name).carriers.get(op.name, Carrier())
 
@@ -60,7 +64,12 @@ def _own_operands(op: Op) -> int:
 
 
 def _blocks(op: Op) -> list[Block]:
-    return [block for region in op.regions for block in region.blocks]
+    """Those whose arguments can be converted. With an unknown branch, only the entry block's."""
+    return [
+        block
+        for region in op.regions
+        for block in (region.blocks[:1] if _has_unknown_branch(region) else region.blocks)
+    ]
 
 
 def _passed_arguments(block: Block) -> tuple[Argument, ...]:
@@ -69,17 +78,27 @@ def _passed_arguments(block: Block) -> tuple[Argument, ...]:
     return block.arguments[_carrier(op).own_arguments :] if op and is_entry else block.arguments
 
 
-def _terminators(op: Op) -> list[Op]:
-    return [block.last for block in _blocks(op) if block.last and is_terminator(block.last)]
+def _terminators(region: Region) -> list[Op]:
+    return [block.last for block in region.blocks if block.last and is_terminator(block.last)]
 
 
-def _unknown_branch(op: Op) -> Op | None:
+def _passing_terminators(op: Op) -> Iterator[Op]:
+    """Those that pass values to the op, or to the arguments of its `_blocks`."""
+    for number, region in enumerate(op.regions):
+        if number == _carrier(op).condition:
+            continue
+        has_unknown_branch = _has_unknown_branch(region)
+        for last in _terminators(region):
+            if not last.successors or (_is_carrier(last) and not has_unknown_branch):
+                yield last
+
+
+def _has_unknown_branch(region: Region) -> bool:
     """One of which it is not known what operands go to the arguments of its successors."""
-    for last in _terminators(op):
-        passes_values = any(block.arguments for block in last.successors)
-        if passes_values and last.name not in hooks_of(last.name).carriers:
-            return last
-    return None
+    return any(
+        not _is_carrier(last) and any(block.arguments for block in last.successors)
+        for last in _terminators(region)
+    )
 
 
 def _function_type(op: Op) -> FunctionType | None:
@@ -115,9 +134,6 @@ class Conversion:
         if old is not new and old in types_within(new):
             message = f"{shorten(old.text)} cannot become {shorten(new.text)}, which holds it"
             raise RewriteError(message, op)
-        if branch := _unknown_branch(op):
-            message = f"it is not known what '{branch.name}' passes to its successors"
-            raise RewriteError(f"{message}; lower it before its blocks are converted", branch)
 
         def converted(type_: Type) -> Type:
             try:
@@ -138,18 +154,15 @@ class Conversion:
         """By symbol table and callee. A call that a rule makes later needs a rule of its own."""
         calls: dict[tuple[Op | None, str | None], list[Op]] = {}
         for op in self._rewriter.module.ops():
-            if op.name in hooks_of(op.name).calls:
-                references = [a for a in op.attributes.values if isinstance(a, SymbolRefAttr)]
-                if len(references) == 1 and len(references[0].path) == 1:
-                    calls.setdefault((_symbol_table(op), references[0].path[0]), []).append(op)
+            if reference := named_function(op):
+                calls.setdefault((_symbol_table(op), reference.path[0]), []).append(op)
         return calls
 
     def _convert_op(self, op: Op, converted: Converter) -> None:
         self._convert_operands(op, converted)
         self._convert_results(op, converted)
-        for last in _terminators(op):
-            if not last.successors or last.name in hooks_of(last.name).carriers:
-                self._convert_operands(last, converted)
+        for last in list(_passing_terminators(op)):
+            self._convert_operands(last, converted)
         for block in _blocks(op):
             self._convert_arguments(block, converted)
 

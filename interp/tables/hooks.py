@@ -32,12 +32,16 @@ ResultTypeRule = Callable[[tuple[Type, ...], DictAttr], tuple[Type, ...] | None]
 class Carrier:
     """How many of an op's first operands, and of its bodies' first arguments, are its own: a
     condition, or a loop's bounds and counter. It only passes the others on. With None, it passes
-    on one operand for each result, and those before them are its own.
+    on one operand for each result, and those before them are its own. `condition` is the
+    number of a region that only gives it a condition.
     """
 
-    def __init__(self, own_operands: int | None = 0, own_arguments: int = 0) -> None:
+    def __init__(
+        self, own_operands: int | None = 0, own_arguments: int = 0, condition: int | None = None
+    ) -> None:
         self.own_operands = own_operands
         self.own_arguments = own_arguments
+        self.condition = condition
 
 
 class Hooks:
@@ -168,6 +172,9 @@ class Hooks:
 
     calls: Collection[str] = ()
     """Ops that do just what the function that they name does."""
+
+    function_values: Collection[str] = ()
+    """Ops whose result is the function that they name."""
 
     custom_calls: Collection[str] = ()
     """Ops that have effects of their own, and may also run each symbol that they name."""

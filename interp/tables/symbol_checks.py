@@ -5,10 +5,25 @@ from __future__ import annotations
 from interp.ir.attributes import SymbolRefAttr, TypeAttr
 from interp.ir.core import CREATED, Op
 from interp.ir.symbols import is_function, symbol_name
-from interp.ir.types import FunctionType
+from interp.ir.types import FunctionType, Type
 from interp.support.diagnostics import shorten
 from interp.tables.hooks import hooks_of
 from interp.tables.verify import list_types, types_of
+
+
+def named_function(op: Op) -> SymbolRefAttr | None:
+    """The function in the op's own symbol table whose type the op must agree with."""
+    hooks = hooks_of(op.name)
+    if op.name not in hooks.calls and op.name not in hooks.function_values:
+        return None
+    references = [a for a in op.attributes.values if isinstance(a, SymbolRefAttr)]
+    return references[0] if len(references) == 1 and len(references[0].path) == 1 else None
+
+
+def _type_as_used(op: Op) -> Type:
+    if op.name in hooks_of(op.name).function_values:
+        return op.signature.result_types[0]
+    return FunctionType(types_of(op.operands), op.signature.result_types)
 
 
 class SymbolChecks:
@@ -26,10 +41,8 @@ class SymbolChecks:
         ):
             if len(self._lookup(op.parent, name)) > 1:
                 return f"there are two symbols named '{shorten(name)}'"
-        elif op.name in hooks_of(op.name).calls:
-            references = [a for a in op.attributes.values if isinstance(a, SymbolRefAttr)]
-            if len(references) == 1 and len(references[0].path) == 1:
-                return self._check_call(op, references[0])
+        elif reference := named_function(op):
+            return self._check_call(op, reference)
         return None
 
     def _check_call(self, call: Op, reference: SymbolRefAttr) -> str | None:
@@ -39,7 +52,7 @@ class SymbolChecks:
         for function in filter(is_function, self._lookup(table, reference.path[0])):
             held = function.attributes.get("function_type")
             wanted = held.value if isinstance(held, TypeAttr) else None
-            given = FunctionType(types_of(call.operands), call.signature.result_types)
+            given = _type_as_used(call)
             if isinstance(wanted, FunctionType) and given is not wanted:
                 return (
                     f"'{call.name}' has the type {list_types([given])}, "

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import pdl
+from pdl.natives import rewrite
 from tests.support import ROOT, mlir_opt, run, run_pdl
 
 RECIPE = ROOT / "patterns" / "examples" / "lower_fixed_point.pdll"
@@ -42,6 +43,54 @@ func.func @f(%a: T, %c: i1, %n: index, %t: tensor<4xT>) -> T {
 }
 """
 
+SWITCHES = """\
+func.func @f(%a: T, %n: index, %k: i32) -> T {
+  %0 = affine.if affine_set<(d0) : (d0 >= 0)>(%n) -> T {
+    affine.yield %a : T
+  } else {
+    affine.yield %a : T
+  }
+  %1 = scf.index_switch %n -> T
+  case 1 {
+    scf.yield %0 : T
+  }
+  default {
+    scf.yield %a : T
+  }
+  %2 = scf.execute_region -> T {
+    cf.br ^inner(%1 : T)
+  ^inner(%z: T):
+    scf.yield %z : T
+  }
+  cf.switch %k : i32, [default: ^one(%2 : T), 3: ^two(%k, %a : i32, T)]
+^one(%p: T):
+  return %p : T
+^two(%r: i32, %s: T):
+  return %s : T
+}
+"""
+
+STABLEHLO = """\
+func.func @f(%a: tensor<T>, %c: tensor<i1>, %i: tensor<i32>) -> tensor<T> {
+  %0:2 = stablehlo.while(%x = %a, %y = %c) : tensor<T>, tensor<i1>
+  cond {
+    stablehlo.return %y : tensor<i1>
+  } do {
+    stablehlo.return %x, %y : tensor<T>, tensor<i1>
+  }
+  %1 = "stablehlo.if"(%c) ({
+    stablehlo.return %0#0 : tensor<T>
+  }, {
+    stablehlo.return %a : tensor<T>
+  }) : (tensor<i1>) -> tensor<T>
+  %2 = "stablehlo.case"(%i) ({
+    stablehlo.return %1 : tensor<T>
+  }) : (tensor<i32>) -> tensor<T>
+  %3 = stablehlo.optimization_barrier %2 : tensor<T>
+  return %3 : tensor<T>
+}
+"""
+
 
 def converting(old, new):
     return pdl.parse_rules(f"""#include "convert.pdll"
@@ -59,11 +108,67 @@ def faults(*arguments, **options):
 
 
 @pytest.mark.parametrize("style", ["custom", "generic"])
-def test_all_that_passes_values_on_is_converted(style):
-    before, after = (
-        pdl.rewrite(CARRIERS.replace("T", t), style=style).text for t in ("!q.n", "i8")
-    )
+@pytest.mark.parametrize("text", [CARRIERS, SWITCHES, STABLEHLO], ids=["loops", "switches", "hlo"])
+def test_all_that_passes_values_on_is_converted(text, style):
+    before, after = (pdl.rewrite(text.replace("T", t), style=style).text for t in ("!q.n", "i8"))
     assert pdl.rewrite(before, converting("!q", "i8"), illegal="q").text == after
+
+
+def test_the_condition_of_a_while_keeps_its_type():
+    after = pdl.rewrite(STABLEHLO.replace("T", "f32"), converting("i1", "i8")).text
+    assert ": tensor<f32>, tensor<i8>\n" in after
+    assert re.search(r"(%\w+) = .*cast %y : .*\n *stablehlo.return \1 : tensor<i1>\n", after)
+
+
+def test_a_select_must_still_fit_its_condition():
+    text = """func.func @f(%c: vector<2xi1>, %a: vector<2xf32>) {
+  %0 = arith.select %c, %a, %a : vector<2xi1>, vector<2xf32>
+  return
+}"""
+    assert faults(text, converting("vector<2xf32>", "i64")) == [
+        (2, "the rules leave invalid IR: 'arith.select' cannot choose i64 by vector<2xi1>")
+    ]
+
+
+def test_a_function_and_its_value_agree():
+    text = """func.func private @f(!q.n)
+func.func @g() {
+  %0 = constant @f : (!q.n) -> ()
+  return
+}"""
+    rules = converting("!q.n", "i8")
+    assert pdl.rewrite(text, rules, functions="f").text == text.replace("!q.n", "i8")
+    ((line, message),) = faults(text, rules, functions="g")
+    assert line == 3
+    assert "'func.constant' has the type (i8) -> (), but @f has (!q.n) -> ()" in message
+
+
+def test_natives_cast_and_convert():
+    @rewrite(name="Lower")
+    def lower(rewriter, op, new):
+        (old,) = op.results
+        made = rewriter.create("low.neg", op.operands, types=[old.type])
+        rewriter.convert_type(made, old.type, new)
+        rewriter.replace(op, [rewriter.cast(made.results[0], old.type)])
+
+    rules = """#include "convert.pdll"
+    Rewrite Lower(op: Op, new: Type);
+    Pattern {
+      let root = op<q.neg> -> (old: Type);
+      let new = ReplaceType(old, type<"!q.n">, type<"i8">);
+      rewrite root with { Lower(root, new); };
+    }"""
+    text = """%x = "low.in"() : () -> tuple<i8>
+%0 = builtin.unrealized_conversion_cast %x : tuple<i8> to tuple<!q.n>
+%1 = "q.neg"(%0) : (tuple<!q.n>) -> tuple<!q.n>
+%2 = builtin.unrealized_conversion_cast %1 : tuple<!q.n> to tuple<i8>
+"low.out"(%2) : (tuple<i8>) -> ()
+"""
+    after = pdl.rewrite(text, pdl.parse_rules(rules, natives=[lower]), illegal="q").text
+    assert re.sub(r"%(?!x)\w+", "%y", after).splitlines()[1:] == [
+        '%y = "low.neg"(%x) : (tuple<i8>) -> tuple<i8>',
+        '"low.out"(%y) : (tuple<i8>) -> ()',
+    ]
 
 
 def test_conditions_and_counters_keep_their_type():
@@ -144,13 +249,19 @@ def test_the_aliases_of_an_illegal_dialect_go(style):
     assert re.findall(r"!\w+", after) == ["!kept"]
 
 
-def test_a_branch_that_is_in_no_table_is_not_guessed_at():
-    text = """func.func @f(%x: !q.n) {
+JUMP = """func.func @f(%x: !q.n) -> !q.n {
   "other.jump"(%x)[^next] : (!q.n) -> ()
 ^next(%y: !q.n):
-  return
+  %0 = call @f(%y) : (!q.n) -> !q.n
+  return %0 : !q.n
 }"""
-    assert pdl.rewrite(text, converting("!q.n", "i8")).text == text
+
+
+def test_a_branch_that_is_in_no_table_is_not_guessed_at():
+    after = pdl.rewrite(JUMP, converting("!q.n", "i8")).text
+    assert "@f(%x: i8) -> i8" in after
+    assert ": (!q.n) -> ()\n^next(%y: !q.n):" in after
+    assert "return %0 : i8" in after
 
 
 @pytest.mark.parametrize(

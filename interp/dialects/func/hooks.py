@@ -40,6 +40,7 @@ class FuncHooks(Hooks):
         dict.fromkeys(("func.func", "func.call", "func.call_indirect", "func.constant"), Carrier())
     )
     calls = ("func.call",)
+    function_values = ("func.constant",)
     function = "func.func"
     plain_call = "func.call"
     call_attributes = ("callee", "sym_name", "sym_visibility", "function_type")

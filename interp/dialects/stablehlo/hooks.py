@@ -44,7 +44,7 @@ def _all_types(op: Op) -> Types:
 class HloHooks(Hooks):
     carriers = MappingProxyType(
         {
-            "stablehlo.while": Carrier(),
+            "stablehlo.while": Carrier(condition=0),
             "stablehlo.if": Carrier(1),
             "stablehlo.case": Carrier(1),
             "stablehlo.optimization_barrier": Carrier(),
