@@ -15,10 +15,12 @@ import equinox as eqx
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 X, ROW, SQUARE, HEADS = (2, 8, 16), (16,), (8, 8), (2, 8, 3, 4)
 CUBE = (4, 4, 4, 4)  # every axis fits in every place
+QKV = [HEADS] * 3
 CAUSAL = jnp.tri(8, dtype=bool)
 ROOT_2_PI = math.sqrt(2 / math.pi)
 MASK = jax.ShapeDtypeStruct((2, 1, 8, 8), bool)
@@ -80,6 +82,25 @@ def heads_first(q, k, v):
     return by_matmul(q, k, v, CAUSAL).transpose(0, 2, 1, 3)
 
 
+def with_logits(change):
+    """Attention whose scores and mask go through `change`."""
+
+    def apply(q, k, v, mask):
+        logits = change(jnp.einsum("bqhd,bkhd->bhqk", q, k), mask)
+        return jnp.einsum("bhqk,bkhd->bqhd", jax.nn.softmax(logits), v)
+
+    return apply, *QKV, MASK
+
+
+def as_bias(mask, dtype, kept=0.0, hidden=-1e9):
+    return jnp.where(mask, kept, hidden).astype(dtype)
+
+
+def summed_in_f32(x):
+    e = jnp.exp(x - x.max(-1, keepdims=True))
+    return (e / e.astype("float32").sum(-1, keepdims=True)).astype(x.dtype)
+
+
 def flax_norm(module, **options):
     def apply(x, *weights):
         params = dict(zip(["scale", "bias"], weights, strict=False))
@@ -113,6 +134,9 @@ SOFTMAX = {
     "unshifted": (lambda x: jnp.exp(x) / jnp.exp(x).sum(-1, keepdims=True), X),
     "global-shift": (lambda x: (e := jnp.exp(x - x.max())) / e.sum(0), X),
     "reciprocal": (by_reciprocal, X),
+    "summed-in-f32": (summed_in_f32, X),
+    "log-softmax": (lambda x: jnp.exp(jax.nn.log_softmax(x, 1)), X),
+    "log-sum-exp": (lambda x: jnp.exp(x - jax.nn.logsumexp(x, -1, keepdims=True)), X),
     "vmap": (jax.vmap(jax.nn.softmax, in_axes=1, out_axes=1), (8, 16)),
 }
 NOT_SOFTMAX = {
@@ -122,6 +146,7 @@ NOT_SOFTMAX = {
     "two-axes": (partial(softmax, axis=(1, 2)), X),
     "sum-from-one": (lambda x: (e := jnp.exp(x)) / lax.reduce(e, 1.0, lax.add, [0]), X),
     "other-sum": (lambda x, y: jnp.exp(x) / jnp.exp(y).sum(-1, keepdims=True), X, X),
+    "crossed-log-sum-exp": (lambda x: jnp.exp(x - jax.nn.logsumexp(x, 1)), SQUARE),
     "whole-sum": (lambda x: (e := jnp.exp(x)) / e.sum(0).astype(int).astype(x.dtype), X),
 }
 GELU = {
@@ -136,6 +161,11 @@ GELU = {
         lambda x: 0.5 * x * (1 + jnp.tanh(jnp.sqrt(2 / jnp.pi) * (x + 0.044715 * x**3.0))),
         X,
     ),
+    "numpy-number": (
+        lambda x: 0.5 * x * (1 + jnp.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))),
+        X,
+    ),
+    "expanded": (lambda x: 0.5 * x * (1 + jnp.tanh(ROOT_2_PI * x + 0.0356774 * x**3)), X),
     "erf": (lambda x: x * 0.5 * (1 + lax.erf(x / math.sqrt(2))), X),
     "erf-last-half": (lambda x: x * (lax.erf(x / jnp.sqrt(2.0)) + 1) / 2, X),
     "erf-product": (lambda x: x * (0.5 + 0.5 * lax.erf(x * 0.70710678)), X),
@@ -153,6 +183,8 @@ SILU = {
     "sigmoid": (lambda x: jax.nn.sigmoid(x) * x, ROW),
     "quotient": (lambda x: x / (1 + jnp.exp(-x)), X),
     "in-f32": (in_f32(jax.nn.silu), X),
+    "sigmoid-in-f32": (lambda x: x * in_f32(jax.nn.sigmoid)(x), X),
+    "minus-one": (lambda x: x / (1 + jnp.exp(-1 * x)), X),
 }
 NOT_SILU = {
     "two-inputs": (lambda x, y: x * jax.nn.sigmoid(y), X, X),
@@ -166,6 +198,8 @@ LAYER_NORM = {
     "flax-no-bias": (flax_norm(nn.LayerNorm, use_bias=False), X, ROW),
     "flax-bare": (flax_norm(nn.LayerNorm, use_bias=False, use_scale=False), X),
     "flax-middle": (flax_norm(nn.LayerNorm, reduction_axes=1, feature_axes=1), X, (8,), (8,)),
+    "flax-last-features": (flax_norm(nn.LayerNorm, reduction_axes=1), (4, 4, 4), (4,), (4,)),
+    "scale-over-root": (lambda x, s: (x - mean(x)) * (s / x.std(-1, keepdims=True)), X, ROW),
     "equinox": (equinox_norm(eqx.nn.LayerNorm), X, ROW, ROW),
     "standardize": (jax.nn.standardize, X),
     "plain": (layer_norm, X, ROW, ROW),
@@ -190,6 +224,8 @@ NOT_LAYER_NORM = {
 RMS_NORM = {
     "flax": (flax_norm(nn.RMSNorm), X, ROW),
     "flax-bare": (flax_norm(nn.RMSNorm, use_scale=False), X),
+    "flax-last-features": (flax_norm(nn.RMSNorm, reduction_axes=1), X, ROW),
+    "scale-over-root": (lambda x, s: x * (s / jnp.sqrt(mean(abs(x) ** 2) + 1e-6)), X, ROW),
     "equinox": (equinox_norm(eqx.nn.RMSNorm), X, ROW),
     "plain": (lambda x, scale: in_f32(rms_norm)(x) * scale, X, ROW),
     "first-axis": (partial(rms_norm, count=2, axis=0), X),
@@ -206,7 +242,6 @@ NOT_RMS_NORM = {
     "times-root": (lambda x: x * jnp.sqrt(mean(x * x) + 1e-5), X),
     "varying-epsilon": (lambda x, y: x * lax.rsqrt(mean(x * x) + y * y), X, ROW),
 }
-QKV = [HEADS] * 3
 ATTENTION = {
     "flax": (nn.dot_product_attention, *QKV),
     "flax-mask": (lambda *a: nn.dot_product_attention(*a[:3], mask=a[3]), *QKV, MASK),
@@ -227,6 +262,11 @@ ATTENTION = {
     ),
     "heads-first": (heads_first, *QKV),
     "matmul": (by_matmul, *[(2, 3, 8, 4)] * 3),
+    "inverted-mask": with_logits(lambda s, mask: jnp.where(~mask, -jnp.inf, s / 2)),
+    "scaled-after-mask": with_logits(lambda s, mask: jnp.where(mask, s, -jnp.inf) / 2),
+    "scaled-twice": with_logits(lambda s, mask: jnp.where(mask, s / 2, -jnp.inf) / 0.75),
+    "added-mask": with_logits(lambda s, mask: s / 2 + as_bias(mask, s.dtype)),
+    "added-inverted-mask": with_logits(lambda s, mask: as_bias(~mask, s.dtype, -1e9, 0.0) + s),
     "one-head": (partial(by_matmul, mask=CAUSAL), *[(8, 4)] * 3),
 }
 NOT_ATTENTION = {
@@ -235,6 +275,10 @@ NOT_ATTENTION = {
     "mixes-queries": (partial(attention, mix="bhkq,bkhd->bqhd"), *[CUBE] * 3),
     "swaps-heads": (partial(attention, mix="bhqk,bkgd->bqhd"), *[CUBE] * 3),
     "mild-mask": (partial(attention, fill=-3.0), *QKV),
+    "mask-scaled-away": with_logits(lambda s, mask: jnp.where(mask, s, -1e4) / 1e4),
+    "negated-mask": with_logits(lambda s, mask: jnp.where(mask, s, -1e9) * -1),
+    "mild-bias": with_logits(lambda s, mask: s + as_bias(mask, s.dtype, hidden=-3.0)),
+    "bias-hides-all": with_logits(lambda s, mask: s + as_bias(mask, s.dtype, kept=-1e8)),
     "bias": (lambda *a: nn.dot_product_attention(*a[:3], bias=a[3]), *QKV, (2, 3, 8, 8)),
 }
 LAYERS = {

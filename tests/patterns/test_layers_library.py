@@ -68,6 +68,20 @@ def test_a_detour_through_a_narrower_type_is_not_part_of_a_layer():
     assert composites(recognised(text)) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "weight", "other"), [("plain", "%arg2", "%arg1"), ("vector", "%arg1", "%arg0")]
+)
+def test_a_decomposition_uses_each_operand_even_if_a_value_has_two_parts(name, weight, other):
+    header, body = PROGRAMS[f"layer_norm.{name}.float32"].split("{jax.result_info")
+    output = recognised(header + "{jax.result_info" + body.replace(weight, other, 1))
+    arguments, decomposition = re.search(r"(?s)private @nn(.*?)\n(.*?)return", output).groups()
+    assert set(re.findall(r"%arg\d", arguments)) == set(re.findall(r"%arg\d", decomposition))
+
+
+def test_lint_finds_nothing():
+    assert not pdl.lint("layers")
+
+
 @pytest.mark.parametrize("name", ["attention.flax", "attention.jax", "attention.equinox"])
 def test_attention_in_the_composites_layout_needs_no_other_op(name):
     lines = main_of(recognised(PROGRAMS[f"{name}.float32"])).splitlines()

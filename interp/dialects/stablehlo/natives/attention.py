@@ -30,10 +30,18 @@ from interp.rewrite.rewriter import Rewriter
 
 _NAME = "nn.attention"
 _LONGEST_CHAIN = 16  # of ops between two of the three, or before a dot
+_MASKING = -9984.0  # -1e4, the mildest fill in common use, as bf16 rounds it
+_HOLD_FILLS = ("f16", "bf16", "f32", "f64")
 _QUERY, _KEY, _DEPTH = "query", "key", "depth"  # the other roles are "batch 0", "batch 1", ...
 
 Roles = dict[int, str]  # by axis
 Layout = Sequence[Sequence[str]]  # for each axis of the composite, the roles that it joins
+
+
+class _Masking(NamedTuple):
+    select: Op
+    axes: Mapping[int, int]  # where each axis of the select goes
+    is_inverted: bool  # its condition is true where a key is hidden
 
 
 class _Chain(NamedTuple):
@@ -42,8 +50,7 @@ class _Chain(NamedTuple):
     source: Value
     axes: dict[int, int]  # where each axis of `source` goes
     scale: float = 1.0
-    select: Op | None = None
-    select_axes: Mapping[int, int] = {}  # where each axis of the select goes
+    masking: _Masking | None = None
 
 
 class _Tensor(NamedTuple):
@@ -56,6 +63,7 @@ class _Attention(NamedTuple):
     key: _Tensor
     value: _Tensor
     mask: _Tensor | None
+    is_inverted: bool
     result: _Tensor
     scale: float
     uses: list[tuple[Op, int]]  # the operands that the query, key, value and mask lead to
@@ -115,6 +123,50 @@ def _scaled(chain: _Chain) -> _Chain | None:
     return chain._replace(source=found[0], scale=chain.scale * found[1]) if found else None
 
 
+def _is_fill(value: Value, scale: float) -> bool:
+    """Whether it is a number that, so scaled, gets no weight from a softmax."""
+    number = number_of(value)
+    return isinstance(number, FloatAttr) and number.value * scale <= _MASKING
+
+
+def _selected(chain: _Chain) -> _Chain | None:
+    """The chain from one op earlier, if that op picks between its source and a fill."""
+    op = chain.source.op
+    if op is None or op.name != "stablehlo.select" or len(op.operands) != 3 or chain.masking:
+        return None
+    _, if_true, if_false = op.operands
+    if _is_fill(if_false, chain.scale):
+        return chain._replace(source=if_true, masking=_Masking(op, chain.axes, False))
+    if _is_fill(if_true, chain.scale):
+        return chain._replace(source=if_false, masking=_Masking(op, chain.axes, True))
+    return None
+
+
+def _biased(chain: _Chain) -> _Chain | None:
+    """The chain from one op earlier, if that op adds either zero or a fill."""
+    op = chain.source.op
+    if op is None or op.name != "stablehlo.add" or len(op.operands) != 2 or chain.masking:
+        return None
+    for source, term in (op.operands, op.operands[::-1]):
+        bias = chain._replace(source=term)
+        for _ in range(_LONGEST_CHAIN):
+            earlier = _moved(bias, may_broadcast=True) or _converted(bias)
+            if earlier is None or element_type(bias.source.type).text not in _HOLD_FILLS:
+                break
+            bias = earlier
+        picked = _selected(bias)
+        if picked and isinstance(zero := number_of(picked.source), FloatAttr) and zero.value == 0:
+            return chain._replace(source=source, masking=picked.masking)
+    return None
+
+
+def _converted(chain: _Chain) -> _Chain | None:
+    op = chain.source.op
+    if op is None or op.name != "stablehlo.convert" or not op.operands:
+        return None
+    return chain._replace(source=op.operands[0])
+
+
 def _start(value: Value) -> _Chain:
     return _Chain(value, {axis: axis for axis in _axes(value)})
 
@@ -139,12 +191,8 @@ def _between(source: Op, value: Value, like: Sequence[Value]) -> _Chain | None:
             break
         if op is source:
             return chain
-        if op.name == "stablehlo.convert" and op.operands:
-            chain = chain._replace(source=op.operands[0])
-        elif op.name == "stablehlo.select" and len(op.operands) == 3 and not chain.select:
-            chain = chain._replace(source=op.operands[1], select=op, select_axes=chain.axes)
-        else:
-            chain = _moved(chain) or _scaled(chain)
+        rearranged = _converted(chain) or _moved(chain)
+        chain = rearranged or _scaled(chain) or _selected(chain) or _biased(chain)
     return None
 
 
@@ -212,13 +260,13 @@ def _analyse(scores: Op, softmax: Op, mix: Op) -> _Attention:
     value_side, value, result = _mixed(softmax, logit_roles, mix, mixing, scores.operands)
     uses = [(scores, sides[0]), (scores, sides[1]), (mix, value_side)]
     mask = None
-    if logits.select is not None:
-        roles = {axis: logit_roles[end] for axis, end in logits.select_axes.items()}
-        mask = _mask(logits.select.operands[0], roles)
-        uses.append((logits.select, 0))
+    if logits.masking is not None:
+        mask = _mask(logits.masking, logit_roles)
+        uses.append((logits.masking.select, 0))
+    is_inverted = logits.masking is not None and logits.masking.is_inverted
     scale = logits.scale * chains[0].scale * chains[1].scale
     _require(math.isfinite(scale))
-    return _Attention(query, key, value, mask, result, scale, uses)
+    return _Attention(query, key, value, mask, is_inverted, result, scale, uses)
 
 
 def _mixed(
@@ -232,7 +280,7 @@ def _mixed(
             break
     else:
         raise _NotAttentionError
-    _require(weights.scale == 1 and not weights.select and set(weights.axes) == set(logit_roles))
+    _require(weights.scale == 1 and not weights.masking and set(weights.axes) == set(logit_roles))
     _require(is_as_precise(mix.results[0], mix.operands[other]))
     roles = _at_end(logit_roles, weights.axes)
     _require([roles[axis] for axis in sides[side].contracting] == [_KEY])
@@ -248,13 +296,16 @@ def _mixed(
     return other, _at_source(_before_dot(mix.operands[other]), value_roles), result
 
 
-def _mask(condition: Value, roles: Roles) -> _Tensor:
+def _mask(masking: _Masking, logit_roles: Roles) -> _Tensor:
     """The mask before it was broadcast. With many batch axes, which must be joined, it is whole."""
-    may_broadcast = len(set(roles.values()) - {_QUERY, _KEY}) <= 2
-    return _at_source(_before_dot(condition, may_broadcast=may_broadcast), roles)
+    roles = {axis: logit_roles[end] for axis, end in masking.axes.items()}
+    batches = set(logit_roles.values()) - {_QUERY, _KEY}
+    may_broadcast = len(batches) <= 2
+    _require(may_broadcast or batches <= set(roles.values()) or batches.isdisjoint(roles.values()))
+    return _at_source(_before_dot(masking.select.operands[0], may_broadcast=may_broadcast), roles)
 
 
-@constraint(name="HloAttentionScale", reads="producers", depth=_LONGEST_CHAIN + DEPTH + 1)
+@constraint(name="HloAttentionScale", reads="producers", depth=3 * _LONGEST_CHAIN + DEPTH + 1)
 def attention_scale(scores: Op, softmax: Op, mix: Op) -> Attribute | None:
     try:
         found = _analyse(scores, softmax, mix)
@@ -325,6 +376,10 @@ def _reshape(rewriter: Rewriter, value: Value, type_: Type) -> Value:
     return rewriter.create("stablehlo.reshape", [value], {}, [type_]).results[0]
 
 
+def _inverted(rewriter: Rewriter, mask: Value) -> Value:
+    return rewriter.create("stablehlo.not", [mask], {}, [mask.type]).results[0]
+
+
 @rewrite(name="HloAttention")
 def attention(rewriter: Rewriter, scores: Op, softmax: Op, mix: Op, scale: Attribute) -> Value:
     found = _analyse(scores, softmax, mix)
@@ -337,7 +392,9 @@ def attention(rewriter: Rewriter, scores: Op, softmax: Op, mix: Op, scale: Attri
 
     types = [one.laid_out for one in inputs]
     function = rewriter.functions.add(_NAME, types, [output.laid_out])
-    arguments = rewriter.regions.add_body(function, types)
+    arguments: list[Value] = list(rewriter.regions.add_body(function, types))
+    if found.is_inverted:
+        arguments[-1] = _inverted(rewriter, arguments[-1])
     starts = {
         use: {tensor.value: one.from_layout(rewriter, argument)}
         for use, tensor, one, argument in zip(found.uses, tensors, inputs, arguments, strict=True)
@@ -352,6 +409,8 @@ def attention(rewriter: Rewriter, scores: Op, softmax: Op, mix: Op, scale: Attri
     }
     pairs = zip(inputs, tensors, strict=True)
     operands = [one.to_layout(rewriter, tensor.value) for one, tensor in pairs]
+    if found.is_inverted:
+        operands[-1] = _inverted(rewriter, operands[-1])
     composite = rewriter.create("stablehlo.composite", operands, attributes, [output.laid_out])
     return output.from_layout(rewriter, composite.results[0])
 

@@ -22,7 +22,6 @@ Scalar = IntegerAttr | FloatAttr
 _MOST_OPS = 24  # that give one number
 DEPTH = _MOST_OPS + constants.SOURCE_DEPTH
 _CUT_SHORT = 1e-5  # relative error of a constant that was copied with five digits
-_MASKING = -9984.0  # -1e4, the mildest fill in common use, as bf16 rounds it
 
 _ARITHMETIC: dict[str, Callable[..., float]] = {
     "stablehlo.convert": float,
@@ -100,12 +99,6 @@ def is_about(value: Value, wanted: Scalar) -> bool:
     if not isinstance(number, FloatAttr) or not isinstance(wanted, FloatAttr):
         return False
     return math.isclose(number.value, wanted.value, rel_tol=_CUT_SHORT)
-
-
-@constraint(name="HloIsMasking", reads="producers", depth=DEPTH, through=_is_step)
-def is_masking(value: Value) -> bool:
-    number = number_of(value)
-    return isinstance(number, FloatAttr) and number.value <= _MASKING
 
 
 def _count(x: Value, axes: Attribute) -> int | None:

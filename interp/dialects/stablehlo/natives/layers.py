@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from interp.dialects.stablehlo.natives.dimensions import static_shape
 from interp.ir.attributes import TRUE, Attribute, IntegerAttr, StringAttr, SymbolRefAttr
@@ -55,20 +55,36 @@ def holds(source: Value, value: Value, x: Value) -> bool:
     return False
 
 
-@constraint(name="HloSpreadsBack", reads="producers", depth=MAX_SKIPPED)
-def spreads_back(value: Value, axes: Attribute) -> bool:
-    seen, frontier, reduced = {value}, [value], []
+def _sources(value: Value, is_last: Callable[[Value], bool]) -> set[Value] | None:
+    """The value and those that it is made from, back to the last ones. None if they are many."""
+    seen, frontier = {value}, {value}
     for _ in range(MAX_SKIPPED):
-        ops = [one.op for one in frontier if one.op is not None]
-        reduced += [op.results[0] for op in ops if op.name == "stablehlo.reduce"]
-        used = [one for op in ops if op.name != "stablehlo.reduce" for one in op.operands]
-        frontier = [one for one in dict.fromkeys(used) if one not in seen]
-        seen.update(frontier)
+        ops = [one.op for one in frontier if one.op is not None and not is_last(one)]
+        frontier = {one for op in ops for one in op.operands} - seen
+        seen |= frontier
         if not frontier:
-            return all(moves.is_spread_along(source, value, axes) for source in reduced)
+            return seen
         if len(seen) > _MOST_VALUES:
             break
-    return False
+    return None
+
+
+def _is_reduced(value: Value) -> bool:
+    return value.op is not None and value.op.name == "stablehlo.reduce"
+
+
+@constraint(name="HloSpreadsBack", reads="producers", depth=MAX_SKIPPED)
+def spreads_back(value: Value, axes: Attribute) -> bool:
+    sources = _sources(value, _is_reduced)
+    if sources is None:
+        return False
+    return all(moves.is_spread_along(one, value, axes) for one in sources if _is_reduced(one))
+
+
+@constraint(name="HloIsApart", reads="producers", depth=MAX_SKIPPED)
+def is_apart(weight: Value, value: Value, x: Value) -> bool:
+    sources = _sources(value, lambda one: one is x)
+    return sources is not None and weight not in sources
 
 
 @constraint(name="HloIsFlatAlong", reads="producers", depth=MAX_SKIPPED)
@@ -83,7 +99,8 @@ def is_weight(weight: Value, x: Value, axis: IntegerAttr) -> bool:
     if sizes is None or shape is None:
         return False
     placed = enumerate(sizes, start=len(shape) - len(sizes))
-    return all(size == 1 or place == axis.value for place, size in placed)
+    places = [place for place, size in placed if size != 1]
+    return places in ([], [axis.value], [len(shape) - 1])
 
 
 @rewrite(name="HloDecomposition")
