@@ -13,11 +13,12 @@ from types import CodeType, ModuleType
 from interp.natives.binding import describe_exception, raised_at
 from interp.natives.declare import Native, native_of
 from interp.support.diagnostics import Place, error, file_error, read_bytes
+from interp.tables.literals import IN_FORCE
 
 NativeSource = str | os.PathLike[str] | ModuleType | Callable[..., object]
 
-MODULE_PREFIX = "pdl_natives_"
-"""Starts the name of each module that is made from a file."""
+RAN_WITH = "__pdl_dialects__"
+"""A global of each natives file: the tables that were in force while it ran, or None."""
 
 
 class NativesFile:
@@ -78,11 +79,12 @@ class _Loader(SourceFileLoader):
 
 def _run_file(path: str) -> ModuleType:
     read_bytes(path)
-    name = MODULE_PREFIX + "".join(c if c.isalnum() else "_" for c in os.path.abspath(path))
+    name = "pdl_natives_" + "".join(c if c.isalnum() else "_" for c in os.path.abspath(path))
     loader = _Loader(name, path)
     spec = spec_from_loader(name, loader)
     assert spec is not None
     module = sys.modules[name] = module_from_spec(spec)
+    setattr(module, RAN_WITH, IN_FORCE.get())
     folder = os.path.dirname(os.path.abspath(path))
     sys.path.insert(0, folder)  # as for a script, so that it can import the files beside it
     try:

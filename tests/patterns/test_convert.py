@@ -274,6 +274,15 @@ def test_an_impossible_type_is_refused(new, message):
     assert message in found
 
 
+@pytest.mark.mlir
+def test_types_behind_one_that_the_rule_refuses_are_reported():
+    rules = pdl.load_rules(RECIPE, natives=[RECIPE.with_suffix(".py")])
+    text = "func.func private @f(!fx.fixed<4000000000, 0>, !fx.fixed<8, 0>)"
+    ((line, message),) = faults(text, rules, illegal="fx")
+    assert line == 1
+    assert message.startswith("'func.func' still has")
+
+
 def wrapped(number, width):
     return (number + (1 << width - 1)) % (1 << width) - (1 << width - 1)
 

@@ -253,6 +253,8 @@ def test_natives_spell_by_the_tables_of_a_later_phase(tmp_path):
     later = pdl.load_rules(tables=[VERSION_2])
     test = "t == DialectType('!toy.grid<[2,3] of i8>')"
     assert with_natives_file(tmp_path, test, then=later).text.strip() == ""
+    (note,) = with_natives_file(tmp_path, "t == GRID", then=later).notes
+    assert "natives.py may expect the text as it is written" in note.message
 
 
 @pytest.mark.parametrize("test", ["str(t) == '!toy.grid<[2,3] of i8>'", "'2,3' in t.spelling"])
