@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.interning import Interned
@@ -417,11 +417,14 @@ class Changes:
         return [value for op in self.erased for value in op.operands] + self.released
 
 
-class WrittenSymbol(NamedTuple):
+class WrittenSymbol:
     """Where the text of a dialect's type or attribute first stands, and its defined spelling."""
 
-    start: int
-    canonical: str
+    __slots__ = ("canonical", "start")
+
+    def __init__(self, start: int, canonical: str) -> None:
+        self.start = start
+        self.canonical = canonical
 
 
 class Module:

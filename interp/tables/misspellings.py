@@ -3,8 +3,6 @@
 These are no errors, as a newer version of a dialect may have more of both.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
