@@ -1,6 +1,7 @@
 """Export layers as libraries and people write them, into layers.json.xz. Needs Flax and Equinox.
 
 A program is named LAYER.SPELLING.DTYPE. One named not-LAYER only resembles that layer.
+layers-jax-0.12.json.xz is the same from JAX 0.12.
 Usage: python tests/models/make_layers.py [OUTPUT]
 """
 

@@ -11,7 +11,10 @@ import pytest
 import pdl
 from tests.support import MODELS
 
-PROGRAMS = json.loads(lzma.decompress((MODELS / "layers.json.xz").read_bytes()))
+PROGRAMS, NEWER = (
+    json.loads(lzma.decompress((MODELS / name).read_bytes()))
+    for name in ("layers.json.xz", "layers-jax-0.12.json.xz")
+)
 LAYERS = [name for name in PROGRAMS if not name.startswith("not-")]
 LOOK_ALIKES = [name for name in PROGRAMS if name.startswith("not-")]
 COMPUTES = r"\.(exponential|tanh|r?sqrt|reduce|dot_general|logistic|erfc?|multiply|divide)\b"
@@ -58,6 +61,27 @@ def test_a_look_alike_does_not(name):
 def test_a_second_run_changes_nothing(name):
     output = recognised(PROGRAMS[f"{name}.bfloat16"])
     assert recognised(output) == output
+
+
+@pytest.mark.parametrize("name", [name for name in NEWER if NEWER[name] != PROGRAMS.get(name)])
+def test_a_newer_jax_spells_erfc_and_sigmoid_otherwise(name):
+    layer = name.split(".")[0]
+    assert composites(recognised(NEWER[name])) == ([] if layer.startswith("not-") else [layer])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("gelu.exact.float32", "1.94741154", "1.95741154"),
+        ("gelu.exact.float32", "1.050000e+01", "2.000000e+00"),
+        ("gelu.exact.bfloat16", "2.15969706", "2.65969706"),
+        ("gelu.exact.float32", " LT,", " GT,"),
+        ("silu.jax.float16", " GE,", " LE,"),
+    ],
+)
+def test_a_curve_that_only_resembles_those(name, old, new):
+    assert old in NEWER[name]
+    assert composites(recognised(NEWER[name].replace(old, new))) == []
 
 
 def test_a_detour_through_a_narrower_type_is_not_part_of_a_layer():

@@ -5,6 +5,7 @@ JAX leaves `sqrt(depth)`, `count - ddof` and the conversion of a Python number i
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -34,6 +35,15 @@ _ARITHMETIC: dict[str, Callable[..., float]] = {
     "stablehlo.divide": operator.truediv,
     "stablehlo.power": math.pow,
 }
+_IN_CURVES: dict[str, Callable[..., float]] = _ARITHMETIC | {
+    "stablehlo.abs": abs,
+    "stablehlo.exponential": math.exp,
+    "stablehlo.exp2": math.exp2,
+    "stablehlo.fma": lambda a, b, c: a * b + c,
+    "stablehlo.minimum": min,
+}
+_MOST_CURVE_VALUES = 128
+_ERFC_SAMPLES = (0, 0.1, 0.3, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 5, 20, 1000)
 _GREATER = enum_attribute("comparison_direction", "GT")
 
 
@@ -79,9 +89,53 @@ def _apply(op: Op, operands: list[Scalar]) -> Scalar | None:
     if not isinstance(element, FloatType) or not numbers.computable(element):
         return None
     try:
-        return FloatAttr.of(_ARITHMETIC[op.name](*values), element)
+        return FloatAttr.of(_IN_CURVES[op.name](*values), element)
     except (ArithmeticError, ValueError, TypeError):
         return None
+
+
+def _curve_ops(value: Value, source: Value, known: dict[Value, Scalar]) -> list[Op] | None:
+    """The ops that give `value` from `source`, in order. Their constants are put in `known`."""
+    ops: dict[Op, None] = {}
+    visited = {source}
+
+    def visit(value: Value) -> bool:
+        if value in visited:
+            return True
+        visited.add(value)
+        if (number := number_of(value)) is not None:
+            known[value] = number
+            return True
+        op = value.op
+        if op is None or op.name not in _IN_CURVES or len(visited) > _MOST_CURVE_VALUES:
+            return False
+        is_curve = all(map(visit, op.operands))
+        ops[op] = None
+        return is_curve
+
+    return list(ops) if visit(value) else None
+
+
+@constraint(name="HloIsErfcOfSize", reads="producers", depth=_MOST_CURVE_VALUES + DEPTH)
+def is_erfc_of_size(value: Value, source: Value, x: Value) -> bool:
+    """Polynomials differ with the type and the platform, so this tries the ops on numbers."""
+    known: dict[Value, Scalar] = {}
+    ops = _curve_ops(value, source, known)
+    element, wanted = element_type(source.type), element_type(x.type)
+    if ops is None or not isinstance(element, FloatType) or not isinstance(wanted, FloatType):
+        return False
+    tolerance = max(_CUT_SHORT, 2.0**-wanted.format.fraction_bits)
+    for size, sign in itertools.product(_ERFC_SAMPLES, (1, -1)):
+        held = known | {source: FloatAttr.of(sign * size, element)}
+        for op in ops:
+            if not all(one in held for one in op.operands):
+                return False
+            if (result := _apply(op, [held[one] for one in op.operands])) is None:
+                return False
+            held[op.results[0]] = result
+        if not abs(held[value].value - math.erfc(abs(held[source].value))) <= tolerance:
+            return False
+    return True
 
 
 def _is_rounding(number: Scalar | None, wanted: float) -> bool:
