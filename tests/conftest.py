@@ -1,4 +1,4 @@
-"""Skips for missing reference tools, hypothesis profiles, and a private cache folder."""
+"""Skips for missing reference tools, hypothesis profiles, and settings for the whole session."""
 
 import importlib.util
 import os
@@ -6,6 +6,8 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from interp.text import reader
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, **_COMMON)
@@ -34,4 +36,12 @@ def pytest_runtest_setup(item):
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PDL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _fast_reader():
+    """Most examples are so short that they would never meet it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "SMALL", 0)
         yield

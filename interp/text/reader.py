@@ -17,7 +17,9 @@ from interp.support.limits import headroom
 from interp.tables.registry import Dialects
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
-from interp.text.lines import LineReader
+
+SMALL = 1 << 12
+"""Characters. On a shorter text, no fast path saves as much as it takes to load."""
 
 LARGE = 1 << 15
 """Characters. On a shorter text, the last three readers save less than it takes to load them."""
@@ -31,10 +33,14 @@ def read_module(
 ) -> Module:
     """Read and check a file. `forms` adds custom forms; `fast` changes nothing but the time."""
     before_reading(len(source.text))
-    parser: type[FileParser] = LineReader if fast else FileParser
+    parser = FileParser
     if fast and len(source.text) > LARGE:
         from interp.text.functions import FunctionReader
 
         parser = FunctionReader
+    elif fast and len(source.text) > SMALL:
+        from interp.text.lines import LineReader
+
+        parser = LineReader
     with headroom:
         return parser(source, dialects or Dialects(), forms).module()

@@ -6,26 +6,18 @@ those from memory took longer than the step.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
-from interp.vm.matching import END, Registers, Step
+from interp.vm.matching import END, UNKNOWN, Fused, Jump, Registers, Step, done
 from interp.vm.partial import PartialEvaluator, Sample
 from interp.vm.rewriting import Found
 
-Fused: TypeAlias = Callable[[Registers], "Fused"]
-
 Link = Callable[[int], Fused]
 """Gives the step to take from a place. It is asked only when an op goes there."""
-
-Jump = tuple[Fused, int]
-"""Where an op's tests lead, and the number of operands for which that holds.
-
-A plain tuple, since the hot loops unpack a named one more slowly.
-"""
 
 _Key = TypeVar("_Key", int, str)
 
@@ -37,13 +29,6 @@ class Argument(NamedTuple):
     operand: int | None = None
     result_type: int | None = None
 
-
-def done(registers: Registers) -> Fused:
-    """The step at the end."""
-    return done
-
-
-UNKNOWN: Jump = (done, -1)
 
 _MOST_JUMPS = 1024  # remembered at one place; beyond this, the outlines there are unique
 

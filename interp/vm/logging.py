@@ -10,9 +10,8 @@ from interp.ir.attributes import Attribute, DictAttr
 from interp.ir.core import Op
 from interp.ir.layouts import Layout
 from interp.rewrite.rewriter import Rewriter
-from interp.vm.fused import Fused
 from interp.vm.machine import Machine
-from interp.vm.matching import Registers, Step, Steps
+from interp.vm.matching import Fused, Registers, Step, Steps
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives

@@ -12,16 +12,15 @@ from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
-from interp.vm.fused import UNKNOWN, Fused, Jump, done
-from interp.vm.matching import END, Registers, Steps
+from interp.vm.matching import END, UNKNOWN, Fused, Jump, Registers, Steps, done
 from interp.vm.reach import Watcher
 from interp.vm.rewriting import Found, FullDecoder, bypass_of
-from interp.vm.specialise import Matcher, Specialiser
-from interp.vm.users import UserSearch
 
 if TYPE_CHECKING:
     from interp.natives.binding import Bound, Natives
     from interp.natives.declare import Reads
+    from interp.vm.specialise import Matcher, Specialiser
+    from interp.vm.users import UserSearch
 
 HOT_AFTER = 4
 """Ops of one layout, or of one signature, that it takes to be worth specialising for."""
@@ -67,11 +66,11 @@ class Machine:
         self.inspected = self.watcher.inspected  # see `Decoder`
         self.declared = _declarations(program.matcher, natives)
         self._constraints: dict[object, Bound] = {}  # as the matcher calls them
-        decoder = self.decoder(program.matcher)
-        decoder.user_search = partial(UserSearch, program, self._found, decoder)
-        self.general = Steps(decoder.decode)
+        self._decoder = self.decoder(program.matcher)
+        self._decoder.user_search = self._user_search
+        self.general = Steps(self._decoder.decode)
         self._hot_after = hot_after
-        self._specialiser = self._new_specialiser(decoder)
+        self._specialiser: Specialiser | None = None  # a short run needs none
         self._hot_layouts = set(program.hot_layouts)
         # In these two, None is for ops that no rule can match.
         self._by_outline: dict[tuple[Outline, int], Matcher | None] = {}
@@ -80,8 +79,15 @@ class Machine:
         self._seen: dict[object, int] = {}
         self._rewriters: dict[object, _Prepared] = {}  # by rule, and by code
 
-    def _new_specialiser(self, decoder: FullDecoder) -> Specialiser:
-        parts = self.general, decoder, self._registers
+    def _user_search(self, register: int) -> UserSearch:
+        from interp.vm.users import UserSearch
+
+        return UserSearch(self.program, self._found, self._decoder, register)
+
+    def _new_specialiser(self) -> Specialiser:
+        from interp.vm.specialise import Specialiser
+
+        parts = self.general, self._decoder, self._registers
         if self._hot_after is None or not any(self.declared.values()):
             return Specialiser(*parts)
         from interp.vm.neighbourhoods import NeighbourhoodSpecialiser
@@ -175,6 +181,7 @@ class Machine:
             is_profiled = (outline.name, outline.layout.keys) in self._hot_layouts
             if times <= self._hot_after and not is_profiled:
                 return self._run_general
+            self._specialiser = self._specialiser or self._new_specialiser()
             if self._specialiser.never_matches():
                 self._by_outline[outline, count] = None
             else:

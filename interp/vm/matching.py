@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import assert_never
+from typing import TYPE_CHECKING, TypeAlias, assert_never
 
 from interp.bytecode.program import (
     CHECKS,
@@ -21,12 +21,32 @@ from interp.bytecode.program import (
 )
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
-from interp.vm.users import MANY_USES, UserSearch
+
+if TYPE_CHECKING:
+    from interp.vm.users import UserSearch
 
 Registers = list[RegisterValue]
 Step = Callable[[Registers], int]
 
 END = -1
+
+
+Fused: TypeAlias = Callable[[Registers], "Fused"]
+"""A step of a specialised matcher: see `fused`."""
+
+Jump = tuple[Fused, int]
+"""Where an op's tests lead, and the number of operands for which that holds.
+
+A plain tuple, since the hot loops unpack a named one more slowly.
+"""
+
+
+def done(registers: Registers) -> Fused:
+    """The step at the end."""
+    return done
+
+
+UNKNOWN: Jump = (done, -1)
 
 
 class Steps(dict[int, Step]):
@@ -245,6 +265,8 @@ class Decoder:
         return self._load(instruction, at, lambda value: value.type)
 
     def _get_users(self, instruction: Instruction, at: int) -> Step:
+        from interp.vm.users import MANY_USES
+
         if self._is_range(instruction.args[0]):
             return self._load(instruction, at, _users_of_all)
         search = self.user_search(instruction.results[0]) if self.user_search else None

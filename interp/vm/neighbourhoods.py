@@ -11,8 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from interp.natives.declare import Reads
-from interp.vm.fused import Fused
-from interp.vm.matching import END, Registers, Steps
+from interp.vm.matching import END, Fused, Registers, Steps
 from interp.vm.partial import ROOT, Sample
 from interp.vm.pruning import Pruner, known_operands
 from interp.vm.reach import Watcher

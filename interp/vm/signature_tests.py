@@ -20,8 +20,8 @@ from interp.bytecode.program import (
 )
 from interp.ir.core import Value
 from interp.ir.wide import WIDE
-from interp.vm.fused import Fused, Link, done
-from interp.vm.matching import END, Decoder, Registers, Step
+from interp.vm.fused import Link
+from interp.vm.matching import END, Decoder, Fused, Registers, Step, done
 from interp.vm.partial import ROOT, PartialEvaluator
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from typing import Protocol
 
 from interp.bytecode.program import CONSTANTS, TESTS, Instruction, Opcode
 from interp.vm import fused
-from interp.vm.fused import Argument, Fused
-from interp.vm.matching import END, Decoder, Registers, Step, Steps
+from interp.vm.fused import Argument
+from interp.vm.matching import END, Decoder, Fused, Registers, Step, Steps, done
 from interp.vm.partial import ROOT, PartialEvaluator, Sample
 from interp.vm.rewriting import FullDecoder
 
@@ -69,7 +69,7 @@ class Specialised:
         self._evaluator = shared.evaluator
         self._decoder = shared.decoder
         self._code = shared.decoder.code
-        self._steps: dict[int, Fused] = {END: fused.done}
+        self._steps: dict[int, Fused] = {END: done}
         self._general_steps: dict[int, Fused] = {}
         self._producers: dict[tuple[int, int], Fused] = {}
         self.first = self.link(0)
@@ -118,7 +118,7 @@ class Specialised:
         result, present, absent = self._decoder.after_load(self._code[at], at)
         start = self._evaluator.skip(present, root)
         if start == absent == END:
-            return fused.done
+            return done
         if (at, start) not in self._producers:
             producer = fused.Producer(self.link, self._evaluator, start, result)
             producer.source = operand.args[0]

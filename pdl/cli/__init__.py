@@ -57,6 +57,8 @@ def run() -> NoReturn:
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     own_process()
+    # Our messages are in English, so argparse need not spend 2 ms looking for its translations.
+    argparse._ = str  # type: ignore[attr-defined]
     is_short_lived = arguments[:1] in (["rewrite"], ["compile"])
     if is_short_lived:
         gc.disable()  # these keep nearly all that they allocate to the end
