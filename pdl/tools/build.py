@@ -93,13 +93,12 @@ class Build:
 def make_rule(target: str, prerequisites: Sequence[str]) -> str:
     """The line that tells Make which files `target` depends on.
 
-    Make takes `=` for an assignment in the target and in the first prerequisite. Ninja cannot read
-    the way round that, so a name without `=` goes first.
+    No escape for `=` is read by Make, Ninja and CMake alike. Make takes it for an assignment only
+    up to the first prerequisite, so one without it goes first: if need be, a file of our own.
     """
-    paths = sorted(dict.fromkeys(prerequisites), key=lambda path: "=" in path)
-    escaped = [_escaped_for_make(path, "|") for path in paths]
-    head = " ".join([f"{_escaped_for_make(target, '%')}:", *escaped[:1]])
-    return " ".join([head.replace("=", "$(strip =)"), *escaped[1:]]) + "\n"
+    first = next((path for path in prerequisites if "=" not in path), __file__)
+    escaped = [_escaped_for_make(path, "|") for path in dict.fromkeys([first, *prerequisites])]
+    return f"{_escaped_for_make(target, '%')}: {' '.join(escaped)}\n"
 
 
 def _escaped_for_make(path: str, special: str) -> str:

@@ -191,17 +191,16 @@ def test_a_test_that_cannot_run_is_not_interesting(status):
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
-@pytest.mark.parametrize("odd", [";", "|", "\\", "\\ ", "\\;", "\\|", "\\#", "=", "%", "$", ":"])
+@pytest.mark.parametrize("odd", [";", "|", "\\", "\\ ", "\\;", "\\|", "\\#", "%", "$", ":"])
 def test_make_reads_a_dependency_file(odd):
     rules, target = f"r{odd}s.pdll", f"o{odd}t.pdlc"
     shutil.copy("i.pdll", rules)
     assert main(["compile", rules, "-o", target, "-d", "Makefile"]) == 0
     Path("Makefile").write_text(Path("Makefile").read_text() + "\t@echo stale\n")
-    goal = [] if odd == "=" else [target]  # which make would take for an assignment
     os.utime(rules, (1, 1))
-    assert run("make", "-rq", *goal).returncode == 0
+    assert run("make", "-rq", target).returncode == 0
     os.utime(target, (0.5, 0.5))
-    assert run("make", "-rs", *goal).stdout == "stale\n"
+    assert run("make", "-rs", target).stdout == "stale\n"
 
 
 @pytest.mark.cmake
@@ -210,13 +209,18 @@ def test_make_reads_a_dependency_file(odd):
 def test_make_and_ninja_follow_an_input_with_an_odd_name(tool, odd):
     name = f"i{odd}n.mlir"
     shutil.copy("a.mlir", name)
-    assert main([*REWRITE, name, "-o", "out", "-d", "out.d"]) == 0
+    assert main(["rewrite", name, "-o", "out", "-d", "out.d"]) == 0
     Path("Makefile").write_text("out:\n\ttouch out\ninclude out.d\n")
     Path("build.ninja").write_text("rule r\n command = touch out\n depfile = out.d\nbuild out: r\n")
     assert run(tool).returncode == 0
     assert "touch" not in run(tool).stdout
     os.utime(name, (os.path.getmtime("out") + 10,) * 2)
     assert "touch" in run(tool).stdout
+
+
+def test_an_equals_sign_in_the_target_is_written_as_cmake_reads_it():
+    assert main(["compile", "i.pdll", "-o", "k=v.pdlc", "-d", "out.d"]) == 0
+    assert Path("out.d").read_text() == "k=v.pdlc: i.pdll\n"
 
 
 def test_a_dependency_file_replaces_neither_output_nor_standard_input(capsys, monkeypatch):
