@@ -177,9 +177,19 @@ def did_you_mean(name: str) -> str:
     return f"did you mean '{name}'?"
 
 
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The name most like `word`, if their likeness, from 0 to 1, reaches the cutoff.
+
+    Of equally good ones it is the first in the alphabet, where `difflib` would take the last.
+    """
+    from difflib import SequenceMatcher, get_close_matches
+
+    word = word[:200]
+    close = sorted(get_close_matches(word, sorted(known), n=10, cutoff=cutoff))
+    return max(close, key=lambda name: SequenceMatcher(None, name, word).ratio(), default=None)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelled name; empty if nothing is close."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(word[:200], sorted(known), n=1, cutoff=0.7)
-    return f"; {did_you_mean(close[0])}" if close else ""
+    name = nearest(word, known)
+    return f"; {did_you_mean(name)}" if name else ""

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 
-_CLOSE = 0.65
+from interp.support.diagnostics import nearest
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The name that `word` may be a slip for. A shared dialect prefix does not make names close."""
-    scores = {name: _likeness(word[:200], name[:200]) for name in sorted(known) if name != word}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best if best is not None and scores[best] >= _CLOSE else None
+    dialect, _, name = word.rpartition(".")
+    namesakes = []  # in other dialects
+    siblings: dict[str, str] = {}  # in this dialect, by their names without it
+    for other in sorted(set(known) - {word}):
+        other_dialect, _, other_name = other.rpartition(".")
+        if other_dialect == dialect:
+            siblings[other_name.lower()] = other
+        elif other_name == name:
+            namesakes.append(other)
+    name = name.lower()
+    # A namesake is likelier than all but the smallest slip.
+    if slip := nearest(name, siblings, cutoff=0.9 if namesakes else 0.65):
+        return siblings[slip]
+    abbreviations = [full for short, full in siblings.items() if _one_abbreviates(name, short)]
+    return next(iter(namesakes + abbreviations), None)
 
 
-def _likeness(first: str, second: str) -> float:
-    dialect, _, name = first.rpartition(".")
-    other_dialect, _, other = second.rpartition(".")
-    if name == other:
-        return 0.9
-    if dialect != other_dialect:
-        return 0.0
-    short, long = sorted((name.lower(), other.lower()), key=len)
-    ratio = SequenceMatcher(None, short, long).ratio()
-    is_abbreviation = len(short) > 2 and long.startswith(short)
-    return max(ratio, _CLOSE) if is_abbreviation else ratio
+def _one_abbreviates(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
+    return len(short) > 2 and long.startswith(short)

@@ -10,6 +10,7 @@ from interp.ir.types import Type, element_type
 from interp.support.diagnostics import counted, did_you_mean, shorten
 from interp.tables.constraints import passes
 from interp.tables.registry import Dialects
+from interp.tables.relations import same_type_groups
 from pdl.rules.constants import is_of_a_dialect
 from pdl.rules.groups import shape_of
 from pdl.rules.model import Node, OperationNode, Rule, RuleFile
@@ -95,6 +96,7 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
     types: dict[str, Type] = {}
     for side in SIDES:
         groups = info.operands if side == OPERAND else info.results
+        keys = info.operand_keys if side == OPERAND else info.result_keys
         entries = node.operands if side == OPERAND else node.types
         yield from _miscount(info, side, groups, entries, op)
         for index, group in enumerate(groups):
@@ -104,7 +106,7 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
                 type_ = value.part(TYPE_EDGE)
                 demands.append((f"the type of {side} {index}", group, type_))
                 if isinstance(type_.constant, Type):
-                    types[group.name] = type_.constant
+                    types[keys[index]] = type_.constant
     for what, entry, cell in demands:
         constant = cell.constant if cell else None
         test = info.table.test_of(entry)
@@ -115,10 +117,7 @@ def _against_table(node: OperationNode, op: Cell, info: OpInfo) -> Iterator[str]
         if not passes(test, constant):
             must = f"; it must be {entry.constraint}" if entry.constraint else ""
             yield f"{what} of '{info.name}' cannot be {spell(constant)}{must}"
-    alike = [names for relation, *names in info.relations if relation == "same"]
-    if "SameOperandsAndResultType" in info.traits:
-        alike.append(list(types))
-    for names in alike:
+    for names in same_type_groups(info):
         # Shapes need only be compatible.
         given = list({element_type(types[name]): None for name in names if types.get(name)})
         if len(given) > 1:
