@@ -83,7 +83,11 @@ class Hooks:
         return None
 
     def check_context(self, op: Op) -> str | None:
-        """Of what it must agree on with its parent, its blocks and its successors."""
+        """Of what it must agree on with its parent, its blocks and its successors.
+
+        The answer may not depend on a function's name, nor on the ops before a block's terminator:
+        the reader asks once for all ops that differ only in those.
+        """
         return None
 
     # Effects. These may depend only on the op's signature and the types of its operands.
