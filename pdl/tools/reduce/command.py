@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from interp.support.diagnostics import error, file_error
 from interp.support.files import encoded
 from interp.support.processes import Process, command_words, kill, start
+from interp.support.signals import postponing
 
 
 class Command:
@@ -60,7 +61,7 @@ class Command:
 
     @contextmanager
     def _started(self, path: str) -> Iterator[Process]:
-        with self._lock:
+        with postponing(), self._lock:  # until `close` would find the process
             if self._is_closed:
                 raise error("the reduction was stopped")
             try:
