@@ -32,7 +32,7 @@ def rewrite_file(
     given = read_input(os.fspath(path))
     result = _run(given, as_rule_set(rules), options)
     if output is not None:
-        through_tool = any(one.severity == "note" for one in result.notes)
+        through_tool = any(one.severity == "note" and one.place is None for one in result.notes)
         if isinstance(given, Binary):
             is_lossy = result.bytecode is None
         else:

@@ -82,12 +82,18 @@ class Tool(NamedTuple):
 
 
 def _reason(errors: bytes) -> str:
-    """The end of a message: the tool's first error, or else its last line."""
+    """The end of a message."""
+    complaint = complaint_in(errors)
+    return complaint and f": {complaint}"
+
+
+def complaint_in(errors: bytes) -> str:
+    """A tool's first error, or else its last line."""
     lines = errors.decode(errors="replace").strip().splitlines()
     if not lines:
         return ""
     line = next((line for line in lines if "error" in line), lines[-1])
-    return f": {shorten(line, 400)}"
+    return shorten(line, 400)
 
 
 def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
@@ -104,7 +110,7 @@ def find_tools(named: str | None, timeout: float | None = None) -> list[Tool]:
         except ValueError as problem:
             raise error(f"cannot read the command {named!r}: {problem}") from None
         return [Tool(named, tuple(words), timeout)] if words else []
-    names = [*_on_path("mlir-opt"), *_on_path("iree-opt")]
+    names = [*on_path("mlir-opt"), *on_path("iree-opt")]
     tools = [Tool(name, (path,), timeout) for name in names if (path := shutil.which(name))]
     return [*tools, *find_jaxlib(timeout)]
 
@@ -116,7 +122,7 @@ def find_jaxlib(timeout: float | None) -> list[Tool]:
     return [Tool("jaxlib", (sys.executable, "-P", script), timeout)]
 
 
-def _on_path(stem: str) -> list[str]:
+def on_path(stem: str) -> list[str]:
     """The plain name, then the newest of the versioned ones."""
     versions = set()
     for folder in os.get_exec_path():

@@ -51,6 +51,21 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
 
 
+def _tolerance(text: str) -> float:
+    """An argument type."""
+    with suppress(ValueError):
+        if 0 <= float(text) < float("inf"):
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number that is at least 0, not {text!r}")
+
+
+def add_tolerance_arguments(add: Callable[..., object]) -> None:
+    add(
+        "--rtol", metavar="R", type=_tolerance, help="floats may differ by this share of their size"
+    )
+    add("--atol", metavar="A", type=_tolerance, help="and by this much more")
+
+
 def add_include_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-I",

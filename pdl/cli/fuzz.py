@@ -2,6 +2,7 @@
 
 examples:
   pdl fuzz -r rules.pdll --natives natives.py
+  pdl fuzz -r rules.pdll --run    # also compare what the IR computes
   pdl fuzz -r stablehlo --seed 7 --examples 5000 --skip order
   pdl fuzz -r rules.pdll --replay fuzz-findings/order-5f0e21.mlir
   pdl fuzz                # test the compiler itself
@@ -22,6 +23,7 @@ from pdl.tools.fuzz.findings import (
     INVALID,
     KINDS,
     LOOP,
+    RESULT,
     FuzzFinding,
     FuzzReport,
     Saved,
@@ -55,11 +57,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="fuzz-findings",
         help="save the findings' inputs here (default: fuzz-findings)",
     )
+    add("--run", action="store_true", help="run each example before and after, and compare")
+    common.add_tolerance_arguments(add)
     add("--replay", metavar="FILE", help="examine this IR, and generate none")
     add("--property", metavar="NAME", help="with --replay: check this property of the compiler")
 
 
 def run(args: argparse.Namespace) -> int:
+    if not args.run and (args.rtol, args.atol) != (None, None):
+        raise UsageError("--rtol and --atol need --run")
+    if args.run and (not args.rules or args.property is not None or RESULT in args.skip):
+        raise UsageError(f"--run needs rules (-r), and neither --property nor --skip {RESULT}")
     if args.property is not None:
         report = _replay_property(args)
     elif args.replay is not None:
@@ -71,7 +79,14 @@ def run(args: argparse.Namespace) -> int:
         examples = args.examples or default_examples(rules)
         with common.progress("fuzzing", examples) as advance:
             report = fuzz(
-                rules or (), seed=args.seed, examples=examples, skip=args.skip, progress=advance
+                rules or (),
+                seed=args.seed,
+                examples=examples,
+                skip=args.skip,
+                progress=advance,
+                run=args.run,
+                rtol=args.rtol,
+                atol=args.atol,
             )
     for finding in report.findings:
         common.show(f"{finding}\n", sys.stdout)
@@ -85,6 +100,7 @@ def run(args: argparse.Namespace) -> int:
 def _replay(args: argparse.Namespace) -> FuzzReport:
     from interp.text.document import Document
     from pdl.tools.fuzz.campaign import replay
+    from pdl.tools.fuzz.results import Running
 
     if not args.rules:
         raise UsageError("--replay needs rules (-r)")
@@ -92,7 +108,7 @@ def _replay(args: argparse.Namespace) -> FuzzReport:
     document = Document.read(common.read_ir(args.replay), contents_of(rules).dialects)
     for remark in document.notes():
         common.report(remark)
-    return replay(rules, document, args.skip)
+    return replay(rules, document, args.skip, Running(args.rtol, args.atol) if args.run else None)
 
 
 def _replay_property(args: argparse.Namespace) -> FuzzReport:
@@ -124,4 +140,7 @@ def _replay_command(finding: FuzzFinding, saved: Saved, args: argparse.Namespace
     if finding.kind in (LOOP, INVALID):
         return ["pdl", "rewrite", *words, saved.ir]
     words += [word for kind in args.skip for word in ("--skip", kind)]
+    if finding.kind == RESULT:
+        limits = {"--rtol": args.rtol, "--atol": args.atol}
+        words += ["--run", *[f"{flag}={it}" for flag, it in limits.items() if it is not None]]
     return ["pdl", "fuzz", *words, "--replay", saved.ir]

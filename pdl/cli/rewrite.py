@@ -60,6 +60,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--stats", action="store_true", help="say how often each rule fired, and what took time")
     add("--json", action="store_true", help="as --stats, in JSON")
     add("--trace", action="store_true", help="show each rewrite")
+    add = parser.add_argument_group("validation").add_argument
+    add("--validate", action="store_true", help="run the IR before and after; fail if it differs")
+    common.add_tolerance_arguments(add)
+    add("--seed", metavar="N", type=int, help="another seed gives other inputs")
     add = parser.add_argument_group("other").add_argument
     add(
         "--illegal",
@@ -114,6 +118,8 @@ def _paths(args: argparse.Namespace) -> list[str]:
     paths = common.input_paths(args)
     if [args.output is not None, args.in_place, args.diff, args.diff_printed].count(True) > 1:
         raise UsageError("choose one of -o, --in-place and --diff (or --diff-printed)")
+    if not args.validate and (args.rtol, args.atol, args.seed) != (None, None, None):
+        raise UsageError("--rtol, --atol and --seed need --validate")
     if args.emit_bytecode:
         _check_binary_output(args, paths)
     if args.output is not None and len(paths) > 1:
@@ -163,6 +169,10 @@ def _options(args: argparse.Namespace) -> Options:
     options["style"] = args.print
     options["strip_comments"] = args.strip_comments
     options["emit_bytecode"] = args.emit_bytecode
+    options["validate"] = args.validate
+    options["rtol"] = args.rtol
+    options["atol"] = args.atol
+    options["seed"] = args.seed or 0
     options["trace"] = common.report if args.trace else None
     return options
 

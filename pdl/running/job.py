@@ -67,6 +67,10 @@ class Options(TypedDict, total=False):
     max_rewrites: int | None
     opt_tool: str | None
     opt_timeout: float | None
+    validate: bool
+    rtol: float | None
+    atol: float | None
+    seed: int
     trace: Callable[["TraceStep"], object] | None
 
 
@@ -104,6 +108,8 @@ class Job:
     def __init__(self, given: Source | Binary, rules: RuleSet, options: Options) -> None:
         self.options = options = with_phases_loaded(options)
         check_options(rules, options)
+        self.first_rules = rules
+        self.after_cleanup: Callable[[str], object] | None = None  # told of each that changes IR
         rule_sets = [rules, *_later_phases(options)]
         self.phases = list(map(contents_of, rule_sets))
         for phase in self.phases:
@@ -174,6 +180,11 @@ class Job:
                 from pdl.running.illegal import require_gone
 
                 changed |= require_gone(self.document.module, illegal)
+            if options.get("validate"):
+                from pdl.running.validate import validate
+
+                with self._timed("validate"):
+                    self.notes += validate(self, changed)
         result = Result("", changed, self.stats, tuple(self.notes))
         if not options.get("emit_bytecode"):
             return result, self.print(changed)
@@ -272,6 +283,8 @@ class Job:
             with self._timed(name):
                 counts = action(changes)
             add_to(self.stats.cleanups.setdefault(name, {}), counts)
+            if counts["changes"] and self.after_cleanup:
+                self.after_cleanup(name)
             return counts["changes"] > 0
 
         def start_following() -> Action:
@@ -332,12 +345,22 @@ def _is_in_library(place: Place) -> bool:
     return library.holds(place.file)
 
 
+def check_tolerance(rtol: float | None, atol: float | None, switch: str, is_on: object) -> None:
+    """`switch` names the argument that has programs run."""
+    for name, number in (("rtol", rtol), ("atol", atol)):
+        if number is not None and not is_on:
+            raise ValueError(f"{name} needs {switch}=True")
+        if number is not None and not 0 <= number < float("inf"):
+            raise ValueError(f"{name} must be a finite number, and at least 0")
+
+
 def check_options(rules: RuleSet, options: Options) -> None:
     for key in sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {key!r}")
     for key, choices in (("style", STYLES), ("ties", ("pdl", "mlir"))):
         if options.get(key, choices[0]) not in choices:
             raise ValueError(f"{key} must be one of {', '.join(choices)}")
+    check_tolerance(options.get("rtol"), options.get("atol"), "validate", options.get("validate"))
     if options.get("ties") == "mlir" and any(
         program.profiled
         for phase in (rules, *_later_phases(options))

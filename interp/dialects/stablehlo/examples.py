@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from interp.dialects.stablehlo.attributes import enum_attribute, make
+from interp.dialects.stablehlo.attributes import Fields, enum_attribute, fields_of, make
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
+from interp.ir.dense import DenseAttr
 from interp.ir.opinfo import OpInfo
 from interp.ir.types import (
     I1,
     I32,
+    I64,
     ComplexType,
     TensorType,
     TupleType,
@@ -32,9 +34,9 @@ from interp.tables.examples import (
     shapes_agree,
     width_of,
 )
-from interp.tables.literals import parse_attribute
 
 _CONSTANT = ConstantOp("stablehlo.constant", "value")
+_MOST_WINDOW_DIMENSIONS = 3  # or examples get large
 
 
 class _Goal(NamedTuple):
@@ -136,10 +138,20 @@ def _concatenate(goal: _Goal) -> OpParts | None:
     return OpParts(parts, {"dimension": IntegerAttr(axis)})
 
 
+def _spread(size: int, step: int) -> int:
+    """The length of so many elements, each this far from the one before."""
+    return max((size - 1) * step + 1, 0)
+
+
 def _pad(goal: _Goal) -> OpParts:
     low, high = goal.per_dimension([0, 0, 1, -1]), goal.per_dimension([0, 0, 1])
-    source = [max(size - a - b, 0) for size, a, b in zip(goal.shape, low, high, strict=True)]
-    padding = _arrays(edge_padding_low=low, edge_padding_high=high, interior_padding=[0] * len(low))
+    interior = goal.per_dimension([0, 0, 0, 1])
+    source = []
+    for axis, size in enumerate(goal.shape):
+        step = interior[axis] + 1
+        source.append(max(size - low[axis] - high[axis] + step - 1, 0) // step)
+        high[axis] = size - low[axis] - _spread(source[axis], step)
+    padding = _arrays(edge_padding_low=low, edge_padding_high=high, interior_padding=interior)
     return OpParts([goal.tensor(source), goal.tensor([])], padding)
 
 
@@ -157,48 +169,154 @@ def _get_dimension_size(goal: _Goal) -> OpParts | None:
     return parts if goal.tensor() is goal.tensor([], I32) else None
 
 
+def _reducer(goal: _Goal) -> str:
+    """A body whose result does not depend on the order of the elements, but for rounding."""
+    dice, scalar, kind = goal.dice, goal.tensor([]), class_of(goal.element)
+    names = ["add", "add", "maximum", "minimum", "multiply"]
+    names += ["and", "or", "xor"] if kind in "bsu" else []
+    operands = "%rhs, %lhs" if dice.chance(20) else "%lhs, %rhs"
+    lines = [f"%next = stablehlo.{dice.pick(names)} {operands} : {scalar}"]
+    if kind in "su" and dice.chance(15):
+        flag = goal.tensor([], I1)
+        lines = [
+            f"%is_less = stablehlo.compare LT, {operands} : ({scalar}, {scalar}) -> {flag}",
+            f"%next = stablehlo.select %is_less, %lhs, %rhs : {flag}, {scalar}",
+        ]
+    body = "".join([f"    {line}\n" for line in (*lines, f"stablehlo.return %next : {scalar}")])
+    return f"{{\n  ^bb0(%lhs: {scalar}, %rhs: {scalar}):\n{body}  }}"
+
+
 def _reduce(goal: _Goal) -> OpParts:
     dice, rank = goal.dice, len(goal.shape)
     count = dice.pick([1, 1, 2, 0])
-    axes = goal.numbers("dimensions", sorted(dice.shuffled(range(rank + count))[:count]))
+    axes = dice.shuffled(range(rank + count))[:count]
+    axes = goal.numbers("dimensions", axes if dice.chance(20) else sorted(axes))
     source = list(goal.shape)
     for axis in sorted(axes):
         source.insert(axis, dice.pick([1, 2, 3]))
-    scalar = goal.tensor([])
-    body = dice.pick(["add", "add", "maximum", "minimum", "multiply"])
-    region = (
-        f"{{\n  ^bb0(%lhs: {scalar}, %rhs: {scalar}):\n"
-        f"    %next = stablehlo.{body} %lhs, %rhs : {scalar}\n"
-        f"    stablehlo.return %next : {scalar}\n  }}"
-    )
-    return OpParts([goal.tensor(source), scalar], _arrays(dimensions=axes), region)
+    return OpParts([goal.tensor(source), goal.tensor([])], _arrays(dimensions=axes), _reducer(goal))
+
+
+def _arranged(sizes: Sequence[int], axes: Sequence[int]) -> list[int]:
+    """The shape that has each of these sizes at its axis."""
+    return [size for _, size in sorted(zip(axes, sizes, strict=True))]
 
 
 def _dot_general(goal: _Goal) -> OpParts:
     dice, shape = goal.dice, goal.shape
     batches, middle = sorted([dice.below(len(shape) + 1) for _ in range(2)])
-    depth = dice.pick([2, 3])
+    depths = [dice.pick([2, 3, 2, 1]) for _ in range(dice.pick([1, 1, 1, 1, 2, 2, 0]))]
     operands, fields = [], {}
     for side, free in (("lhs", shape[batches:middle]), ("rhs", shape[middle:])):
-        at = dice.below(len(free) + 1)
-        operands.append(goal.tensor([*shape[:batches], *free[:at], depth, *free[at:]]))
-        fields[f"{side}_batching_dimensions"] = list(range(batches))
-        fields[f"{side}_contracting_dimensions"] = [batches + at]
+        sizes = [*shape[:batches], *depths, *free]
+        first = batches if dice.chance(60) else 0  # most programs have the batches in front
+        axes = [*range(first), *dice.shuffled(range(first, len(sizes)))]
+        paired = batches + len(depths)
+        operands.append(goal.tensor(_arranged(sizes, axes[:paired] + sorted(axes[paired:]))))
+        fields[f"{side}_batching_dimensions"] = axes[:batches]
+        fields[f"{side}_contracting_dimensions"] = axes[batches:paired]
     return OpParts(operands, {"dot_dimension_numbers": make("stablehlo.dot", **fields)})
 
 
+class _Windows(NamedTuple):
+    """How a window slides over the `source` sizes. Each list has an entry for each dimension."""
+
+    source: list[int]
+    sizes: list[int]
+    strides: list[int]
+    source_dilations: list[int]
+    dilations: list[int]
+    padding: Attribute
+
+
+def _windows(goal: _Goal, counts: Sequence[int]) -> _Windows:
+    """With `counts` places for the window. Each feature is plain in about half of all ops."""
+    dice = goal.dice
+
+    def some(plain: int, others: Sequence[int]) -> list[int]:
+        choices = [plain] if dice.chance(50) else [*others, *others, plain]
+        return [dice.pick(choices) for _ in counts]
+
+    sizes = [dice.pick([2, 1, 2, 3]) for _ in counts]
+    strides, source_dilations, dilations = (some(1, [2]) for _ in range(3))
+    source, padding = [], []
+    for axis, low in enumerate(some(0, [1, 1, -1])):
+        # The shape alone does not tell all: a stride may leave a rest, and paddings may cancel.
+        needed = (counts[axis] - 1) * strides[axis] + _spread(sizes[axis], dilations[axis])
+        padded = needed + dice.below(strides[axis])
+        high = dice.pick([low, 0, -low])
+        source.append(max((padded - low - high - 1) // source_dilations[axis] + 1, 1))
+        padding += [low, padded - low - _spread(source[axis], source_dilations[axis])]
+    pairs = DenseAttr.of(TensorType([len(counts), 2], I64), padding)
+    return _Windows(source, sizes, strides, source_dilations, dilations, pairs)
+
+
+def _reduce_window(goal: _Goal) -> OpParts | None:
+    if not 0 < len(goal.shape) <= _MOST_WINDOW_DIMENSIONS or 0 in goal.shape:
+        return None
+    windows = _windows(goal, goal.shape)
+    attributes = _arrays(
+        window_dimensions=windows.sizes,
+        window_strides=windows.strides,
+        base_dilations=windows.source_dilations,
+        window_dilations=windows.dilations,
+    )
+    operands = [goal.tensor(windows.source), goal.tensor([])]
+    return OpParts(operands, attributes | {"padding": windows.padding}, _reducer(goal))
+
+
+# For a convolution's input, kernel and output: the fields of its dimension numbers.
+_CONVOLUTION_FIELDS = (
+    ("input_batch_dimension", "input_feature_dimension", "input_spatial_dimensions"),
+    (
+        "kernel_input_feature_dimension",
+        "kernel_output_feature_dimension",
+        "kernel_spatial_dimensions",
+    ),
+    ("output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"),
+)
+
+
+def _convolution_layouts(goal: _Goal) -> list[list[int]]:
+    """The axes of the input, the kernel and the output, in the order of `_CONVOLUTION_FIELDS`."""
+    if given := fields_of(goal.given.get("dimension_numbers"), "stablehlo.conv"):
+        return [[given[a], given[b], *given[rest]] for a, b, rest in _CONVOLUTION_FIELDS]
+    axes = list(range(len(goal.shape)))
+    if goal.dice.chance(40):
+        return [goal.dice.shuffled(axes) for _ in _CONVOLUTION_FIELDS]
+    features_last = [0, axes[-1], *axes[1:-1]]
+    return [features_last, axes[-2:] + axes[:-2], features_last]
+
+
 def _convolution(goal: _Goal) -> OpParts | None:
-    """Batch first and features last, with no stride or padding."""
     if len(goal.shape) < 3 or 0 in goal.shape:
         return None
-    batch, *sizes, features = goal.shape
-    window, depth = [goal.dice.pick([1, 2]) for _ in sizes], goal.dice.pick([1, 3])
-    source = [size + width - 1 for size, width in zip(sizes, window, strict=True)]
-    axes = ", ".join(map(str, range(len(sizes))))
-    layouts = parse_attribute(f"#stablehlo.conv<[b, {axes}, f]x[{axes}, i, o]->[b, {axes}, f]>")
-    groups = dict.fromkeys(("feature_group_count", "batch_group_count"), IntegerAttr(1))
-    operands = [goal.tensor([batch, *source, depth]), goal.tensor([*window, depth, features])]
-    return OpParts(operands, {"dimension_numbers": layouts, **groups})
+    dice, layouts = goal.dice, _convolution_layouts(goal)
+    if any(sorted(layout) != list(range(len(goal.shape))) for layout in layouts):
+        return None
+    batch, features, *counts = [goal.shape[axis] for axis in layouts[2]]
+    windows, depth = _windows(goal, counts), dice.pick([1, 2, 3])
+    groups = dice.pick([count for count in range(1, features + 1) if features % count == 0])
+    batch_groups, feature_groups = (groups, 1) if dice.chance(25) else (1, groups)
+    source = [batch * batch_groups, depth * feature_groups, *windows.source]
+    kernel = [depth, features, *windows.sizes]
+    fields: Fields = {}
+    for names, (first, second, *rest) in zip(_CONVOLUTION_FIELDS, layouts, strict=True):
+        fields.update(zip(names, (first, second, rest), strict=True))
+    attributes = _arrays(
+        window_strides=windows.strides,
+        lhs_dilation=windows.source_dilations,
+        rhs_dilation=windows.dilations,
+    )
+    attributes |= {
+        "padding": windows.padding,
+        "window_reversal": DenseArrayAttr([int(dice.chance(15)) for _ in counts], I1),
+        "dimension_numbers": make("stablehlo.conv", **fields),
+        "feature_group_count": IntegerAttr(feature_groups),
+        "batch_group_count": IntegerAttr(batch_groups),
+    }
+    shapes = _arranged(source, layouts[0]), _arranged(kernel, layouts[1])
+    return OpParts(list(map(goal.tensor, shapes)), attributes)
 
 
 def _compare(goal: _Goal) -> OpParts | None:
@@ -282,6 +400,7 @@ _RECIPES: dict[str, Recipe] = {
     "stablehlo.pad": _for_tensor(_pad),
     "stablehlo.real": _for_tensor(_part_of_complex),
     "stablehlo.reduce": _for_tensor(_reduce),
+    "stablehlo.reduce_window": _for_tensor(_reduce_window),
     "stablehlo.reshape": _for_tensor(_reshape),
     "stablehlo.reverse": _for_tensor(_reverse, allow_dynamic=True),
     "stablehlo.select": _for_tensor(_select, allow_dynamic=True),

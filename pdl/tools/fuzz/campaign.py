@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 
 from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, counted
@@ -14,12 +15,23 @@ from interp.text.printer import print_module
 from pdl.loading.contents import Contents
 from pdl.loading.read import Compiled
 from pdl.loading.ruleset import RuleSet, contents_of
+from pdl.running.execution.compare import Engines
 from pdl.tools.fuzz.faults import Examiner, Fault
-from pdl.tools.fuzz.findings import INVALID, KINDS, LOOP, UNFIRED, VARIES, FuzzFinding, FuzzReport
+from pdl.tools.fuzz.findings import (
+    INVALID,
+    KINDS,
+    LOOP,
+    RESULT,
+    UNFIRED,
+    VARIES,
+    FuzzFinding,
+    FuzzReport,
+)
 from pdl.tools.fuzz.generate.dice import SEEDS, Dice
 from pdl.tools.fuzz.generate.ir import MOST_MOVES, IrGenerator
 from pdl.tools.fuzz.generate.ops import is_reliable
 from pdl.tools.fuzz.processes import Processes
+from pdl.tools.fuzz.results import SECONDS, Executor, Running
 from pdl.tools.fuzz.runs import Run, is_loop, read
 from pdl.tools.reduce import reduce
 
@@ -36,23 +48,71 @@ _UNEXPECTED_OP_ERRORS = (TypeError, AttributeError, LookupError, ValueError, Ass
 
 @with_headroom
 def fuzz_rules(
-    rules: RuleSet, seed: int, examples: int, skip: Collection[str], advance: Callable[[], object]
+    rules: RuleSet,
+    seed: int,
+    examples: int,
+    skip: Collection[str],
+    advance: Callable[[], object],
+    running: Running | None = None,
 ) -> FuzzReport:
-    with Processes() as processes:
-        campaign = _Campaign(Examiner(_with_unique_names(rules), processes), seed, skip)
+    with _examiner(rules, running) as examiner:
+        campaign = _Campaign(examiner, seed, skip)
         for number in range(examples):
             campaign.try_example(number)
             advance()
         return campaign.report(examples)
 
 
-def replay(rules: RuleSet, document: Document, skip: Collection[str]) -> FuzzReport:
+@with_headroom
+def replay(
+    rules: RuleSet, document: Document, skip: Collection[str], running: Running | None = None
+) -> FuzzReport:
     """Examine one input as it is."""
-    rules, text = _with_unique_names(rules), document.module.source.text
-    with Processes() as processes:
-        run, fault = Examiner(rules, processes).examine(text, skip, small_budget=False)
-    fired = {name: int(name in run.names) for name in rules.names}
-    return FuzzReport((fault.finding,) if fault else (), 1, fired)
+    with _examiner(rules, running) as examiner:
+        run, fault = examiner.examine(document.module.source.text, skip, small_budget=False)
+    fired = {name: int(name in run.names) for name in examiner.rules.names}
+    coverage = _Coverage(examiner)
+    coverage.add(run)
+    findings = (fault.finding,) if fault else tuple(coverage.findings())
+    return FuzzReport(findings, 1, fired, coverage.ran)
+
+
+@contextmanager
+def _examiner(rules: RuleSet, running: Running | None) -> Iterator[Examiner]:
+    rules = _with_unique_names(rules)
+    with Processes() as processes, Engines(SECONDS, is_exact=True) as engines:
+        executor = None if running is None else Executor(rules, engines, running)
+        yield Examiner(rules, processes, executor)
+
+
+class _Coverage:
+    """Which examples were run before and after. `ran` is None if that was not asked for."""
+
+    def __init__(self, examiner: Examiner) -> None:
+        self._examiner = examiner
+        self.ran = 0 if examiner.executor else None
+        self._checked: set[str] = set()  # rules
+        self._obstacles: dict[str, str] = {}  # the first for each rule
+
+    def add(self, run: Run) -> None:
+        executor = self._examiner.executor
+        if executor is None or run not in executor.obstacles:
+            return
+        if obstacle := executor.obstacles[run]:
+            self._obstacles = dict.fromkeys(run.names, obstacle) | self._obstacles
+        else:
+            self.ran = (self.ran or 0) + 1
+            self._checked.update(run.names)
+
+    def findings(self) -> Iterator[FuzzFinding]:
+        if self.ran == 0:
+            why = next(iter(self._obstacles.values()), "the rules rewrote none without a fault")
+            yield FuzzFinding(RESULT, "error", f"no example could be run: {why}")
+            return
+        for name in self._examiner.rules.names:
+            if name in self._obstacles and name not in self._checked:
+                message = f"no example of {name} could be run: {self._obstacles[name]}"
+                yield FuzzFinding(RESULT, "warning", message, (name,), self._examiner.place(name))
 
 
 def _with_unique_names(rules: RuleSet) -> RuleSet:
@@ -92,9 +152,11 @@ class _Campaign:
         self._extra_tries: Counter[str] = Counter()
         self._generated: set[str] = set()  # op names
         self._can_succeed: dict[str, bool] = {}
+        self._coverage = _Coverage(examiner)
 
     def try_example(self, number: int) -> None:
         run, fault = self._examiner.examine(self._example(number), self._skip, small_budget=True)
+        self._coverage.add(run)
         self._generated |= run.op_names
         self._beaten = run.beaten | self._beaten
         for name in self._fired.keys() & {*run.names, *[step.rule for step in run.steps]}:
@@ -200,8 +262,11 @@ class _Campaign:
 
     def report(self, examples: int) -> FuzzReport:
         findings = [fault.finding for fault in self._faults]
+        findings += self._coverage.findings()
         findings.sort(key=lambda finding: (finding.severity, KINDS.index(finding.kind)))
-        return FuzzReport((*findings, *self._warnings(examples)), examples, self._fired)
+        return FuzzReport(
+            (*findings, *self._warnings(examples)), examples, self._fired, self._coverage.ran
+        )
 
     def _warnings(self, examples: int) -> Iterator[FuzzFinding]:
         for kind in self._stopped:
@@ -260,6 +325,8 @@ def _renumbered(text: str) -> str:
 
 def _identity(finding: FuzzFinding) -> tuple[object, ...]:
     """What must stay of a finding as its input shrinks."""
+    if finding.kind == RESULT:
+        return finding.rules, finding.message.partition(": ")[0]
     if finding.kind != INVALID:
         # Or else two good results could turn into an error that only the shrinking has caused.
         return (any(output.startswith("error:") for output in finding.outputs),)

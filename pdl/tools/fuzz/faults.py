@@ -10,9 +10,10 @@ from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, Place
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz import runs
-from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, TIE, VARIES, FuzzFinding
+from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, RESULT, TIE, VARIES, FuzzFinding
 from pdl.tools.fuzz.meaning import differ
 from pdl.tools.fuzz.processes import ProcessError, Processes
+from pdl.tools.fuzz.results import Executor
 from pdl.tools.fuzz.runs import Run, Step
 from pdl.tools.quoting import listing
 
@@ -30,8 +31,11 @@ class Fault(NamedTuple):
 class Examiner:
     """`unchecked` says why fresh processes cannot run these rules, if they cannot."""
 
-    def __init__(self, rules: RuleSet, processes: Processes) -> None:
+    def __init__(
+        self, rules: RuleSet, processes: Processes, executor: Executor | None = None
+    ) -> None:
         self.rules = rules
+        self.executor = executor
         self.unchecked: str | None = None
         self._processes = processes
         self._has_natives = bool(contents_of(rules).native_sources)
@@ -59,6 +63,8 @@ class Examiner:
             return variation
         if run.error:
             return self._failure(text, run, run.error)
+        if RESULT not in skip and (change := self._changed_result(text, small_budget, run)):
+            return change
         difference = next(self._differences(text, skip, small_budget, run), None)
         if difference is None:
             return None
@@ -98,6 +104,13 @@ class Examiner:
         message = f"{first.message} (in rule {first.rule})" if first.rule else first.message
         names = [first.rule] if first.rule else []
         return self._fault(INVALID, message, names, text)._replace(error=error)
+
+    def _changed_result(self, text: str, small_budget: bool, run: Run) -> Fault | None:
+        change = self.executor.change(text, run, small_budget) if self.executor else None
+        if change is None:
+            return None
+        fault = self._fault(RESULT, f"{change.rule} {change.message}", [change.rule], text)
+        return Fault(fault.finding._replace(arguments=change.arguments))
 
     def _variation(self, text: str, small_budget: bool, run: Run, repeats: int) -> Fault | None:
         if not self._has_natives:

@@ -9,17 +9,18 @@ from typing import NamedTuple
 from interp.support.diagnostics import Diagnostic, Place, counted, file_error, printable, shorten
 from interp.support.files import write_file
 
-LOOP, INVALID, VARIES, ORDER, TIE, UNFIRED = KINDS = (
-    "loop", "invalid", "varies", "order", "tie", "unfired",
+LOOP, INVALID, VARIES, RESULT, ORDER, TIE, UNFIRED = KINDS = (
+    "loop", "invalid", "varies", "result", "order", "tie", "unfired",
 )  # fmt: skip
 
 
 class FuzzFinding(NamedTuple):
-    """One fault. `kind` is one of loop, invalid, varies, order, tie and unfired, or the name of a
-    property of the compiler. `severity` is "error" or "warning".
+    """One fault. `kind` is one of loop, invalid, varies, result, order, tie and unfired, or the
+    name of a property of the compiler. `severity` is "error" or "warning".
 
     `input` is the least IR that shows it, and `outputs` are results that should have been equal.
     A fault of the compiler also has the name and contents of its `rule_file`.
+    A changed result has the `arguments` on which it shows.
     """
 
     kind: str
@@ -30,6 +31,7 @@ class FuzzFinding(NamedTuple):
     input: str | None = None
     outputs: tuple[str, ...] = ()
     rule_file: tuple[str, bytes] | None = None
+    arguments: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         text = str(Diagnostic(self.message, self.place, severity=f"{self.severity}[{self.kind}]"))
@@ -37,6 +39,8 @@ class FuzzFinding(NamedTuple):
         for title, ir in shown:
             if ir is not None:
                 text += f"\n{title}:\n" + _excerpt(ir.strip("\n") or "(empty)")
+        if self.arguments:
+            text += "\narguments:\n" + _excerpt("\n".join(self.arguments))
         return text
 
 
@@ -48,11 +52,14 @@ def _excerpt(text: str, most: int = 30) -> str:
 
 
 class FuzzReport(NamedTuple):
-    """`fired` says for each rule in how many of the examples it fired."""
+    """`fired` says for each rule in how many of the examples it fired. `ran` counts the examples
+    that were run before and after, if that was asked for.
+    """
 
     findings: tuple[FuzzFinding, ...]
     examples: int
     fired: dict[str, int]
+    ran: int | None = None
 
     @property
     def ok(self) -> bool:
@@ -67,6 +74,8 @@ def summary(report: FuzzReport) -> str:
     if report.fired:
         fired = sum(map(bool, report.fired.values()))
         parts.append(f"{fired} of {counted(len(report.fired), 'rule')} fired")
+    if report.ran is not None:
+        parts.append(f"{report.ran} run before and after")
     return f"{counted(report.examples, 'example')}: {', '.join(parts)}"
 
 
