@@ -23,7 +23,7 @@ from interp.support.diagnostics import (
     warning,
 )
 from interp.text.printer import print_module
-from pdl.running.execution.arrays import CannotRunError, count_scalars
+from pdl.running.execution.arrays import CannotRunError
 from pdl.running.execution.compare import Baseline, Engines, Tolerance, first_to_show
 from pdl.running.execution.inputs import Kind, draw
 from pdl.running.execution.programs import Function, Program
@@ -34,7 +34,7 @@ _SECONDS = 300  # for one call of a tool
 _MOST_SCALARS = 1 << 28  # in a function's arguments
 _FEW_SCALARS = 64  # so few that a function gets more trials
 _ROUNDS_IF_FEW = 16
-_MOST_ARGUMENTS_SHOWN = 6
+_MOST_SCALARS_SHOWN = 16
 
 
 def validate(job: Job, changed: bool) -> list[Diagnostic]:
@@ -155,8 +155,9 @@ class _Validation:
             difference = baseline.difference(program.functions[name], engine)
             if difference is None:
                 return None
-            arguments = difference.arguments(function)
-            notes = [note(f"with {argument}") for argument in arguments[:_MOST_ARGUMENTS_SHOWN]]
+            notes = []
+            if 0 < function.count_inputs() <= _MOST_SCALARS_SHOWN:
+                notes.append(note(f"with {', '.join(difference.arguments(function))}"))
             if function.floats():
                 notes.append(note(f"floats must agree within {within}; see --rtol and --atol"))
             return _Fault(f"changes what @{name} computes: {difference.what}", tuple(notes))
@@ -175,7 +176,7 @@ class _Validation:
         ]
 
     def _baseline(self, function: Function, tolerance: Tolerance) -> Baseline:
-        scalars = sum(map(count_scalars, function.type.inputs))
+        scalars = function.count_inputs()
         if scalars > _MOST_SCALARS:
             raise CannotRunError(f"@{function.name} takes more than {_MOST_SCALARS:,} numbers")
         # Large numbers could keep a loop going, and would magnify the rounding in a dot.

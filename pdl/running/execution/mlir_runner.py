@@ -44,15 +44,14 @@ _LOWERING = (
     "--convert-vector-to-llvm", "--convert-arith-to-llvm", "--convert-to-llvm",
     "--reconcile-unrealized-casts",
 )  # fmt: skip
-_MARK = "end of trial"
+_START, _END = "outputs:", "end of outputs"  # marks, as the program may print too
 _END_OF_TRIAL = f"""llvm.func @fflush(!llvm.ptr) -> i32
 func.func private @{ENTRY}_end() {{
-  vector.print str "{_MARK}\\n"
+  vector.print str "{_END}\\n"
   %all = llvm.mlir.zero : !llvm.ptr
   %status = llvm.call @fflush(%all) : (!llvm.ptr) -> i32
   func.return
 }}"""
-_PRINTED = "= "  # starts our lines, as the program may print too
 _MOST_CRASHES = 8
 
 
@@ -85,9 +84,8 @@ class MlirRunner:
         ran = self._call("mlir-runner", lowered.stdout, *flags)
         if ran.returncode > 0:
             raise CannotRunError(f"mlir-runner says: {_complaint(ran)}")
-        for printed in ran.stdout.decode(errors="replace").split(_MARK)[:-1]:
-            lines = [line for line in printed.splitlines() if line.startswith(_PRINTED)]
-            numbers = (int(line.removeprefix(_PRINTED)) for line in lines)
+        for printed in ran.stdout.decode(errors="replace").split(_END)[:-1]:
+            numbers = map(int, printed.rpartition(_START)[2].split())
             yield [Array.of(it, islice(numbers, count_scalars(it))) for it in function.outputs]
 
     def _tools(self) -> str:
@@ -150,6 +148,7 @@ def _trial_function(function: Function) -> Iterator[str]:
     yield f"func.func private @{ENTRY}_trial({takes}) {{"
     call = f"func.call {function.reference}({', '.join(arguments)}) : {function.type}"
     yield f"{', '.join(results)} = {call}" if results else call
+    yield f'vector.print str "{_START}"'
     yield "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index"
     for name, type_ in zip(results + written, function.outputs, strict=True):
         yield from _print_all(name, type_)
@@ -187,5 +186,4 @@ def _print_scalar(name: str, type_: Type) -> Iterator[str]:
     if width < 64:
         yield f"{name}_word = arith.extui {name} : i{width} to i64"
         name = f"{name}_word"
-    yield f'vector.print str "{_PRINTED}" punctuation <no_punctuation>'
     yield f"vector.print {name} : {INDEX if type_ is INDEX else 'i64'}"

@@ -15,6 +15,7 @@ from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Source
 from interp.text.printer import Printer, print_module
 from interp.text.reader import read_module
+from pdl.running.execution.arrays import count_scalars
 
 _SYMBOL = re.compile(r'@([\w$.-]+)|@"((?:[^"\\]|\\.)*)"')
 _MODULE_OPENING = re.compile(r'^"builtin\.module"\(\).*\(\{\n', re.MULTILINE)
@@ -133,6 +134,10 @@ class Function:
     @cached_property
     def ops(self) -> list[Op]:
         return [op for symbol in self.needs for op in symbol.walk()[1:]]
+
+    def count_inputs(self) -> int:
+        """The scalars in its arguments."""
+        return sum(map(count_scalars, self.type.inputs))
 
     def is_same_as(self, other: Function) -> bool:
         return self.program.spelled(self.needs) == other.program.spelled(other.needs)

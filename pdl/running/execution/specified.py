@@ -83,7 +83,7 @@ def _given(array: Array) -> Specified:
         held = Constant.of(array.dense())
     except UnsupportedError:
         held = None
-    return Specified(held and list(map(Element, held.numbers)), Freedom.NONE)
+    return Specified(list(map(Element, held.numbers)) if held else None, Freedom.NONE)
 
 
 @cache

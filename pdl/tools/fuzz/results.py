@@ -12,7 +12,7 @@ from interp.ir.core import Op
 from interp.support.diagnostics import PdlError, Source
 from interp.text.printer import print_module
 from pdl.loading.ruleset import RuleSet, contents_of
-from pdl.running.execution.arrays import CannotRunError, count_scalars
+from pdl.running.execution.arrays import CannotRunError
 from pdl.running.execution.compare import Baseline, Difference, Engines, Tolerance, first_to_show
 from pdl.running.execution.inputs import Kind, Trial, draw, simpler
 from pdl.running.execution.programs import Function, Program
@@ -92,7 +92,7 @@ class Executor:
 
     def _trials(self, function: Function) -> list[Trial]:
         """They depend on nothing but the function, so that a finding can be replayed."""
-        scalars = sum(map(count_scalars, function.type.inputs))
+        scalars = function.count_inputs()
         count = min(max(_SCALARS_TO_TRY // scalars, _FEWEST_TRIALS), _MOST_TRIALS) if scalars else 1
         kinds = (_WITH_EDGES if self._is_strict else _ORDINARY) * count
         return draw(function.type.inputs, kinds[:count], 0, function.integers())
