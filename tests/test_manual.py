@@ -19,6 +19,7 @@ CHECKED_ELSEWHERE = {"compiler.md", "debugging.md", "fuzzing.md", "reducing.md"}
 NEEDS = {
     "import jax": pytest.mark.jax,
     "$ pdl prove": pytest.mark.solver,
+    "--validate model.mlir": pytest.mark.jax,
     "Fx.td": pytest.mark.mlir,
 }
 RUNNABLE = [
