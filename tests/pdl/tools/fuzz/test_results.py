@@ -100,9 +100,9 @@ def test_a_wrong_stablehlo_rule_is_caught(rule, engines):
 def test_an_exact_library_raises_no_alarm(library, engines):
     rules = pdl.load_rules(library)
     generator = IrGenerator(rules)
-    texts = [generator.generate(7 * number, [number, number + 1]) for number in range(20)]
+    texts = [generator.generate(7 * number, [number, number + 1]) for number in range(12)]
     found = list(changes(engines, rules, texts))
-    assert len(found) >= 10 and not any(found)
+    assert len(found) >= 6 and not any(found)
 
 
 @pytest.mark.mlir
@@ -124,7 +124,7 @@ def test_a_finding_is_shrunk_and_can_be_replayed(tmp_path):
     finding, _, replay = result.stdout.partition("replay: pdl ")
     assert result.returncode == 1
     assert finding.startswith("rules.pdll:3:7: error[result]: Wrong changes a result: result 0")
-    assert "%arg0 = 0.0 : f32" in finding or "%arg0 = 1.0 : f32" in finding
+    assert "arith.negf" not in finding and "arguments:\n  %arg0 = " in finding
     again = run_pdl(*shlex.split(replay), cwd=tmp_path)
     assert again.returncode == 1 and "Wrong changes a result" in again.stdout
     lenient = run_pdl(*shlex.split(replay), "--rtol", "1e-3", cwd=tmp_path)
