@@ -55,7 +55,9 @@ def explain(
     `rule` asks about one rule, and `line` about the ops on one line. Bad input raises `PdlError`,
     but a run that loops or fails is explained as far as it went: see `Explanation.errors`.
     """
-    for key in sorted(options.keys() & {"style", "trace", "strip_comments", "emit_bytecode"}):
+    for key in sorted(
+        options.keys() & {"style", "trace", "strip_comments", "emit_bytecode", "validate"}
+    ):
         raise TypeError(f"unexpected keyword argument {key!r}")
     return explain_input(Source(name, text), as_rule_set(rules), rule, line, options)
 

@@ -118,7 +118,10 @@ def test_new_poison_is_a_change(engines):
 def test_a_finding_is_shrunk_and_can_be_replayed(tmp_path):
     (tmp_path / "rules.pdll").write_text("""
       Pattern Right => replace op<arith.negf>(op<arith.negf>(x: Value).0) with x;
-      Pattern Wrong => replace op<arith.subf>(op<arith.addf>(x: Value<type<"f32">>, y: Value).0, y) with x;
+      Pattern Wrong {
+        let sum = op<arith.addf>(x: Value<type<"f32">>, y: Value);
+        replace op<arith.subf>(sum.0, y) with x;
+      }
     """)
     result = run_pdl("fuzz", "-r", "rules.pdll", "--run", "--examples", "2", cwd=tmp_path)
     finding, _, replay = result.stdout.partition("replay: pdl ")
