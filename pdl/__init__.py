@@ -1,7 +1,8 @@
 """Compile PDLL and PDL rewrite rules, and apply them to MLIR text.
 
-The public API is what this module, `pdl.natives`, `pdl.strategies` and `pdl.jax` list in `__all__`.
-Each name is imported when it is first used, so that the command starts quickly.
+The public API is what this module, `pdl.natives`, `pdl.meanings`, `pdl.strategies` and `pdl.jax`
+list in `__all__`. Each name is imported when it is first used, so that the command starts
+quickly.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from pdl.running.job import Result
     from pdl.running.stats import Stats
     from pdl.tools.explain import Explanation, OpReport, RuleReport, Verdict, explain
-    from pdl.tools.find import Match, Matches, find
+    from pdl.tools.find import Match, Matches, find, find_file
     from pdl.tools.fuzz import FuzzFinding, FuzzReport, fuzz
     from pdl.tools.lint import Finding, lint
     from pdl.tools.profile import Profile, profile_rules
@@ -44,8 +45,8 @@ __all__ = [
     "Counterexample", "Diagnostic", "Explanation", "Finding", "FuzzFinding", "FuzzReport", "Match",
     "Matches", "OpReport", "PdlError", "Place", "Profile", "Proof", "Reduction", "Result",
     "RuleReport", "RuleSet", "Stats", "TraceStep", "Verdict", "__version__", "explain", "find",
-    "fuzz", "lint", "load_rules", "parse_rules", "profile_rules", "prove", "reduce", "rewrite",
-    "rewrite_file",
+    "find_file", "fuzz", "lint", "load_rules", "parse_rules", "profile_rules", "prove", "reduce",
+    "rewrite", "rewrite_file",
 ]  # fmt: skip
 
 _HOMES = {
@@ -56,7 +57,7 @@ _HOMES = {
     "pdl.api": ("rewrite", "rewrite_file"),
     "pdl.loading.ruleset": ("RuleSet", "load_rules", "parse_rules"),
     "pdl.tools.explain": ("Explanation", "OpReport", "RuleReport", "Verdict", "explain"),
-    "pdl.tools.find": ("Match", "Matches", "find"),
+    "pdl.tools.find": ("Match", "Matches", "find", "find_file"),
     "pdl.tools.fuzz": ("FuzzFinding", "FuzzReport", "fuzz"),
     "pdl.tools.lint": ("Finding", "lint"),
     "pdl.tools.profile": ("Profile", "profile_rules"),

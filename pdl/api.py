@@ -28,19 +28,27 @@ def rewrite(
 def rewrite_file(
     path: Path, rules: Rules = (), *, output: Path | None = None, **options: Unpack[Options]
 ) -> Result:
-    """As `rewrite`, for a file. On success the result is also written to `output`, if given."""
+    """As `rewrite`, for a file. On success the result is also written to `output`, if given.
+
+    A binary file that is its own `output` stays binary, unless `emit_bytecode` is false.
+    """
     given = read_input(os.fspath(path))
-    result = _run(given, as_rule_set(rules), options)
+    is_in_place = output is not None and os.path.isfile(output) and os.path.samefile(path, output)
+    stays_binary = is_in_place and isinstance(given, Binary) and "emit_bytecode" not in options
+    result = _run(given, as_rule_set(rules), options, stays_binary)
+    if is_in_place and _loses_something(given, result):
+        result = result._replace(notes=(*result.notes, keep_original(given.name)))
     if output is not None:
-        through_tool = any(one.severity == "note" and one.place is None for one in result.notes)
-        if isinstance(given, Binary):
-            is_lossy = result.bytecode is None
-        else:
-            is_lossy = result.bytecode is not None or (through_tool and result.text != given.text)
-        if is_lossy and os.path.isfile(output) and os.path.samefile(path, output):
-            result = result._replace(notes=(*result.notes, keep_original(given.name)))
         write_file(output, result.bytecode or result.text)
     return result
+
+
+def _loses_something(given: Source | Binary, result: Result) -> bool:
+    """Whether the result lacks the input's format, or its comments and names."""
+    if isinstance(given, Binary):
+        return result.bytecode is None
+    through_tool = any(one.severity == "note" and one.place is None for one in result.notes)
+    return result.bytecode is not None or (through_tool and result.text != given.text)
 
 
 def _advice(given: object) -> str:
@@ -59,5 +67,12 @@ def _advice(given: object) -> str:
 
 
 @with_headroom
-def _run(given: Source | Binary, rules: RuleSet, options: Options) -> Result:
-    return Job(given, rules, options).result()
+def _run(
+    given: Source | Binary, rules: RuleSet, options: Options, also_binary: bool = False
+) -> Result:
+    job = Job(given, rules, options)
+    result = job.result()
+    if not also_binary:
+        return result
+    tool, timeout = options.get("opt_tool"), options.get("opt_timeout")
+    return result._replace(bytecode=job.document.binary(result.changed, tool, timeout))

@@ -6,6 +6,7 @@ reference matcher walks that one rule again at that one op.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,9 +18,9 @@ from interp.ir.core import Module, Op
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Diagnostic, Place, Source, printable
 from interp.support.limits import headroom, with_headroom
-from interp.text.document import Binary, Document
+from interp.text.document import Binary, Document, read_input
 from interp.vm.machine import Machine
-from pdl.loading.ruleset import RuleSet, contents_of
+from pdl.loading.ruleset import Path, RuleSet, contents_of
 from pdl.running.job import Rules, as_rule_set
 
 if TYPE_CHECKING:
@@ -79,9 +80,24 @@ def find(
     Without `variables`, the matches have none, which is faster. Raises `PdlError` on bad input.
     """
     if not isinstance(text, str):
-        raise TypeError(f"find takes MLIR text, not {type(text).__name__}")
+        kind = type(text).__name__
+        raise TypeError(f"find takes MLIR text, not {kind}; for a file, call pdl.find_file")
     finder = Finder(as_rule_set(rules), functions, opt_tool, opt_timeout)
     return finder.search(Source(name, text), variables)
+
+
+def find_file(
+    path: Path,
+    rules: Rules,
+    *,
+    variables: bool = True,
+    functions: str | Sequence[str] | None = None,
+    opt_tool: str | None = None,
+    opt_timeout: float | None = None,
+) -> Matches:
+    """As `find`, for a file of text or in MLIR's binary format."""
+    finder = Finder(as_rule_set(rules), functions, opt_tool, opt_timeout)
+    return finder.search(read_input(os.fspath(path)), variables)
 
 
 class Finder:

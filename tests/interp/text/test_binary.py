@@ -19,6 +19,8 @@ MIXED = """func.func @f(%a: i32) -> i32 {
 }
 {-# dialect_resources: {builtin: {w: "0x400000000100000000000000"}} #-}
 """
+# A tool may refuse a blob aligned to 64 bytes, depending on where its input lies in memory.
+READABLE = MIXED.replace("0x40", "0x08")
 HLO = """func.func @main(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
   %dead = stablehlo.negate %x : tensor<2x3xf32>
   %0 = stablehlo.transpose %x, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
@@ -70,7 +72,7 @@ def test_a_file_that_is_cut_short_is_refused(path):
 
 
 def test_a_dialect_that_the_producer_did_not_know_needs_no_tool(path):
-    path.write_bytes(by_mlir_opt(MIXED))
+    path.write_bytes(by_mlir_opt(READABLE))
     assert "<{p = 1 : i64}>" in pdl.rewrite_file(path).text
 
 
@@ -80,6 +82,26 @@ def test_in_place_keeps_the_version(path, version):
     assert main(["rewrite", "--dce", "-i", "--opt-tool", "mlir-opt-22", str(path)]) == 0
     assert read_header(path.read_bytes()).version == version
     assert b"dead" not in path.read_bytes()
+
+
+def test_the_api_in_place_keeps_a_file_binary_unless_told(path):
+    path.write_bytes(by_mlir_opt(DEAD + "func.func @f() { return }", 5))
+    result = pdl.rewrite_file(path, output=path, dce=True, opt_tool="mlir-opt-22")
+    assert "func.func @f" in result.text
+    assert read_header(path.read_bytes()).version == 5
+    assert b"dead" not in path.read_bytes()
+    assert list(path.parent.iterdir()) == [path]
+    pdl.rewrite_file(path, output=path, emit_bytecode=False, opt_tool="mlir-opt-22")
+    assert path.read_text() == result.text
+    assert path.with_suffix(".mlirbc.orig").read_bytes() == result.bytecode
+
+
+def test_the_api_searches_a_binary_file(path):
+    path.write_bytes(by_mlir_opt(READABLE))
+    rules = pdl.parse_rules("Pattern Add => erase op<arith.addi>;")
+    assert pdl.find_file(path, rules, opt_tool="mlir-opt-22").counts == {"Add": 1}
+    with pytest.raises(TypeError, match=r"for a file, call pdl\.find_file"):
+        pdl.find(path, rules)
 
 
 def test_a_file_of_another_release_is_not_written_back(path, capsys):
@@ -107,7 +129,7 @@ def test_jaxlib_reads_what_is_written_in_place_of_its_file(from_jaxlib):
 
 @pytest.mark.jax
 def test_jaxlib_can_be_named_and_reads_unregistered_dialects(path):
-    path.write_bytes(by_mlir_opt(MIXED.replace("0x40", "0x08")))  # jaxlib cannot align to 64
+    path.write_bytes(by_mlir_opt(READABLE))
     result = pdl.rewrite_file(path, opt_tool="jaxlib")
     assert "<{p = 1 : i64}>" in result.text
     assert "through jaxlib" in result.notes[0].message
