@@ -8,6 +8,7 @@ import pytest
 import pdl
 from interp.natives.std import NATIVES
 from interp.tables.literals import parse_attribute
+from pdl.frontends.pdll.directives import DIRECTIVES
 from tests.support import ROOT, run
 
 PATTERNS = ROOT / "patterns"
@@ -291,7 +292,9 @@ def _declared(paths):
 
 
 def test_each_declaration_has_its_native_and_no_other_exists():
-    assert _declared(PATTERNS.rglob("*.pdll")) == {n: it.is_rewrite for n, it in NATIVES.items()}
+    bundled = [path for path in PATTERNS.rglob("*.pdll") if path.parent.name != "examples"]
+    built_in = {name: native.is_rewrite for name, native in NATIVES.items()}
+    assert _declared(bundled) == built_in | dict.fromkeys(DIRECTIVES, False)
 
 
 def test_the_manual_lists_each_helper():

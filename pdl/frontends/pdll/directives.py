@@ -33,14 +33,14 @@ class MisuseError(Exception):
 
 def is_directive(helper: terms.Helper) -> bool:
     """Only the bundled file declares them; a user may have natives of the same names."""
-    if helper.name not in _DIRECTIVES:
+    if helper.name not in DIRECTIVES:
         return False
     bundled = os.path.join(library.folder(), "match.pdll")
     return os.path.realpath(helper.span.source.name) == os.path.realpath(bundled)
 
 
 def lower_directive(name: str, arguments: Sequence[Node], add: Add) -> Node:
-    return _DIRECTIVES[name](add, *arguments)
+    return DIRECTIVES[name](add, *arguments)
 
 
 def _any_of(add: Add, first: Node, second: Node) -> Node:
@@ -93,7 +93,7 @@ def _number(node: Node, what: str) -> int:
     return literal.value
 
 
-_DIRECTIVES: dict[str, Callable[..., Node]] = {
+DIRECTIVES: dict[str, Callable[..., Node]] = {
     "AnyOf": _any_of,
     "Optional": _optional,
     "Through": _through,
