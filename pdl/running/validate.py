@@ -109,7 +109,8 @@ class _Validation:
         self._engines = engines
         self._module = job.document.module
         self._before = Program(self._module.source, self._module.dialects)
-        self._after = self._program(print_module(self._module, "keep"))
+        style = "keep" if job.document.tool else job.options.get("style", "keep")
+        self._after = self._program(print_module(self._module, style))
         self._engine = engines.choose(self._before, self._after)
 
     def _program(self, text: str) -> Program:

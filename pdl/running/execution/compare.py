@@ -21,6 +21,7 @@ from pdl.running.execution.programs import Function, Program
 from pdl.running.execution.specified import Freedom, Specified, specified
 
 _NEUTRAL_DIALECTS = {"builtin", "func"}
+_MAGNIFY_ROUNDING = (Kind.EXTREME, Kind.MODEST)  # as sums overflow, or nearly cancel
 _MOST_IN_TURN = 8  # steps that are tried one by one; more are bisected
 
 
@@ -153,7 +154,9 @@ class Baseline:
         for place, number in enumerate(_numbers(array)):
             is_clear = number == 0 or self._tolerance.atol < abs(number) < math.inf
             is_compared = self._is_strict or is_clear or not is_float
-            if is_compared and rule.poison(_element_at(array, place)) is not TRUE:
+            if is_compared and not _may_be_poison(
+                rule, _element_at(array, place), is_float and math.isfinite(number)
+            ):
                 return True
         return False
 
@@ -204,6 +207,12 @@ def _element_at(array: Array, place: int) -> int:
     return place // 2 if isinstance(element_type(array.type), ComplexType) else place
 
 
+def _may_be_poison(rule: Specified, at: int, is_finite_float: bool) -> bool:
+    """Where the meanings cannot tell, a finite float is taken not to be."""
+    poison = rule.poison(at)
+    return poison is TRUE or (poison is not FALSE and not is_finite_float)
+
+
 class _Pair(NamedTuple):
     """One output before and after, as it was computed and as it is specified."""
 
@@ -214,8 +223,8 @@ class _Pair(NamedTuple):
 
     def changes(self, tolerance: Tolerance, is_strict: bool, kind: Kind) -> Iterator[str]:
         freedom = self.old_rule.freedom
-        # Near the ends of the range, rounding decides between a number and infinity.
-        if freedom is Freedom.ANY or (freedom is Freedom.ROUNDING and kind is Kind.EXTREME):
+        is_magnified = is_strict and freedom is Freedom.ROUNDING and kind in _MAGNIFY_ROUNDING
+        if freedom is Freedom.ANY or is_magnified:
             return
         if self.old == self.new and not self.new_rule.has_poison():
             return
@@ -250,9 +259,9 @@ class _Pair(NamedTuple):
 
     def _is_excused(self, at: int, bits: int) -> bool:
         """Whether the old element was poison, or the meanings show that the tool is at fault."""
-        poison, scalar = self.old_rule.poison(at), scalar_of(self.old.type)
+        scalar = scalar_of(self.old.type)
         is_finite = isinstance(scalar, FloatType) and math.isfinite(scalar.format.decode(bits))
-        if poison is TRUE or (poison is not FALSE and not is_finite):
+        if _may_be_poison(self.old_rule, at, is_finite):
             return True
         old, new = self.old_rule.elements, self.new_rule.elements
         if old is None or new is None or self.new_rule.freedom > self.old_rule.freedom:

@@ -39,8 +39,10 @@ _BUFFERIZING = (
 )
 # Not --arith-expand first: its minimum and maximum mix up the two zeros.
 _LOWERING = (
-    "--convert-linalg-to-loops", "--convert-vector-to-scf", "--expand-strided-metadata",
-    "--lower-affine", "--convert-scf-to-cf", "--convert-math-to-llvm", "--convert-math-to-libm",
+    "--convert-linalg-to-loops", "--convert-vector-to-scf", "--lower-affine",
+    "--generate-runtime-verification",  # an access out of bounds then ends the trial
+    "--expand-strided-metadata", "--lower-affine",
+    "--convert-scf-to-cf", "--convert-math-to-llvm", "--convert-math-to-libm",
     "--convert-vector-to-llvm", "--convert-arith-to-llvm", "--convert-to-llvm",
     "--reconcile-unrealized-casts",
 )  # fmt: skip

@@ -179,3 +179,15 @@ def test_a_tolerance_needs_the_flag():
         pdl.rewrite("", rtol=1)
     with pytest.raises(ValueError, match="atol must be a finite number"):
         pdl.rewrite("", validate=True, atol=float("nan"))
+
+
+@pytest.mark.mlir
+def test_inputs_that_read_out_of_bounds_are_left_out():
+    text = """func.func @f(%t: tensor<2xi32>, %at: index) -> i32 {
+      %0 = tensor.extract %t[%at] : tensor<2xi32>
+      %1 = math.ctpop %0 : i32
+      %2 = math.absi %1 : i32
+      return %2 : i32
+    }"""
+    (note,) = pdl.rewrite(text, pdl.parse_rules(DROP_ABS), validate=True).notes
+    assert 0 < int(note.message.split()[6]) < 32

@@ -9,7 +9,7 @@ from pdl.running.execution.compare import Engines
 from pdl.tools.fuzz.generate.ir import IrGenerator
 from pdl.tools.fuzz.results import SECONDS, Executor, Running
 from pdl.tools.fuzz.runs import Run
-from tests.support import run_pdl
+from tests.support import ROOT, run_pdl
 
 WINDOW = ["window_strides", "padding", "lhs_dilation", "rhs_dilation", "window_reversal"]
 GROUPS = ["feature_group_count", "batch_group_count"]
@@ -103,6 +103,18 @@ def test_an_exact_library_raises_no_alarm(library, engines):
     texts = [generator.generate(7 * number, [number, number + 1]) for number in range(12)]
     found = list(changes(engines, rules, texts))
     assert len(found) >= 6 and not any(found)
+
+
+@pytest.mark.jax
+def test_a_dot_may_round_otherwise(engines):
+    rules = pdl.load_rules(ROOT / "patterns" / "examples" / "dot_to_reduce.pdll")
+    text = """func.func @main(%x: tensor<2xf16>) -> tensor<f16> {
+      %0 = stablehlo.constant dense<100.0> : tensor<2xf16>
+      %1 = stablehlo.dot_general %x, %0, contracting_dims = [0] x [0]
+        : (tensor<2xf16>, tensor<2xf16>) -> tensor<f16>
+      return %1 : tensor<f16>
+    }"""
+    assert list(changes(engines, rules, [text])) == [None]
 
 
 @pytest.mark.mlir
