@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from interp.ir.attributes import Attribute, TextAttr
 from interp.ir.dense import DenseAttr, scalar_size
 from interp.ir.types import ComplexType, FloatType, IntegerType, ShapedType, Type
+from interp.natives.resources import resolved
 from interp.support.diagnostics import shorten
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _WIDEST_FLOAT = 32  # of those that NumPy lacks, and that float32 holds exactly
 
 
 def to_numpy(constant: Attribute) -> NDArray[Any]:
-    """The elements of a `dense<...>` constant, in a read-only array of its shape.
+    """The elements of a `dense` or `dense_resource` constant, in a read-only array of its shape.
 
     Floats that NumPy lacks, such as `bf16`, come as float32, and integers such as `i4` in the next
     larger size. Raises TypeError for any other attribute.
@@ -27,10 +28,10 @@ def to_numpy(constant: Attribute) -> NDArray[Any]:
     _require_numpy()
     import numpy as np
 
+    if isinstance(constant, TextAttr) and constant.keyword == "dense_resource":
+        constant = resolved(constant)
     if not isinstance(constant, DenseAttr):
-        is_blob = isinstance(constant, TextAttr) and constant.keyword == "dense_resource"
-        advice = "; the data of a resource is not read" if is_blob else ""
-        raise TypeError(f"{shorten(str(constant))} is not a dense constant of numbers{advice}")
+        raise TypeError(f"{shorten(str(constant))} is not a dense constant of numbers")
     element = constant.type.element
     if dtype := _same_bytes(element):
         flat = np.frombuffer(constant.data, dtype)

@@ -7,45 +7,30 @@ resources stay, as only those dialects know how their ops refer to them.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from interp.ir.attributes import ArrayAttr, Attribute, DictAttr, StringAttr, SymbolRefAttr
 from interp.ir.core import Module
 from interp.ir.dense import DenseAttr
 from interp.ir.strings import bare_or_quoted
 from interp.ir.types import Type
-from interp.syntax.scanner import ALIAS, STRING, Scanner
+from interp.syntax.scanner import ALIAS, STRING
+from interp.text.resources import Entry, blobs, resource_sections
 
-_BLOBS = ("dialect_resources", "builtin")
-_VALUE = re.compile(rf"{STRING}|true|false")
 _WORD = re.compile(r"[\w$.]++")
 _STRING = re.compile(STRING)
-
-
-class _Entry(NamedTuple):
-    """`name: value`, where the value is a blob or more entries. `comma` is the one after it."""
-
-    path: tuple[str, ...]
-    start: int
-    end: int
-    comma: int | None
-    inner: list[_Entry]
 
 
 def drop_unused_resources(module: Module) -> int:
     """Returns how many blobs went that an earlier call had left."""
     text, erased = module.source.text, module.erased
-    sections = [(start, end) for start, end in module.sections if text.startswith("{-#", start)]
+    sections = resource_sections(module)
     if not sections:
         return 0
     mentioned = _mentioned_names(module)
     dropped = 0
-    for start, end in sections:
-        scanner = Scanner(module.source)
-        scanner.advance(start + len("{-#"))
-        section = _Entry((), start, end, None, _entries(scanner, ()))
-        unused = [blob for blob in _blobs(section) if mentioned.isdisjoint(_spellings(blob, text))]
+    for section in sections:
+        start, end = section.start, section.end
+        unused = [blob for blob in blobs(section) if mentioned.isdisjoint(_spellings(blob, text))]
         dropped += sum(blob.start not in erased for blob in unused)
         # A rule may have come to use a blob since the last call, so start afresh.
         for at in [at for at in erased if start <= at < end]:
@@ -55,41 +40,13 @@ def drop_unused_resources(module: Module) -> int:
     return dropped
 
 
-def _entries(scanner: Scanner, path: tuple[str, ...]) -> list[_Entry]:
-    """The reader has checked this text."""
-    entries = []
-    while not scanner.at(("}", "#-}")):
-        start = scanner.pos
-        own_path = (*path, scanner.word_or_string("a resource's name"))
-        scanner.expect(":")
-        inner = []
-        if value := _VALUE.match(scanner.text, scanner.pos):
-            scanner.advance(value.end())
-        else:
-            scanner.expect("{")
-            inner = _entries(scanner, own_path)
-            scanner.expect("}")
-        end = scanner.last
-        comma = scanner.last - 1 if scanner.accept(",") else None
-        entries.append(_Entry(own_path, start, end, comma, inner))
-    return entries
-
-
-def _blobs(entry: _Entry) -> Iterator[_Entry]:
-    if entry.path[:-1] == _BLOBS:
-        yield entry
-    else:
-        for inner in entry.inner:
-            yield from _blobs(inner)
-
-
-def _spellings(blob: _Entry, text: str) -> list[str]:
+def _spellings(blob: Entry, text: str) -> list[str]:
     name = blob.path[-1]
     as_written = _STRING.match(text, blob.start)
     return [name, bare_or_quoted(name), as_written[0] if as_written else f'"{name}"']
 
 
-def _erase(entry: _Entry, unused: set[int], erased: dict[int, int]) -> bool:
+def _erase(entry: Entry, unused: set[int], erased: dict[int, int]) -> bool:
     """Erase what is unused inside an entry. Say whether nothing is left of it."""
     goes = [_erase(inner, unused, erased) for inner in entry.inner]
     last_kept = None

@@ -54,9 +54,12 @@ def evaluate(value, depth=LONGEST_CHAIN):
     require(op is not None and depth > 0 and holds_floats(value))
     if op.name == "stablehlo.constant":
         constant = op.attributes["value"]
-        require(isinstance(constant, DenseAttr))
-        array = to_numpy(constant)
-        return (array[(slice(1),) * array.ndim] if constant.is_splat else array).astype(float)
+        try:
+            array = to_numpy(constant)
+        except (TypeError, ValueError):  # as for weights that were elided
+            raise CannotFoldError from None
+        is_splat = isinstance(constant, DenseAttr) and constant.is_splat
+        return (array[(slice(1),) * array.ndim] if is_splat else array).astype(float)
     require(op.name in (*ARITHMETIC, *MOVES, "stablehlo.convert"))
     arrays = [evaluate(operand, depth - 1) for operand in op.operands]
     if op.name in ARITHMETIC:

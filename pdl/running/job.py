@@ -17,6 +17,7 @@ from interp.driver.control import Listener
 from interp.driver.greedy import Driver, MachineFactory
 from interp.driver.references import spelled_references
 from interp.ir.core import Changes, Module
+from interp.natives.resources import Resources
 from interp.passes.loop import Action, Step, run_to_fixed_point
 from interp.support.diagnostics import Diagnostic, Place, Source, error
 from interp.support.limits import headroom
@@ -226,7 +227,7 @@ class Job:
     def transform(self, driver: Driver) -> bool:
         """Run this phase's rules and the clean-ups, and say whether the IR changed."""
         changed = False
-        with headroom, self.rules.adding_excerpts():
+        with headroom, self.rules.adding_excerpts(), Resources(self.document.module).in_force():
             for steps in self._loops(driver):
                 changed |= run_to_fixed_point(self.document.module, steps)
         for machine, counts in driver.fired.items():

@@ -15,6 +15,7 @@ from interp.bytecode.program import place_of
 from interp.driver.control import Match as VmMatch
 from interp.driver.functions import InFunctions
 from interp.ir.core import Module, Op
+from interp.natives.resources import Resources
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Diagnostic, Place, Source, printable
 from interp.support.limits import headroom, with_headroom
@@ -157,7 +158,9 @@ class Finder:
         for program in self._rules.programs:
             machine = Machine(program, rewriter, self._natives)
             written = [(rule.name, place_of(program, rule.origin)) for rule in program.rules]
-            for op, found in machine.search(ops[::-1], {}):
+            with Resources(module).in_force():
+                searched = list(machine.search(ops[::-1], {}))
+            for op, found in searched:
                 at_op = by_root.setdefault(op, {})
                 for one in sorted(found, key=lambda one: one.rule):
                     at_op.setdefault(written[one.rule], VmMatch(machine, one))

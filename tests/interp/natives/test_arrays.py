@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from pdl.natives import DenseAttr, from_numpy, parse_attribute, parse_type, to_numpy
+import pdl
+from pdl.natives import DenseAttr, constraint, from_numpy, parse_attribute, parse_type, to_numpy
 
 
 @pytest.mark.parametrize(
@@ -63,10 +64,47 @@ def test_numbers_that_do_not_fit(array, type_, message):
 
 
 def test_what_is_no_array(monkeypatch):
-    with pytest.raises(TypeError, match="the data of a resource is not read"):
+    with pytest.raises(ValueError, match="the file has no data for dense_resource<blob>"):
         to_numpy(parse_attribute("dense_resource<blob> : tensor<2xf32>"))
     with pytest.raises(TypeError, match="NumPy has no type for f128"):
         to_numpy(parse_attribute("dense<1.0> : tensor<2xf128>"))
     monkeypatch.setitem(sys.modules, "numpy", None)
     with pytest.raises(ImportError, match="pip install numpy"):
         to_numpy(parse_attribute("dense<1> : tensor<2xi8>"))
+
+
+DOUBLING = """
+Constraint Doubled(weights: Attr) -> Attr;
+Pattern {
+  let root = op<toy.weights> {value = weights: Attr};
+  let doubled = Doubled(weights);
+  replace root with op<toy.doubled> {value = doubled};
+}"""
+
+
+@constraint(name="Doubled")
+def doubled(weights):
+    return from_numpy(2 * to_numpy(weights), weights.type)
+
+
+@pytest.fixture
+def doubling(tmp_path):
+    (tmp_path / "doubling.pdll").write_text(DOUBLING)
+    return pdl.load_rules(tmp_path / "doubling.pdll", natives=[doubled])
+
+
+def with_blob(digits):
+    return f""""toy.weights"() {{value = dense_resource<"w 1"> : tensor<2xi16>}} : () -> ()
+{{-# dialect_resources: {{builtin: {{a: "0x020000000900", "w 1": "0x02000000{digits}"}}}} #-}}
+"""
+
+
+def test_a_resource_is_read_from_the_file_at_hand(doubling):
+    assert "dense<[2, 4]>" in pdl.rewrite(with_blob("01000200"), doubling).text
+    assert "dense<[6, -2]>" in pdl.rewrite(with_blob("0300FFFF"), doubling, once=True).text
+    assert pdl.find(with_blob("01000200"), doubling)
+
+
+def test_a_resource_of_the_wrong_size(doubling):
+    with pytest.raises(pdl.PdlError, match="2 bytes do not fill dense_resource"):
+        pdl.rewrite(with_blob("0100"), doubling)
