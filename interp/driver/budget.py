@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from interp.bytecode.program import place_of
 from interp.driver.control import Match
@@ -20,6 +21,7 @@ _MOST_FOR_PAIRS = 100_000  # rules that sort or reassociate may need a rewrite f
 _RECENT = 500  # rewrites that an error about a loop looks back on
 
 _OFTEN = 8  # a place that is rewritten more often, or an op that is touched more often, is busy
+_CIRCLING = 64  # rewrites at one place, after which it is worth looking for a cycle of values
 _STRETCH = 50_000  # rewrites at busy places, between two checks for a loop
 _TOUCHES_PER_REWRITE = 8  # visiting so many ops takes about as long as a rewrite
 _MOST_REPEATED = 1000  # steps that a rule may repeat before it counts as climbing
@@ -94,6 +96,20 @@ class Budget:
         if times > _OFTEN:
             self._count_busy(match, root, touched)
         return times > _OFTEN
+
+    def is_circling(self, match: Match, root: Op) -> bool:
+        """Whether a rule that is known to end keeps firing here, on or after a cycle of values."""
+        if self._rewrites_at[root.start] < _CIRCLING or self._is_trusted is None:
+            return False
+        if root.start not in self._places_fed_by_cycles:
+            return False
+        return self._is_trusted(_place((match.machine, match.found.rule)))
+
+    @cached_property
+    def _places_fed_by_cycles(self) -> set[int]:
+        from interp.driver.cycles import places_fed_by_cycles
+
+        return places_fed_by_cycles(self._module)
 
     def _only_trusted_rules_fire(self) -> bool:
         places = [_place(rule) for rule in set(self._recent)]

@@ -308,6 +308,8 @@ class Driver:
         changes, made = self.rewriter.changes, self._made
         touched, erased = changes.touched, changes.erased
         is_busy = self._budget.spend(match, root, touched)
+        if is_busy and self._budget.is_circling(match, root):
+            self.rewriter.sealed.update([op for op in touched if op.start == root.start])
         if root.block is not None:
             # If this is a loop, it shows sooner at one place than spread over many.
             (urgent if is_busy else self._revisit)[root] = None
