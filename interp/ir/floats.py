@@ -19,9 +19,12 @@ class FloatFormat(NamedTuple):
     explicit_one: bool = False  # x87 stores the significand's leading bit
 
     @property
+    def has_sign(self) -> bool:
+        return self.specials not in ("scale", "unsigned")
+
+    @property
     def width(self) -> int:
-        sign = self.specials not in ("scale", "unsigned")
-        return sign + self.exponent_bits + self.explicit_one + self.fraction_bits
+        return self.has_sign + self.exponent_bits + self.explicit_one + self.fraction_bits
 
     def decode(self, bits: int) -> float:
         """Exact, except in formats wider than a Python float."""

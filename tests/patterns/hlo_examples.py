@@ -136,6 +136,13 @@ CONVERTS = [
     Example("BitcastBack", h.bitcast(h.bitcast(x.of("f32"), "i32"), "f32"), ALL),
     Example("RealOfComplex", h.part("real", h.complex_(x, y)), ("f32",)),
     Example("ImagOfComplex", h.part("imag", h.complex_(x, y)), ("f32",)),
+    Example("HloRealOfFloat", h.part("real", x.of("f32")), ALL),
+    Example("HloRealOfFloat", h.part("real", x.of(COMPLEX))),
+    Example("HloImagOfFloat", h.part("imag", x.of("f32")), ALL),
+    Example("HloImagOfFloat", h.part("imag", x.of(COMPLEX))),
+    Example("HloComplexOfParts", h.complex_(h.part("real", x), h.part("imag", x)), (COMPLEX,)),
+    Example("HloComplexOfParts", h.complex_(h.part("imag", x), h.part("real", x))),
+    Example("HloComplexOfParts", h.complex_(h.part("real", x), h.part("imag", y))),
     Example("ElementOfTuple", h.tuple_element(1, x, y), ALL),
 ]
 
@@ -233,6 +240,45 @@ SLICES = [
     Example("ConcatenateFlat", h.concatenate(0, h.concatenate(1, _column, _square), tensor(1, 4))),
 ]
 
+_elsewhere, _patch, _nothing = y.shaped().of("i32"), tensor(4), tensor(0)
+_patched = h.dynamic_update(_row, _patch, _index)
+_other_patch, _sevens = h.multiply(_patch, _patch), c(7).shaped(12)
+
+
+def _at(index):
+    return scalar(index, "i32")
+
+
+def _written_back(source, index):
+    return h.dynamic_update(_row, h.dynamic_slice(source, [_index], [4]), index)
+
+
+def _slice_written_at(picks, index):
+    return h.dynamic_update(_row, h.slice_(_row, picks), index)
+
+
+UPDATES = [
+    Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 6), _at(2)), ALL),
+    Example("HloUpdateWithOwnSlice", _slice_written_at(range(8, 12), _at(11)), ALL),
+    Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 6), _at(3))),
+    Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 10, 2), _at(2))),
+    Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 6), _index)),
+]
+
+EMPTY = [
+    Example("HloReturnEmpty", h.slice_(_row, range(3, 3)), ALL),
+    Example("HloReturnEmpty", h.reduce(h.add, tensor(0, 3), c(1), 1), ALL),
+    Example("HloReturnEmpty", h.slice_(_row, range(3, 4))),
+    Example("HloPadEmpty", h.pad(_nothing, 2, 1, 5), ALL),
+    Example("HloPadEmpty", h.pad(tensor(1), 2, 1, 5)),
+    Example("HloReduceEmpty", h.reduce(h.add, tensor(3, 0, 2), c(3), 1, 2), ALL),
+    Example("HloReduceEmpty", h.reduce(h.add, _column, c(3), 1)),
+    Example("HloUpdateEmpty", h.dynamic_update(_row, _nothing, _index), ALL),
+    Example("HloUpdateEmpty", h.dynamic_update(_row, tensor(1), _index)),
+    Example("HloScatterEmpty", h.scatter(_row, tensor(0, 1).of("i32"), _nothing), ALL),
+    Example("HloScatterEmpty", h.scatter(_row, tensor(1, 1).of("i32"), tensor(1))),
+]
+
 _MATRICES = ([1], [0])
 _SUMMABLE = tuple(element for element in ALL if element != "bf16")
 _batched = h.dot(_cube, tensor(2, 3, 5), ([], []), ([0, 1], [0, 1]))
@@ -266,6 +312,18 @@ REDUCTIONS = [
     Example("SumUnitDims", h.reduce(h.add, _column, c(0), 1), FLOATS),
 ]
 
+_FRACTIONS = listed([0.5, -0.5, 1.5, 2.5, -2.5, 0.25, -0.75, 0.5 - 2.0**-25, 2.0**23 + 1, 2, 5e-39])
+_OF_FLOATS = {
+    "HloFoldSqrt": "sqrt",
+    "HloFoldFloor": "floor",
+    "HloFoldCeil": "ceil",
+    "HloFoldRoundEven": "round_nearest_even",
+    "HloFoldRoundAway": "round_nearest_afz",
+}
+_ACCURATE = (
+    "result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>>"
+)
+
 FOLDING = [
     Example("FoldAdd", h.add(A, B), NUMBERS),
     Example("FoldSubtract", h.subtract(A, B), NUMBERS),
@@ -289,6 +347,32 @@ FOLDING = [
     Example("FoldNegate", h.negate(A), NUMBERS),
     Example("FoldAbs", h.abs_(A), SIGNED + FLOATS),
     Example("FoldNot", h.not_(A), BITS),
+    *[
+        Example(rule, h.of_floats(name, operand), on)
+        for rule, name in _OF_FLOATS.items()
+        for operand, on in ((A, FLOATS), (_FRACTIONS, FLOATS), (counting(20, 30), ()))
+    ],
+    Example("HloFoldSqrt", h.of_floats("sqrt", A)._replace(properties=_ACCURATE)),
+    Example("HloFoldSign", h.sign(A), SIGNED + FLOATS),
+    Example("HloFoldSign", h.sign(x)),
+    Example("HloFoldIsFinite", h.is_finite(A), FLOATS),
+    Example("HloFoldIsFinite", h.is_finite(x)),
+    Example("HloFoldClamp", h.clamp(A, B, c(3)), REAL),
+    Example("HloFoldClamp", h.clamp(c(0), A, B), REAL),
+    Example("HloFoldClamp", h.clamp(A, B, x)),
+    Example("HloFoldClampByScalars", h.clamp_by_scalars(0, A, 3), REAL),
+    Example("HloFoldClampByScalars", h.clamp_by_scalars(3, A, 0), REAL),
+    Example("HloFoldClampByScalars", h.clamp_by_scalars(0, x, 3)),
+    Example("HloFoldConvertToBoolean", h.convert(A, "i1"), REAL),
+    Example("HloFoldConvertToBoolean", h.convert(A, "i16")),
+    Example(
+        "HloFoldDynamicUpdate",
+        h.dynamic_update(counting(3, 5), counting(2, 2), _at(7), _at(1)),
+        ALL,
+    ),
+    Example("HloFoldDynamicUpdate", h.dynamic_update(_sevens, c(2).shaped(4), _at(-1)), ALL),
+    Example("HloFoldDynamicUpdate", h.dynamic_update(counting(12), counting(4), _index)),
+    Example("HloFoldDynamicUpdate", h.dynamic_update(c(7).shaped(300), counting(4), _at(1))),
     Example("FoldConvert", h.convert(A, "f16"), REAL),
     Example("FoldConvert", h.convert(A, "i16"), BITS),
     Example("FoldConvert", h.convert(listed([-0.5, 2.75, -127.5]), "i8"), FLOATS),
@@ -315,13 +399,17 @@ EXACT = [
     *SHAPES,
     *ELEMENTWISE,
     *SLICES,
+    *UPDATES,
+    *EMPTY,
     *DOTS,
     *REDUCTIONS,
     *FOLDING,
 ]
 
-_ACCURATE = (
-    "result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>>"
+_POSITIVE = listed([0.125, 0.75, 3, 20])
+_FUNCTIONS = (
+    *("exponential", "exponential_minus_one", "log", "log_plus_one", "logistic"),
+    *("sine", "cosine", "tan", "tanh", "rsqrt", "cbrt"),
 )
 
 FAST = [
@@ -342,4 +430,12 @@ FAST = [
     Example("FastLogExponential", h.log(h.exponential(x)), FLOATS),
     Example("FastLogExponential", h.log(h.exponential(x)._replace(properties=_ACCURATE))),
     Example("FastExponentialLog", h.exponential(h.log(x)), FLOATS),
+    *[Example("HloFastFoldFunction", h.of_floats(it, _POSITIVE), FLOATS) for it in _FUNCTIONS],
+    Example("HloFastFoldFunction", h.log(c(-1))),
+    Example("HloFastFoldFunction", h.log(_POSITIVE)._replace(properties=_ACCURATE)),
+    Example("HloFastFoldFunction", h.negate(_POSITIVE)),
+    Example("HloFastFoldPower", h.power(SHIFTS, c(3)), FLOATS),
+    Example("HloFastFoldPower", h.power(c(-3), c(0.5))),
+    Example("HloFastFoldAtan2", h.of_floats("atan2", _POSITIVE, DIVISORS), FLOATS),
+    Example("HloFastFoldAtan2", h.of_floats("atan2", _POSITIVE, x)),
 ]

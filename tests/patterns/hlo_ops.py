@@ -28,7 +28,12 @@ shift_left, shift_arithmetic, shift_logical = (
     for name in ("left", "right_arithmetic", "right_logical")
 )
 remainder, abs_ = _elementwise("remainder", NUMBERS), _elementwise("abs", SIGNED + FLOATS)
+sign, clamp = _elementwise("sign", SIGNED + FLOATS), _elementwise("clamp", REAL)
 log, exponential = (_elementwise(name, FLOATS) for name in ("log", "exponential"))
+
+
+def of_floats(name, *operands):
+    return _elementwise(name, FLOATS)(*operands)
 
 
 def _retyping(name, operands, element, properties="", takes=REAL):
@@ -46,12 +51,20 @@ def bitcast(operand, element=None):
     return _retyping("bitcast_convert", (operand,), element)
 
 
+def is_finite(operand):
+    return _retyping("is_finite", (operand,), "i1", takes=FLOATS)
+
+
+def clamp_by_scalars(low, operand, high):
+    return clamp(scalar(low), operand, scalar(high))._replace(result=lambda *types: types[1])
+
+
 def complex_(real, imaginary):
     return _retyping("complex", (real, imaginary), COMPLEX, takes=("f32",))
 
 
 def part(name, operand):
-    return _retyping(name, (operand,), "f32", takes=ALL)
+    return _retyping(name, (operand,), "f32", takes=("f32", COMPLEX))
 
 
 def compare(direction, lhs, rhs, kind=None, takes=REAL):
@@ -128,11 +141,27 @@ def dynamic_update(operand, update, *starts):
     return _moving("dynamic_update_slice", [operand, update, *starts], lambda of, *_: of)
 
 
+def scatter(operand, indices, updates):
+    """Overwrites single elements of a vector."""
+
+    def body(_, __, updates_type):
+        of = updates_type._replace(shape=()).text("tensor")
+        return f"{{ ^bb0(%old: {of}, %new: {of}): stablehlo.return %new : {of} }}"
+
+    numbers = (
+        "#stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], "
+        "index_vector_dim = 1>"
+    )
+    operands = [operand, indices, updates]
+    call = _moving("scatter", operands, lambda of, *_: of, scatter_dimension_numbers=numbers)
+    return call._replace(body=body)
+
+
 def pad(operand, low, high, interior):
     return _moving(
         "pad",
         [operand, scalar(1)],
-        lambda of, _: [low + of[0] + (of[0] - 1) * interior + high],
+        lambda of, _: [low + of[0] + max(of[0] - 1, 0) * interior + high],
         edge_padding_low=[low],
         edge_padding_high=[high],
         interior_padding=[interior],

@@ -8,6 +8,7 @@ QUANTIZED = "tensor<2x!quant.uniform<i8:f32, 0.5:3>>"
 SPARSE = "tensor<2x2xf32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>"
 MATRIX = "tensor<2x2xf32>"
 SCALES = "tensor<2xf8E8M0FNU>"
+UNSIGNED = "tensor<2xf8E5M3FNU>"
 ALGORITHM = (
     "algorithm = <lhs_precision_type = tf32, rhs_precision_type = tf32, accumulation_type = f32, "
     "lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, "
@@ -105,6 +106,23 @@ LEFT_ALONE = {
         SCALES,
         f"%n = stablehlo.negate %x : {SCALES}",
         f"%r = stablehlo.add %x, %n : {SCALES}",
+    ),
+    "a float with a zero has no sign": (
+        UNSIGNED,
+        UNSIGNED,
+        f"%c = stablehlo.constant dense<0.0> : {UNSIGNED}",
+        f"%n = stablehlo.subtract %c, %x : {UNSIGNED}",
+        f"%m = stablehlo.negate %n : {UNSIGNED}",
+        f"%r = stablehlo.negate %m : {UNSIGNED}",
+    ),
+    "a float of arith has no sign": (
+        "f8E8M0FNU",
+        "f8E8M0FNU",
+        "%n = arith.negf %x : f8E8M0FNU",
+        "%r = arith.negf %n : f8E8M0FNU",
+    ),
+    "a float of arith with a zero has no sign": _with_constant(
+        "f8E5M3FNU", 0.0, "arith.subf %c, %x : f8E5M3FNU"
     ),
     "a constant is a buffer": _with_constant(
         "memref<4xi32>",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.patterns import arith_examples, hlo_examples, hlo_ops
+from tests.patterns import arith_examples, hlo_examples, hlo_ops, hlo_structures
 from tests.patterns.programs import Program, library, rewritten, spellings
 
 _ELEMENTS = {"stablehlo": hlo_ops.ALL, "arith": arith_examples.ALL}
@@ -23,6 +23,8 @@ _FIRING = [each for each in _EXAMPLES if each.values[2].on]
 @pytest.mark.parametrize("name", ["stablehlo", "arith", "fastmath"])
 def test_every_rule_has_an_example(name):
     shown = {it.rule for of, _, examples in _SUITES if of == name for it in examples if it.on}
+    if name == "stablehlo":
+        shown |= {it.rule for it in hlo_structures.EXAMPLES if it.fires}
     assert shown == set(library(name).names)
 
 

@@ -17,6 +17,10 @@ EXCEPTIONS = {
         DynamicSliceAtConstants ConcatenateSlices ConcatenateFlat
         DotTransposedLhs DotTransposedRhs TransposeDotBatches TransposeDotOperands
         ReduceUnitDims SumUnitDims
+        HloReduceNoDims HloReduceUnusedResults HloReduceEmpty HloScatterEmpty HloReturnEmpty
+        HloIfConstant HloCaseConstant HloCaseOfOne HloWhileFalse HloTupleOfElements
+        HloUpdateWithOwnSlice HloFoldDynamicUpdate
+        HloFastFoldFunction HloFastFoldPower HloFastFoldAtan2
     """.split(),  # noqa: SIM905
     "unknown": ["FastPowerTwo"],
 }

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from interp.dialects.stablehlo.attributes import enum_case
 from interp.dialects.stablehlo.meanings.elements import usual_comparison
 from interp.dialects.stablehlo.natives.slices import rearranged
 from interp.ir.attributes import EMPTY
 from interp.ir.core import Op, Signature, Value
 from interp.ir.dense import DenseAttr
-from interp.ir.types import I64, TensorType, element_type
+from interp.ir.types import I1, I64, TensorType, element_type
 from interp.natives.std.numbers import with_element
-from interp.natives.std_meanings import compare_each
+from interp.natives.std_meanings import compare_each, each, read
 from interp.symbolic import numbers
-from interp.symbolic.natives import Call, native_meaning, run_as_they_are
-from interp.symbolic.terms import Term, all_of
+from interp.symbolic.natives import Call, NativeMeaning, native_meaning, run_as_they_are
+from interp.symbolic.terms import TRUE, Term, all_of, ite
 from interp.symbolic.values import AnyAttribute, Constant, is_signed
 
 
@@ -75,7 +77,35 @@ def _innermost_window(call: Call, *window: object) -> tuple[object, ...]:
     return window
 
 
+def _on_floats(name: str, compute: Callable[[Term], Term]) -> NativeMeaning:
+    return each(name, lambda _, a, signed: compute(a) if a.is_float else None)
+
+
+def _sign(_: Call, a: Term, signed: bool) -> Term:
+    zero = a.like(0)
+    positive = ite(numbers.less(zero, a, signed), a.like(1), a)
+    return ite(numbers.less(a, zero, signed), a.like(-1), positive)
+
+
+def _test(name: str, test: Callable[[Term], Term]) -> NativeMeaning:
+    def meaning(call: Call, attribute: AnyAttribute) -> Constant | None:
+        held = read(call, attribute)
+        if held is None:
+            return None
+        return Constant(with_element(held.type, I1), [test(it) for it in held.numbers])
+
+    return NativeMeaning(name, meaning)
+
+
 MEANINGS = [
+    each("HloSign", _sign),
+    _on_floats("HloSquareRoot", numbers.square_root),
+    _on_floats("HloFloor", lambda a: numbers.integral(a, "down")),
+    _on_floats("HloCeil", lambda a: numbers.integral(a, "up")),
+    _on_floats("HloRoundEven", lambda a: numbers.integral(a, "even")),
+    _on_floats("HloRoundAway", lambda a: numbers.integral(a, "away")),
+    _test("HloWhereNonZero", lambda a: a.ne(0)),
+    _test("HloWhereFinite", lambda a: numbers.is_finite(a) if a.is_float else TRUE),
     _innermost_window,
     _compared,
     _rearranged,

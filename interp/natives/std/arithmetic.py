@@ -32,15 +32,17 @@ def _binary(name: str, on_integers: _OnIntegers, on_floats: _OnFloats | None = N
         scalar = left.scalar
         if not isinstance(scalar, FloatType):
             integers = [on_integers(int(a), int(b), scalar) for a, b in pairs]
-            return _rounded(left.type, scalar, integers)
+            return all_rounded(left.type, scalar, integers)
         if on_floats is None:
             return None
-        return _rounded(left.type, scalar, [on_floats(a, b) for a, b in pairs])
+        return all_rounded(left.type, scalar, [on_floats(a, b) for a, b in pairs])
 
     return compute
 
 
-def _rounded(type_: Type, scalar: ScalarType, results: Sequence[Number | None]) -> Attribute | None:
+def all_rounded(
+    type_: Type, scalar: ScalarType, results: Sequence[Number | None]
+) -> Attribute | None:
     return numbers.write(type_, [numbers.rounded(result, scalar) for result in results])
 
 
@@ -87,8 +89,8 @@ shift_left = _binary("ShiftLeft", lambda a, b, of: a << b if 0 <= b < of.width e
 shift_right = _binary("ShiftRight", lambda a, b, of: a >> b if 0 <= b < of.width else None)
 
 
-def _each(held: Numbers, compute: Callable[[Number], Number | None]) -> Attribute | None:
-    return _rounded(held.type, held.scalar, [compute(value) for value in held.values])
+def each(held: Numbers, compute: Callable[[Number], Number | None]) -> Attribute | None:
+    return all_rounded(held.type, held.scalar, [compute(value) for value in held.values])
 
 
 def _with_sign(
@@ -101,7 +103,7 @@ def _with_sign(
     if isinstance(held.scalar, FloatType) and held.scalar.format.specials == "ieee":
         sign = 1 << held.scalar.width - 1
         return numbers.write(held.type, [on_bits(bits, sign) for bits in held.raw])
-    return _each(held, on_numbers)
+    return each(held, on_numbers)
 
 
 @constraint(name="Neg", reads="arguments")
@@ -117,7 +119,7 @@ def absolute(constant: Attribute) -> Attribute | None:
 @constraint(name="Not", reads="arguments")
 def bitwise_not(constant: Attribute) -> Attribute | None:
     held = numbers.read(constant)
-    return held and _each(held, lambda value: ~value if isinstance(value, int) else None)
+    return held and each(held, lambda value: ~value if isinstance(value, int) else None)
 
 
 def _log2(number: Number) -> int | None:
@@ -130,7 +132,7 @@ def _log2(number: Number) -> int | None:
 @constraint(name="ExactLog2", reads="arguments")
 def exact_log2(constant: Attribute) -> Attribute | None:
     held = numbers.read(constant)
-    result = held and _each(held, _log2)
+    result = held and each(held, _log2)
     written = numbers.read(result) if result else None
     if held is None or written is None:
         return None
@@ -148,7 +150,7 @@ def exact_reciprocal(constant: Attribute) -> Attribute | None:
         exponent = _log2(abs(number))
         return None if exponent is None or abs(exponent) > limit else 1 / number
 
-    return _each(held, reciprocal)
+    return each(held, reciprocal)
 
 
 @constraint(name="Convert", reads="arguments")
@@ -156,7 +158,7 @@ def convert(constant: Attribute, type_: Type) -> Attribute | None:
     held, scalar = numbers.read(constant), numbers.computable(type_)
     if held is None or scalar is None:
         return None
-    return _rounded(numbers.with_element(held.type, scalar), scalar, held.values)
+    return all_rounded(numbers.with_element(held.type, scalar), scalar, held.values)
 
 
 def _reinterpreted(held: Numbers, scalar: ScalarType) -> Attribute | None:

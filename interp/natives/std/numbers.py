@@ -84,8 +84,7 @@ def computable(type_: Type) -> ScalarType | None:
     """The element type, if a Python number holds each of its values. A float needs a sign."""
     scalar = element_type(type_)
     if isinstance(scalar, FloatType):
-        has_sign = scalar.format.specials not in ("scale", "unsigned")
-        return scalar if scalar.width <= 64 and has_sign else None
+        return scalar if scalar.width <= 64 and scalar.format.has_sign else None
     return scalar if isinstance(scalar, ScalarType) and scalar.width else None
 
 

@@ -99,6 +99,25 @@ def item(items: Sequence[Value], index: IntegerAttr, type_: Type) -> Value | Non
     return found if found and found.type is type_ else None
 
 
+def _is_tuple_element(op: Op) -> bool:
+    return op.name == "stablehlo.get_tuple_element"
+
+
+@constraint(name="HloWholeTuple", reads="producers", depth=1, through=_is_tuple_element)
+def whole_tuple(items: Sequence[Value], type_: Type) -> Value | None:
+    wholes: set[Value] = set()
+    for place, value in enumerate(items):
+        op = value.op
+        if op is None or not _is_tuple_element(op) or not has_no_extra_attributes(op):
+            return None
+        index = op.attributes.get("index")
+        if not isinstance(index, IntegerAttr) or index.value != place:
+            return None
+        wholes.update(op.operands)
+    whole = wholes.pop() if len(wholes) == 1 else None
+    return whole if whole and whole.type is type_ else None
+
+
 # Compares
 
 
@@ -170,11 +189,16 @@ def _reducer(reduce: Op) -> str | None:
 @constraint(name="HloReductionIdentity", reads="producers", depth=0)
 def reduction_identity(reduce: Op) -> Attribute | None:
     name = _reducer(reduce)
+    return None if name is None else identity_of(name, reduce.results[0].type)
+
+
+def identity_of(name: str, type_: Type) -> Attribute | None:
+    """The number that leaves any other of this type as it is under the op of this name."""
     if name == "stablehlo.maximum":
-        return constants.lowest_value(reduce.results[0].type)
+        return constants.lowest_value(type_)
     if name == "stablehlo.minimum":
-        return constants.highest_value(reduce.results[0].type)
-    return _IDENTITIES.get(name or "")
+        return constants.highest_value(type_)
+    return _IDENTITIES.get(name)
 
 
 @constraint(name="HloIsFloatSum", reads="producers", depth=0)

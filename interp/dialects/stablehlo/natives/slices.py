@@ -165,11 +165,30 @@ def joined_window(concatenate: Op) -> SlicedValue | None:
 def constant_window(slice_: Op) -> _Bounds | None:
     if not slice_.operands or not is_static(slice_):
         return None
-    source, result = _shape(slice_.operands[0]), _shape(slice_.results[0])
-    if not len(source) == len(result) == len(slice_.operands) - 1:
+    window = _window_at(slice_.operands[1:], slice_.operands[0], slice_.results[0])
+    return None if window is None else bounds_of(window)
+
+
+def _updated_window(update: Op) -> Window | None:
+    """What a dynamic update at constant indices overwrites."""
+    if update.name != "stablehlo.dynamic_update_slice" or len(update.operands) < 2:
+        return None
+    return _window_at(update.operands[2:], *update.operands[:2]) if is_static(update) else None
+
+
+@constraint(name="HloUpdatesWindow", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
+def updates_window(update: Op, slice_: Op) -> bool:
+    window = _window(slice_)
+    return window is not None and window == _updated_window(update)
+
+
+def _window_at(indices: Sequence[Value], whole: Value, part: Value) -> Window | None:
+    """Where `part` lies in `whole`, if the indices are constants. They are clamped."""
+    source, result = _shape(whole), _shape(part)
+    if not len(source) == len(result) == len(indices):
         return None
     window = []
-    for index, size, length in zip(slice_.operands[1:], source, result, strict=True):
+    for index, size, length in zip(indices, source, result, strict=True):
         held = constants.constant_value(index)
         start = constants.splat_value(held) if held else None
         if not isinstance(start, IntegerAttr) or length > size:
@@ -178,7 +197,7 @@ def constant_window(slice_: Op) -> _Bounds | None:
             return None  # some implementations read the top bit of an unsigned index as a sign
         clamped = min(max(start.value, 0), size - length)
         window.append(range(clamped, clamped + length))
-    return bounds_of(window)
+    return window
 
 
 @constraint(name="HloFlatParts", reads="users", depth=1, through=_is_concatenate)
@@ -224,6 +243,30 @@ def _walk(op: Op, source: Shape) -> list[tuple[int, Iterable[int]]] | None:
     return list(whole) if op.name == "stablehlo.reshape" else None
 
 
+def _places(shape: Shape, walk: Iterable[tuple[int, Iterable[int]]]) -> list[int]:
+    """The row-major places of the elements that a walk picks."""
+    places = [0]
+    for dim, picks in walk:
+        stride = math.prod(shape[dim + 1 :])
+        places = [place + pick * stride for place in places for pick in picks]
+    return places
+
+
+@constraint(name="HloUpdated", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
+def updated(update: Op, whole: DenseAttr, part: DenseAttr) -> Attribute | None:
+    window = _updated_window(update)
+    if window is None or not 0 < (whole.type.count or 0) <= DEFERRED_ABOVE:
+        return None
+    types = [value.type for value in (update.results[0], *update.operands[:2])]
+    if types != [whole.type, whole.type, part.type] or part.type.element is not whole.type.element:
+        return None
+    elements = _elements(whole)
+    places = _places(_shape(update.results[0]), enumerate(window))
+    for place, element in zip(places, _elements(part), strict=True):
+        elements[place] = element
+    return DenseAttr(whole.type, b"".join(elements))
+
+
 @constraint(name="HloRearranged", reads="signature")
 def rearranged(op: Op, constant: DenseAttr) -> Attribute | None:
     if len(op.operands) != 1 or op.operands[0].type is not constant.type or not is_static(op):
@@ -238,10 +281,7 @@ def rearranged(op: Op, constant: DenseAttr) -> Attribute | None:
         return constants.splat(constant, result)
     if constant.deferred or not constant.type.count:
         return None
-    places = [0]
-    for dim, picks in walk:
-        stride = math.prod(source[dim + 1 :])
-        places = [place + pick * stride for place in places for pick in picks]
+    places = _places(source, walk)
     if len(places) != result.count:
         return None
     elements = _elements(constant)
