@@ -28,7 +28,7 @@ from interp.driver.references import MissingSymbols, may_make_references
 from interp.driver.sealed import outlines, sealed_ops
 from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
-from interp.ir.wide import is_wide, wide_among
+from interp.ir.wide import WIDE, is_wide, wide_among
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Place
 from interp.vm.machine import Machine
@@ -314,7 +314,8 @@ class Driver:
             # If this is a loop, it shows sooner at one place than spread over many.
             (urgent if is_busy else self._revisit)[root] = None
         for op in touched:
-            if not is_wide(op) or self._is_prompt(op):
+            # Not `is_wide`, without the call.
+            if (type(op) is Op and len(op.operands) <= WIDE) or self._is_prompt(op):
                 urgent[op] = None
         if self._makes_references or not root.results:  # a symbol has no results
             self.missing_symbols.note(changes, match)
@@ -324,11 +325,13 @@ class Driver:
             changes.altered.clear()
             changes.to_verify.clear()
         # A producer that is down to one user may now match. If its turn is past, queue it again.
-        swept_to = ops[-1].end if ops else -1
+        swept_to = ops[-1].start + ops[-1].length if ops else -1
         for op in erased:
             for operand in op.operands:
                 producer = operand.op
-                if producer is None or producer.end <= swept_to or len(operand.uses) > 1:
+                if producer is None or producer.start + producer.length <= swept_to:
+                    continue
+                if len(operand.uses) > 1:
                     continue
                 if not is_wide(producer) or self._is_prompt(producer):
                     urgent[producer] = None

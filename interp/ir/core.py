@@ -128,15 +128,16 @@ class _ManyUses:
             self.append(user)
 
     def append(self, user: Op) -> None:
-        self._counts[user] = self._counts.get(user, 0) + 1
+        count = self._counts[user] = self._counts.get(user, 0) + 1
         self._total += 1
-        if self._by_name is not None and self._counts[user] == 1:
+        if self._by_name is not None and count == 1:
             self._index(self._by_name, user)
 
     def remove(self, user: Op) -> None:
-        self._counts[user] -= 1
         self._total -= 1
-        if not self._counts[user]:
+        if self._counts[user] > 1:
+            self._counts[user] -= 1
+        else:
             del self._counts[user]
             if self._by_name is not None:
                 del self._by_name[user.name][user]
@@ -209,7 +210,7 @@ class Value:
 
     def _drop_use(self, user: Op) -> None:
         uses = self.uses
-        if len(uses) > _FEW_USES and isinstance(uses, list):
+        if type(uses) is list and len(uses) > _FEW_USES:
             uses = self.uses = _ManyUses(uses)
         uses.remove(user)
 
@@ -245,7 +246,7 @@ class Op:
     """
 
     __slots__ = (
-        "block", "end", "location", "next", "operands", "origin", "prev", "rank", "regions",
+        "block", "length", "location", "next", "operands", "origin", "prev", "rank", "regions",
         "results", "signature", "start", "successors",
     )  # fmt: skip
     signature: Signature
@@ -259,7 +260,7 @@ class Op:
     next: Op | None
     origin: int
     start: int
-    end: int
+    length: int  # of its text. Unlike an offset, so small a number needs no object of its own
     rank: int
 
     @staticmethod
@@ -280,13 +281,21 @@ class Op:
             op.results = tuple([Value.build(type_, op, i) for i, type_ in enumerate(types)])
         op.regions, op.successors, op.location = tuple(regions), tuple(successors), ()
         op.block = op.prev = op.next = None
-        op.start = op.end = start
+        op.start, op.length = start, 0
         op.origin, op.rank = origin, 0
         for operand in op.operands:
             operand.uses.append(op)
         for region in op.regions:
             region.op = op
         return op
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    @end.setter
+    def end(self, end: int) -> None:
+        self.length = end - self.start
 
     @property
     def name(self) -> str:

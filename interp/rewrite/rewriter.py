@@ -343,31 +343,41 @@ class Rewriter:
         self.erase(op)
 
     def try_bypass(self, old: Op, new: Value) -> bool:
-        """`replace` in its usual case, which can break nothing: an op with one use, in the middle
-        of a block, gives way to an earlier result of the same type. In any other case this changes
-        nothing, and says so.
+        """`replace` in its usual case, which can break nothing: an op with one use, not the last
+        of its block, gives way to an earlier value of that block and of the same type. In any other
+        case this changes nothing, and says so.
         """
         block, previous, following = old.block, old.prev, old.next
-        if block is None or previous is None or following is None or len(old.results) != 1:
+        if block is None or following is None or len(old.results) != 1:
             return False
         (result,), source = old.results, new.op
         if old.origin == IMPLIED or old.regions or old.successors or len(result.uses) != 1:
             return False
-        if source is None or source.block is not block or source.regions:
+        if source is None:
+            if new.block is not block:
+                return False
+        elif source.block is not block or source.regions or source.start >= old.start:
             return False
         (user,) = result.uses
-        if not source.start < old.start < user.start or new.type is not result.type:
+        if user.start <= old.start or new.type is not result.type:
             return False
         if not new.name or new.name == result.name or is_wide(user):
             return False
         modified, operands = self.module.modified, user.operands
         if user not in modified:
             modified[user] = user.signature, operands
-        at = operands.index(result)
-        user.operands = (*operands[:at], new, *operands[at + 1 :]) if len(operands) > 1 else (new,)
+        if len(operands) == 1:
+            user.operands = (new,)
+        else:
+            at = operands.index(result)
+            user.operands = (*operands[:at], new, *operands[at + 1 :])
         new.uses.append(user)
         result.uses = []
-        previous.next, following.prev = following, previous
+        if previous is None:
+            block.first = following
+        else:
+            previous.next = following
+        following.prev = previous
         old.block = old.prev = old.next = None
         self._retire(old)
         for operand in old.operands:
@@ -392,15 +402,12 @@ class Rewriter:
             or old.regions
             or old.successors
             or len(results) != 1
+            or results[0] in operands
             or signature.result_types != old.signature.result_types
         ):
             self.replace(old, self.build(signature, operands).results)
             return
         (result,) = results
-        for operand in operands:
-            if operand is result:
-                self.replace(old, self.build(signature, operands).results)
-                return
         op = Op()
         op.signature = signature
         op.operands = operands
@@ -408,7 +415,8 @@ class Rewriter:
         op.regions = op.successors = ()
         op.location = self.location
         op.origin = CREATED
-        op.start = op.end = old.start
+        op.start = old.start
+        op.length = 0
         op.rank = old.rank
         op.block = block
         op.next = following
@@ -505,7 +513,7 @@ class Rewriter:
     def _retire(self, op: Op) -> None:
         self.module.modified.pop(op, None)
         if op.origin == WRITTEN:
-            self.module.erased[op.start] = op.end
+            self.module.erased[op.start] = op.start + op.length
 
     # Checking
 

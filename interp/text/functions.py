@@ -75,7 +75,7 @@ class _Body:
             op.location = model.location
             op.origin = op.rank = 0
             op.start = model.start + shift
-            op.end = model.end + shift
+            op.length = model.length
             op.block = block
             op.prev = previous
             previous.next = previous = op
@@ -187,7 +187,7 @@ class FunctionReader(SizeReader):
         self.last, self.pos = end.end(1), end.end()
         if text.startswith("loc", self.pos):
             op.location = self.location()
-        op.end = self.last
+        op.length = self.last - op.start
         parent.append(op)
         return True
 

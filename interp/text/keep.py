@@ -166,7 +166,10 @@ class _KeepingPrinter(Printer):
                     if source is not None and source.origin == WRITTEN:
                         renamed[value] = None
                     continue
-                may_be_ahead = source.end > op.start if source else value.block is not op.block
+                if source is None:
+                    may_be_ahead = value.block is not op.block
+                else:
+                    may_be_ahead = source.start + source.length > op.start
                 if may_be_ahead and self._is_hidden(value, op):
                     renamed[value] = None
         respelled = set()

@@ -147,13 +147,13 @@ class LineReader(PhraseParser):
             op.regions = op.successors = op.location = ()
             op.origin = op.rank = 0  # WRITTEN, and first at its start
             op.start = pos
-            op.end = line.end(4)
+            op.length = line.end(4) - pos
             op.block = block
             op.prev = previous
             previous.next = previous = op
             if ending is not None:
                 trailing, location, is_terminator = ending
-                op.end -= trailing
+                op.length -= trailing
                 if location:
                     self._locate(op, location, op.end + trailing)
                 if is_terminator:

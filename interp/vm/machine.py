@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from interp.bytecode.program import Function, Instruction, Program, place_of
+from interp.bytecode.program import CONSTANTS, Function, Instruction, Program, place_of
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
@@ -27,8 +27,20 @@ HOT_AFTER = 4
 
 _MOST_COUNTED = 1 << 15  # signatures; beyond this, nearly all are unique, and counting starts again
 
-_Prepared = tuple[Steps, list[None], tuple[int, int] | None]
-"""A rewriter's steps, its registers after the arguments, and its `bypass_of`."""
+
+class _Prepared:
+    """A rewriter, ready to run. The constants that it starts with are loaded once."""
+
+    __slots__ = ("bypass", "spare", "start", "steps")
+
+    def __init__(self, function: Function, steps: Steps) -> None:
+        self.steps = steps
+        self.bypass = bypass_of(function)
+        registers: Registers = [None] * len(function.registers)
+        self.start = 0
+        while self.start != END and function.code[self.start].opcode in CONSTANTS:
+            self.start = steps[self.start](registers)
+        self.spare = registers[function.parameters :]  # those after the arguments
 
 
 class _IgnoredKeys(dict[tuple[str, ...], bool]):
@@ -207,15 +219,15 @@ class Machine:
 
     def apply(self, found: Found, root: Op) -> None:
         """Run the rewriter of a match."""
-        steps, spare, bypass = self._rewriters.get(found.rule) or self._prepare(found.rule)
-        args, rewriter = found.args, self.rewriter
+        prepared = self._rewriters.get(found.rule) or self._prepare(found.rule)
+        args, rewriter, bypass = found.args, self.rewriter, prepared.bypass
         if bypass is not None:
             old, new = args[bypass[0]], args[bypass[1]]
             if old is root and new is not None and rewriter.try_bypass(old, new):
                 return
-        registers = [*args, *spare]
+        registers = [*args, *prepared.spare]
         rewriter.insert_before(root, found.ops)
-        at = 0
+        at, steps = prepared.start, prepared.steps
         try:
             while at >= 0:
                 at = steps[at](registers)
@@ -233,8 +245,7 @@ class Machine:
         without_origins = [instruction[:-1] for instruction in function.code]
         key = function.parameters, function.registers, *without_origins
         if key not in self._rewriters:
-            spare = [None] * (len(function.registers) - function.parameters)
-            self._rewriters[key] = Steps(self.decoder(function).decode), spare, bypass_of(function)
+            self._rewriters[key] = _Prepared(function, Steps(self.decoder(function).decode))
         prepared = self._rewriters[rule] = self._rewriters[key]
         return prepared
 

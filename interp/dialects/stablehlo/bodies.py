@@ -6,6 +6,7 @@ Like `checks`, this refuses only what MLIR refuses, and is there for the ops tha
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from interp.dialects.stablehlo.checks import may_be_same
 from interp.ir.core import Op, Region
@@ -50,8 +51,9 @@ def _body_type(op: Op, index: int) -> tuple[Sequence[Type], Sequence[Type]] | No
     return None
 
 
-def _scalars(types: Sequence[Type]) -> list[Type]:
-    return [TensorType((), element_type(type_)) for type_ in types]
+@lru_cache(maxsize=64)
+def _scalars(types: tuple[Type, ...]) -> tuple[Type, ...]:
+    return tuple([TensorType((), element_type(type_)) for type_ in types])
 
 
 def _compare(region: Region, takes: Sequence[Type], gives: Sequence[Type]) -> str | None:
@@ -60,6 +62,8 @@ def _compare(region: Region, takes: Sequence[Type], gives: Sequence[Type]) -> st
     if block.last is not None and block.last.name == _RETURN:
         sides.append(("give", gives, types_of(block.last.operands)))
     for verb, wanted, found in sides:
+        if wanted == found:
+            continue
         if len(wanted) != len(found) or not all(map(may_be_same, wanted, found)):
             return f"must {verb} ({list_types(wanted)}), not ({list_types(found)})"
     return None
