@@ -122,8 +122,9 @@ class Driver:
     def all_ops(self) -> list[Op]:
         """The stack of a full sweep: each op after those inside it, unless the policy differs."""
         ops: list[Op] = []
-        _add_in_postorder(self.module.root, ops)
-        if sealed := sealed_ops(ops, self._outlines):
+        holders: list[Op] = []
+        _add_in_postorder(self.module.root, ops, holders)
+        if sealed := sealed_ops(ops, holders, self._outlines):
             self.rewriter.sealed |= sealed
             ops = [op for op in ops if op not in sealed]
         return self._policy.sweep_order(ops)
@@ -345,12 +346,14 @@ class Driver:
         erased.clear()
 
 
-def _add_in_postorder(parent: Op, ops: list[Op]) -> None:
+def _add_in_postorder(parent: Op, ops: list[Op], holders: list[Op]) -> None:
+    """Those with regions go to `holders` as well."""
     for region in parent.regions:
         for block in region.blocks:
             op = block.first
             while op is not None:
                 if op.regions:
-                    _add_in_postorder(op, ops)
+                    _add_in_postorder(op, ops, holders)
+                    holders.append(op)
                 ops.append(op)
                 op = op.next

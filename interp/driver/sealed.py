@@ -27,9 +27,8 @@ def outlines(programs: Sequence[Program]) -> bool:
     )
 
 
-def sealed_ops(ops: list[Op], with_decompositions: bool) -> set[Op]:
-    """Those among all the ops of a module that are in such bodies."""
-    holders = [op for op in ops if op.regions]
+def sealed_ops(ops: list[Op], holders: list[Op], with_decompositions: bool) -> set[Op]:
+    """Those among all the ops of a module that are in such bodies. `holders` have regions."""
     functions = [op for op in holders if OUTLINED in op.signature.outline.layout.slots]
     if with_decompositions:
         names = set(map(decomposition_name, ops)) - {None}

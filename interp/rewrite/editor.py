@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from interp.ir.core import CREATED, Argument, Block, Op, Value
 from interp.ir.types import Type
+from interp.rewrite.placing import link
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.tables.hooks import hooks_of
 
@@ -65,7 +66,7 @@ class Editor(Rewriter):
         self._unlink(op)
         op.origin = CREATED
         op.start = op.end = self._start
-        self._link(op, self._block)
+        link(op, self._block, self._before)
         self.forget_text(op)
         for result in op.results:
             result.name = ""

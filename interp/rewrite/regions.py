@@ -18,6 +18,7 @@ from interp.ir.core import CREATED, Argument, Block, Op, Region, Signature, Valu
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE
 from interp.ir.symbols import OUTLINED
 from interp.ir.types import Type
+from interp.rewrite.placing import link
 from interp.rewrite.rewriter import ENDLESS_GROWTH, RewriteError, Rewriter
 from interp.support.diagnostics import counted
 from interp.support.limits import MAX_NESTING
@@ -241,7 +242,7 @@ class Regions:
         rewriter, block = self._rewriter, self.block
         copier = _Copier(values, keeps_names=False, start=rewriter._start)
         for op in ops:
-            rewriter._link(copier.op(op), block)
+            link(copier.op(op), block, rewriter._before)
         copies = copier.wire()
         for copy in copies.values():
             rewriter.module.modified[copy] = None

@@ -27,6 +27,7 @@ from interp.ir.core import (
 from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 from interp.ir.wide import is_wide, replace_operand
+from interp.rewrite.placing import fused_location, link, may_take_name, pass_shared_names
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from interp.tables import verify
 from interp.tables.hooks import hooks_of
@@ -39,9 +40,7 @@ if TYPE_CHECKING:
 ENDLESS_GROWTH = "the rules seem to grow it without end"
 """How the error ends for a loop in which a list keeps doubling."""
 
-_RANK_GAP = 1 << 60  # ranks are spread this far apart, and halved to insert between them
 _SPARE_ENTRIES = 1000
-_MOST_LOCATIONS = 64  # a long chain of rewrites would otherwise fuse ever more of them
 
 
 class RewriteError(Exception):
@@ -108,7 +107,7 @@ class Rewriter:
         self.location = ()
         for source in located_at:
             if source.location:
-                self.location = _fused_location(op, located_at)
+                self.location = fused_location(op, located_at)
                 break
 
     # Creating
@@ -175,7 +174,7 @@ class Rewriter:
             raise RewriteError("there is no place to put a new op: the root's block was erased")
         op = Op.build(signature, operands, (), successors, self._start)
         op.location = self.location
-        self._link(op, block)
+        link(op, block, self._before)
         self._enter(op, block)
         if self._at_implied:
             self.forget_text(block.region.op)
@@ -212,29 +211,6 @@ class Rewriter:
             if problem := verify.check_form(op):
                 raise RewriteError(problem, op)
             self._well_formed.add(form)
-
-    def _link(self, op: Op, block: Block) -> None:
-        following = self._before
-        previous = block.last if following is None else following.prev
-        op.block, op.prev, op.next = block, previous, following
-        if previous is None:
-            block.first = op
-        else:
-            previous.next = op
-        if following is None:
-            block.last = op
-        else:
-            following.prev = op
-        low = previous.rank if previous and previous.start == op.start else None
-        high = following.rank if following and following.start == op.start else None
-        if low is None:
-            op.rank = (high or 0) - _RANK_GAP
-        elif high is None:
-            op.rank = low + _RANK_GAP
-        elif high - low > 1:
-            op.rank = (low + high) // 2
-        else:
-            _spread_ranks(op)
 
     # Changing
 
@@ -331,12 +307,12 @@ class Rewriter:
         if values and values[0].op is op and tuple(values) == results and _depends_on_itself(op):
             return  # as for `%0 = add %0, %zero` in a dead block: it cannot give way to itself
         if len(results) > 1:
-            _pass_shared_names(op, values)
+            pass_shared_names(op, values)
         for index, new in enumerate(values):
             source, old = new.op, results[index]
             if source is not None and source.block is None:
                 raise RewriteError(f"'{op.name}' is replaced with a result of an erased op", op)
-            if not new.name and "#" not in old.name and _may_take_name(source, op):
+            if not new.name and "#" not in old.name and may_take_name(source, op):
                 new.name = old.name
             if old.uses:
                 self.replace_uses(old, new)
@@ -552,12 +528,6 @@ def _once_for_each_use(users: list[Op], value: Value) -> list[Op]:
     return [user for user in users for _ in range(counts[user])]
 
 
-def _fused_location(root: Op, ops: Sequence[Op]) -> tuple[str, ...]:
-    """In an order of their own, since the matcher's depends on other rules and on profiles."""
-    located = sorted(ops, key=lambda op: (op is not root, -op.start, -op.rank))
-    return tuple({text: None for op in located for text in op.location})[:_MOST_LOCATIONS]
-
-
 def _depends_on_itself(op: Op) -> bool:
     pending = [op]
     seen: set[Op] = set()
@@ -572,43 +542,3 @@ def _needs_terminators(region: Region) -> bool:
     """The one block of an unknown op may end in anything."""
     info = region.op.signature.info if region.op else None
     return len(region.blocks) > 1 or (info is not None and "NoTerminator" not in info.traits)
-
-
-def _spread_ranks(op: Op) -> None:
-    """Renumber `op` and as few before it as it takes to find room.
-
-    The room that is asked for each op grows with their number, as in Dietz and Sleator's list
-    order, so that an insertion renumbers a logarithmic number of ops on average.
-    """
-    assert op.next is not None
-    high = op.next.rank
-    crowded = [op]
-    gap = _RANK_GAP
-    while (before := crowded[-1].prev) is not None and before.start == op.start:
-        room = (high - before.rank) // (len(crowded) + 1)
-        if room > len(crowded) << 20:
-            gap = room
-            break
-        crowded.append(before)
-    for number, one in enumerate(crowded, start=1):
-        one.rank = high - number * gap
-
-
-def _may_take_name(new: Op | None, old: Op) -> bool:
-    """New values take the names of those they replace, so that the users' text can stay.
-
-    A name cannot move up past written text, where a region might have it too.
-    """
-    if new is None or new.origin != CREATED:
-        return False
-    return new.block is old.block and new.start >= old.start
-
-
-def _pass_shared_names(old: Op, values: Sequence[Value]) -> None:
-    """A name that several results share moves only to all the results of one op."""
-    new = values[0].op
-    if new is None or new.results != tuple(values) or any(value.name for value in values):
-        return
-    if _may_take_name(new, old):
-        for result, value in zip(old.results, values, strict=True):
-            value.name = result.name

@@ -24,7 +24,7 @@ _skip_space = re.compile(SPACE).match
 _STRING = re.compile(STRING)
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*+")
 _INTEGER = re.compile(r"0x[0-9a-fA-F]++|[0-9]++")
-_ANY_TOKEN = re.compile(r"[%@^#!]?[\w$.]{1,40}|.")
+_ANY_TOKEN = r"[%@^#!]?[\w$.]{1,40}|."  # only errors need it compiled
 
 
 class Scanner:
@@ -54,7 +54,7 @@ class Scanner:
         return error(message, self.source.place(self.pos if pos is None else pos), notes=notes)
 
     def expected(self, what: str) -> PdlError:
-        token = _ANY_TOKEN.match(self.text, self.pos)
+        token = re.compile(_ANY_TOKEN).match(self.text, self.pos)
         if token is None:
             return self.error(f"expected {what}, but the text ends here", self.last)
         return self.error(f"expected {what}, found '{token[0]}'")

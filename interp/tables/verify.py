@@ -6,6 +6,7 @@ These refuse only what MLIR refuses, and far from all of that.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
 from interp.ir.core import Op, Region, Value
@@ -23,6 +24,8 @@ from interp.tables.relations import (
     split_operands,
     split_results,
 )
+
+_TYPE = attrgetter("type")
 
 
 def check_form(op: Op) -> str | None:
@@ -183,7 +186,7 @@ def check_context(op: Op) -> str | None:
     is_terminator = "Terminator" in info.traits
     if is_terminator and op.next is not None:
         return f"'{op.name}' must be the last op of its block"
-    problem = hooks_of(op.name).check_context(op)
+    problem = hooks_of(op.signature.name).check_context(op)
     if problem is None and op.regions and not is_terminator:
         return _check_regions(op, info)
     return problem
@@ -208,7 +211,7 @@ def check_taken(region: Region, wanted: Types) -> str | None:
 
 
 def types_of(values: Iterable[Value]) -> Types:
-    return tuple([value.type for value in values])
+    return tuple(map(_TYPE, values))
 
 
 def _check_regions(op: Op, info: OpInfo) -> str | None:

@@ -14,8 +14,9 @@ import os
 import re
 import time
 from _blake2 import blake2b  # as in hashlib, which takes 5 ms more to load OpenSSL
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import interp
@@ -27,6 +28,7 @@ from pdl.loading.read import Compiled, Shadowed
 
 _MOST_ENTRIES = 256
 _SUFFIX = ".rules"
+_ABOVE_THE_COMPILER = ("cli", "running", "tools")  # layers that cannot change what it makes
 _TICK = 20_000_000  # nanoseconds by which the clock that stamps files may lag behind ours
 _FAULTS = (OSError, PdlError, ValueError, TypeError, LookupError, RuntimeError)
 
@@ -88,11 +90,19 @@ def _last_change(path: str) -> int:
 def _installation() -> list[object]:
     """The version, and since a checkout changes within one, the size and age of our files."""
     stamps: list[object] = [__version__, __file__]
-    for package in (os.path.dirname(os.path.dirname(__file__)), os.path.dirname(interp.__file__)):
-        for parent, folders, names in os.walk(package):
-            folders[:] = sorted(set(folders) - {"__pycache__"})
-            found = [os.stat(os.path.join(parent, name)) for name in sorted(names)]
-            stamps += [(status.st_size, status.st_mtime_ns) for status in found]
+    stamps += _stamps(os.path.dirname(os.path.dirname(__file__)), _ABOVE_THE_COMPILER)
+    stamps += _stamps(os.path.dirname(interp.__file__))
+    return stamps
+
+
+def _stamps(folder: str, left_out: Collection[str] = ()) -> list[tuple[int, int]]:
+    stamps = []
+    for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+        if not entry.is_dir():
+            status = entry.stat()
+            stamps.append((status.st_size, status.st_mtime_ns))
+        elif entry.name != "__pycache__" and entry.name not in left_out:
+            stamps += _stamps(entry.path)
     return stamps
 
 

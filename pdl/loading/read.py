@@ -17,7 +17,7 @@ from interp.support.diagnostics import (
 from interp.support.limits import headroom, with_headroom
 from interp.tables.registry import Dialects
 from interp.tables.table import Table
-from pdl.frontends import decode, library, read_source
+from pdl.frontends import decode, read_source
 
 if TYPE_CHECKING:
     from pdl.compiler.profiles.model import Profile
@@ -44,6 +44,8 @@ def resolve(rules: str | os.PathLike[str]) -> str:
     name = os.fspath(rules)
     if os.path.exists(name) and not os.path.isdir(name):
         return name
+    from pdl.frontends import library
+
     if (path := library.path(name)) is not None:
         return path
     if "." in name or os.sep in name:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from interp.dialects.stablehlo.checks import may_be_same
 from interp.ir.core import Op, Region
 from interp.ir.types import I1, TensorType, Type, element_type
+from interp.tables.relations import Types
 from interp.tables.verify import list_types, types_of
 
 _RETURN = "stablehlo.return"
@@ -20,22 +21,28 @@ _REDUCTIONS = ("reduce", "reduce_window", "scatter", "all_reduce", "reduce_scatt
 
 def check_bodies(op: Op) -> str | None:
     """Of an op with regions, or of the op that a `stablehlo.return` is in."""
-    holder = op.parent if op.name == _RETURN else op
-    if holder is None or not holder.name.startswith("stablehlo."):
+    holder = op.parent if op.signature.name == _RETURN else op
+    if holder is None:
         return None
-    if holder.name == "stablehlo.case" and not holder.regions:
+    name, results = holder.signature.name, holder.signature.result_types
+    if name == "stablehlo.case" and not holder.regions:
         return "'stablehlo.case' needs at least one region"
+    operands = types_of(holder.operands)
     for index, region in enumerate(holder.regions):
-        wanted = _body_type(holder, index)
+        wanted = _body_type(name, operands, results, index)
         if wanted and region.blocks and (problem := _compare(region, *wanted)):
-            return f"the body of '{holder.name}' {problem}"
+            return f"the body of '{name}' {problem}"
     return None
 
 
-def _body_type(op: Op, index: int) -> tuple[Sequence[Type], Sequence[Type]] | None:
+@lru_cache(maxsize=256)
+def _body_type(
+    op_name: str, operands: Types, results: Types, index: int
+) -> tuple[Sequence[Type], Sequence[Type]] | None:
     """What a region must take, and what it must give."""
-    name = op.name.removeprefix("stablehlo.")
-    operands, results = types_of(op.operands), op.signature.result_types
+    dialect, _, name = op_name.partition(".")
+    if dialect != "stablehlo":
+        return None
     if name in _REDUCTIONS:
         scalars = _scalars(results[:1] if name == "all_reduce" else results)
         return scalars * 2, scalars
@@ -51,15 +58,14 @@ def _body_type(op: Op, index: int) -> tuple[Sequence[Type], Sequence[Type]] | No
     return None
 
 
-@lru_cache(maxsize=64)
-def _scalars(types: tuple[Type, ...]) -> tuple[Type, ...]:
+def _scalars(types: Types) -> Types:
     return tuple([TensorType((), element_type(type_)) for type_ in types])
 
 
 def _compare(region: Region, takes: Sequence[Type], gives: Sequence[Type]) -> str | None:
     block = region.blocks[0]
     sides = [("take", takes, types_of(block.arguments))]
-    if block.last is not None and block.last.name == _RETURN:
+    if block.last is not None and block.last.signature.name == _RETURN:
         sides.append(("give", gives, types_of(block.last.operands)))
     for verb, wanted, found in sides:
         if wanted == found:

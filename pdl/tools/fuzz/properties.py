@@ -185,7 +185,7 @@ def reaches_fixed_point(case: Case, _: Processes) -> None:
         return  # a rule is not valid for this IR
     _require_prints_back(job.document.module)
     ops = job.document.module.ops()
-    sealed = sealed_ops(ops, with_decompositions=False)
+    sealed = sealed_ops(ops, [op for op in ops if op.regions], with_decompositions=False)
     matches = zip(ops, _reference_matches(case.rule_file(), ops), strict=True)
     left = [found for op, found in matches if found and op not in sealed]
     _require_equal([], left, "rules still match when the driver has stopped")

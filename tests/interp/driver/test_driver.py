@@ -209,6 +209,21 @@ def test_ops_put_again_and_again_in_the_middle_keep_their_order():
     assert all(is_before(*pair) for pair in pairwise(module.ops()))
 
 
+GIVING_WAY_TO_ARGUMENTS = """
+"toy.f"() ({
+^bb0(%x: i32):
+  %0 = "toy.wrap"(%x) : (i32) -> i32
+  %1 = "toy.wrap"(%x) : (i32) -> i32
+  "toy.loop"(%0) ({
+  ^bb0(%y: i32):
+    %2 = "toy.wrap"(%y) : (i32) -> i32
+    %3 = "toy.wrap"(%x) : (i32) -> i32
+    "toy.use"(%1, %2, %3) : (i32, i32, i32) -> ()
+  }) : (i32) -> ()
+}) : () -> ()
+"""
+
+
 def test_the_fused_replacements_equal_the_plain_ones(tmp_path, monkeypatch):
     def outcome():
         module = read_module(Source.read(tmp_path / "input.mlir"))
@@ -223,6 +238,9 @@ def test_the_fused_replacements_equal_the_plain_ones(tmp_path, monkeypatch):
         self.replace(old, self.build(signature, operands).results)
 
     workload.write(tmp_path, 100, 2000, seed=3)
+    with open(tmp_path / "rules.pdll", "a") as rules, open(tmp_path / "input.mlir", "a") as ir:
+        rules.write("Pattern => replace op<toy.wrap>(x: Value) with x;")
+        ir.write(GIVING_WAY_TO_ARGUMENTS)
     fused, calls, bypasses = outcome(), [], []
     monkeypatch.setattr(Rewriter, "replace_with_new", plainly)
     monkeypatch.setattr(Rewriter, "try_bypass", lambda self, old, new: bypasses.append(old))

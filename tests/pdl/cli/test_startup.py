@@ -5,6 +5,16 @@ import sys
 import pdl
 from tests.support import MODELS, ROOT, run
 
+NOT_FOR_A_SHORT_RUN = (
+    "attr", "dataclasses", "inspect", "pyparsing", "rich", "subprocess",
+    "interp.dialects.stablehlo", "interp.natives", "interp.symbolic",
+    "interp.passes.cse", "interp.passes.dce", "interp.passes.dedup", "interp.passes.inline",
+    "interp.rewrite.conversion", "interp.rewrite.functions", "interp.rewrite.regions",
+    "interp.text.functions", "interp.text.lines", "interp.text.outside", "interp.text.phrases",
+    "interp.vm.fused", "interp.vm.partial", "interp.vm.specialise", "interp.vm.users",
+    "pdl.compiler", "pdl.frontends.", "pdl.loading.cache", "pdl.rules", "pdl.tools",
+)  # fmt: skip
+
 LIST_COMPILED_ANNOTATIONS = """
 import gc, typing
 from pdl.cli import main
@@ -32,3 +42,15 @@ def test_a_cached_library_runs_without_the_slow_modules(tmp_path):
     assert "pyparsing" in cold.stdout.split()
     assert {"pyparsing", "inspect", "hashlib"}.isdisjoint(warm.stdout.split())
     assert "interp.natives.binding" in warm.stdout.split()
+
+
+def test_a_short_run_imports_no_fast_path_and_no_feature_that_it_does_not_use(tmp_path):
+    pdl.parse_rules("Pattern => erase op<toy.a>;").save(tmp_path / "rules.pdlc")
+    script = (
+        "import os, sys; from pdl.cli import run; os._exit = lambda _: print(*sys.modules); run()"
+    )
+    command = sys.executable, "-c", script, "rewrite", "-r", "rules.pdlc"
+    result = run(*command, stdin='"toy.a"() : () -> ()\n', cwd=tmp_path, PYTHONPATH=str(ROOT))
+    imported = result.stdout.split()
+    assert "interp.text.keep" in imported
+    assert [name for name in imported if name.startswith(NOT_FOR_A_SHORT_RUN)] == []
