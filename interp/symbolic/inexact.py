@@ -32,14 +32,19 @@ POINTS: Mapping[str, list[tuple[float, float]]] = {
 
 
 def power(op: Evaluation, base: Term, exponent: Term) -> Term:
-    """Known for the exponents 0 and 1, and of an integer also for 2."""
+    """Known for the exponents 0 and 1, of an integer also for 2, and at some roots of floats."""
     known = [base.like(1), base]
     if not base.is_float and base.width > 2:  # two signed bits hold no 2
         known.append(base * base)
     result = uninterpreted("pow", base.sort, base, exponent)
     for number, value in enumerate(known):
         result = ite(exponent.eq(number), value, result)
-    op.inexact_if(~any_of(map(exponent.eq, range(len(known)))))
+    is_known = any_of(map(exponent.eq, range(len(known))))
+    if base.is_float:  # unlike a square root, it takes -0.0 to 0.0 and -inf to inf
+        is_edge = exponent.eq(0.5) & (base.eq(0) | base.is_infinite())
+        result = ite(is_edge, abs(base), result)
+        is_known |= is_edge
+    op.inexact_if(~is_known)
     return result
 
 

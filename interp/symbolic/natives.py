@@ -38,6 +38,7 @@ class Call(Protocol):
 class NativeMeaning(NamedTuple):
     name: str
     function: Callable[..., object]
+    is_trusted: bool = False  # it gives results that we only believe to be as good as the native's
 
 
 def native_meaning(name: str) -> Callable[[Callable[..., object]], NativeMeaning]:

@@ -155,6 +155,7 @@ class OpMeaning:
     # Shapes. An elementwise op has one throughout, but for the operands that may be scalars.
     is_elementwise: bool = True
     may_be_scalar: tuple[int, ...] = ()
+    checks_shapes: bool = False  # it is valid at other shapes too, and `compute` says at which
     first_scalar: int | None = None  # this operand and all after it are scalars
     # Which shapes the next operand may have after these, and which the result. Without
     # `may_give`, the result's shape is inferred.

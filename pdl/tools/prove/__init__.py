@@ -27,6 +27,7 @@ from interp.support.diagnostics import error, file_error, read_bytes, suggestion
 from interp.support.files import write_file
 from interp.support.limits import with_headroom
 from interp.symbolic.values import UnsupportedError
+from interp.tables.literals import running_user_code
 from interp.tables.registry import Dialects
 from pdl.loading.ruleset import Path, RuleSet, contents_of, listed
 from pdl.tools.prove.counterexample import Counterexample
@@ -69,7 +70,8 @@ def prove(
     chosen = _chosen([it for file in files for it in as_written(file.rules)], listed(only))
     proofs: list[Proof] = []
     for rule in chosen:
-        proof = prove_rule(rule, meanings, solver, steps)
+        with running_user_code(dialects):
+            proof = prove_rule(rule, meanings, solver, steps)
         if proof.counterexample is not None and output is not None:
             proof = evolve(proof, input=_save(proof.counterexample.ir, output, proof.name))
         proofs.append(proof)
@@ -119,7 +121,8 @@ def prove_rule(rule: Written, meanings: Meanings, solver: Solver, steps: int) ->
         raise error(str(problem), rule.span, rule.name, problem.notes) from None
     if search.breakage is not None:
         return proof("refuted", "the rewrite breaks the IR", counterexample=search.breakage)
-    proof = partial(proof, types=type_names(search.elements), assumed=tuple(search.assumed))
+    assumed = (*search.assumed, *search.trusted)
+    proof = partial(proof, types=type_names(search.elements), assumed=assumed)
     if search.unconfirmed and search.assumed:
         names = " and ".join([f"'{name}'" for name in search.assumed])
         return proof("unsupported", f"it depends on {names}, which has no meaning")
@@ -135,7 +138,7 @@ def _doubts(search: Search) -> list[str]:
     doubts = list(search.doubts)
     if search.gave_up:
         doubts.append(f"the solver gave up at {'; '.join(search.gave_up)}")
-    if not search.has_matched:
+    if not search.matches:
         doubts.append("it matches at none of the types and shapes that were tried")
     elif search.rungs is not None and not (search.rungs[0] and search.climbers):
         doubts.append("where it matches, there are too many shapes and attributes to try all")

@@ -70,6 +70,8 @@ class NativeCall:
             return self._run()
         if self._meaning is None:
             raise UnsupportedError(f"the native '{self._node.name}' has no meaning")
+        if self._meaning.is_trusted:
+            self._case.trusted.append(self._node.name)
         answer = self._meaning.function(self, *self._args)
         count = len(self._node.result_kinds)
         if isinstance(answer, Term) and not count:

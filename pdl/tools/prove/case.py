@@ -105,6 +105,7 @@ class Case:
         self.premises: list[Term] = []  # the rule matches if they all hold
         self.oddities: list[Term] = []  # what a counterexample is plainer without
         self.assumed: list[str] = []  # constraints without a meaning
+        self.trusted: list[str] = []  # natives whose meanings leave out some of what they do
         self.replacement: Sequence[Value] = ()
         self._bindings: dict[Node, object] = {}
         self._elements: dict[Value, Elements] = {}
@@ -330,6 +331,7 @@ class Case:
     def rewrite(self) -> None:
         """Raises `InvalidOpError` if the rewrite would leave the IR broken."""
         root, is_replaced = self.matched[-1], False
+        erased: list[Op] = []
         for node in self.plan.rule.rewrite:
             if isinstance(node, OperationNode):
                 self._create(node)
@@ -346,10 +348,15 @@ class Case:
                     raise UnsupportedError("replacing an op other than the root has no meaning")
                 is_replaced = True
                 self._replace(root, node)
-            elif isinstance(node, EraseNode) and self.read(node.op) not in self.matched[:-1]:
-                raise UnsupportedError("erasing the root or a new op has no meaning")
+            elif isinstance(node, EraseNode):
+                erased.append(cast("Op", self.read(node.op)))
+        if any(op not in self.matched[:-1] for op in erased):
+            raise UnsupportedError("erasing the root or a new op has no meaning")
         if not is_replaced:
             raise UnsupportedError("a rewrite that does not replace its root has no meaning")
+        for value in [*self.replacement, *[it for op in self.created for it in op.operands]]:
+            if value.op is not None and value.op in erased:
+                raise InvalidOpError(f"'{value.op.name}' is erased, but its result is still used")
         for op in self.created:
             self.evaluate(op)
 

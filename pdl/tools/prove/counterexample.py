@@ -136,10 +136,20 @@ def _constant_op(case: Case) -> str:
 
 def real_match(case: Case, module: Module) -> Match | None:
     """The rule's match in the case's function, by the reference matcher and the real natives."""
-    rule, natives = case.plan.rule, case.meanings.natives
-    calls = [node for node in rule.match if isinstance(node, CallNode)]
+    rule, written, natives = case.plan.rule, case.plan.written, case.meanings.natives
+    calls = [node for node in written.match if isinstance(node, CallNode)]
     if not all(natives.find(call.name, False) for call in calls):
         return None
     bound = {call.name: case.meanings.constraint(call) for call in calls}
     root: Op = [op for op in module.root.walk() if op.name == case.matched[-1].name][-1]
-    return next(matches([rule], root, bound), None)
+    match = next(matches([rule], root, bound), None)
+    if match is None or rule is written:
+        return match
+    # The first option that fits is taken, and that may be another spelling's.
+    first = next(matches([written], root, bound), None)
+    return match if first and _rewrite_inputs(first) == _rewrite_inputs(match) else None
+
+
+def _rewrite_inputs(match: Match) -> list[object]:
+    used = [it for node in match.rule.rewrite for it in node.inputs]
+    return [match.bindings.get(node, getattr(node, "constant", None)) for node in used]

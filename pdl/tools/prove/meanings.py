@@ -21,7 +21,7 @@ from interp.symbolic.natives import NativeMeaning
 from interp.symbolic.ops import OpMeaning, shape_of
 from interp.symbolic.values import InvalidOpError, UnsupportedError, count_of, sort_of
 from interp.tables import verify
-from interp.tables.literals import parse_type
+from interp.tables.literals import parse_type, running_user_code
 from interp.tables.packages import dialects_with, import_part
 from interp.tables.registry import Dialects
 from pdl.rules.model import CallNode
@@ -81,9 +81,10 @@ class Meanings:
         self.dialects = dialects
         given = list(sources)
         declared: list[object] = [it for it in given if isinstance(it, OpMeaning | NativeMeaning)]
-        loaded = modules_for_files(
-            [it for it in given if not isinstance(it, OpMeaning | NativeMeaning)]
-        )
+        with running_user_code(dialects):
+            loaded = modules_for_files(
+                [it for it in given if not isinstance(it, OpMeaning | NativeMeaning)]
+            )
         for module in loaded:
             if isinstance(module, ModuleType):
                 declared += vars(module).values()
@@ -165,7 +166,8 @@ def _check_elements(meaning: OpMeaning, operands: Sequence[Type], results: Seque
 def _check_shapes(meaning: OpMeaning, operands: Sequence[Type], results: Sequence[Type]) -> None:
     shapes = [with_element(type_, I1) for type_ in (*operands, *results)]
     scalar = scalar_like(meaning)
-    for place, shape in enumerate(shapes if meaning.is_elementwise else ()):
+    needs_one_shape = meaning.is_elementwise and not meaning.checks_shapes
+    for place, shape in enumerate(shapes if needs_one_shape else ()):
         if shape is not shapes[-1] and not (shape is scalar and place in meaning.may_be_scalar):
             raise InvalidOpError("needs one shape for its operands and results")
     if meaning.first_scalar is not None:

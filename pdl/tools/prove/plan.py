@@ -16,6 +16,7 @@ from interp.symbolic.ops import Admits, OpMeaning
 from interp.symbolic.values import FLOATS, UnsupportedError
 from interp.tables.literals import parse_type
 from pdl.rules.model import (
+    AnyOfNode,
     AttributeNode,
     CallNode,
     CallResultNode,
@@ -23,6 +24,7 @@ from pdl.rules.model import (
     Node,
     OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
@@ -32,7 +34,8 @@ from pdl.rules.model import (
     TypesNode,
 )
 from pdl.rules.roots import traversal
-from pdl.rules.structure import uses_structure
+from pdl.rules.spellings import MOST_SPELLINGS, spellings
+from pdl.rules.structure import is_choice
 from pdl.tools.prove.meanings import Meanings, scalar_like
 
 _WIDTHS = (8, 1, 2, 16, 32, 64)  # a counterexample reads best at 8 bits
@@ -45,8 +48,9 @@ ELEMENTS: tuple[Type, ...] = (
 )
 _KNOWN_NODES = (
     TypeNode, TypesNode, AttributeNode, OperandNode, OperationNode, ResultNode, ResultsNode,
-    RangeNode, CallNode, CallResultNode, EraseNode, ReplaceNode,
+    RangeNode, CallNode, CallResultNode, EraseNode, ReplaceNode, AnyOfNode, OrElseNode,
 )  # fmt: skip
+_SIZE_NATIVES = ("Rank", "Shape", "DimSize", "ElementCount")
 
 
 class Site(NamedTuple):
@@ -67,6 +71,7 @@ class Plan:
     """
 
     rule: Rule
+    written: Rule  # `rule` is this one with its choices made
     sites: tuple[Site, ...]
     names: tuple[str, ...]  # by slot, like the next two
     element_classes: tuple[int, ...]
@@ -82,12 +87,20 @@ class Plan:
 
 
 def plans(rule: Rule, meanings: Meanings) -> Iterator[Plan]:
-    """One for each number of operands that the ops can have."""
-    nodes = (*rule.match, *rule.rewrite)
-    if uses_structure(rule) or not all(isinstance(node, _KNOWN_NODES) for node in nodes):
-        raise UnsupportedError("the helpers for alternatives and regions have no meaning")
+    """One for each way to make the choices, and each number of operands that the ops can have."""
+    if not all(isinstance(node, _KNOWN_NODES) for node in (*rule.match, *rule.rewrite)):
+        raise UnsupportedError("'Through' and the helpers for regions have no meaning")
     if rule.external is not None:
         raise UnsupportedError(f"the native '{rule.external.name}' has no meaning")
+    choices = sum(map(is_choice, rule.match))
+    if 2**choices > MOST_SPELLINGS:  # otherwise the spellings are all the ways to match
+        raise UnsupportedError(f"its {choices} choices give more than {MOST_SPELLINGS} spellings")
+    for spelling in spellings(rule) or [rule]:
+        yield from _plans_of_spelling(spelling, rule, meanings)
+
+
+def _plans_of_spelling(rule: Rule, written: Rule, meanings: Meanings) -> Iterator[Plan]:
+    nodes = (*rule.match, *rule.rewrite)
     used = tuple([_meaning_of(node, meanings) for node in nodes if isinstance(node, OperationNode)])
     root, climbs = traversal(rule)
     ops = [node for node in rule.match if isinstance(node, OperationNode)]
@@ -97,7 +110,7 @@ def plans(rule: Rule, meanings: Meanings) -> Iterator[Plan]:
     for choice in itertools.product(*counts):
         wiring = _Wiring(rule)
         if all(map(wiring.add, ops, used, choice)):
-            yield wiring.finish(used)
+            yield wiring.finish(written, used)
 
 
 def _meaning_of(op: OperationNode, meanings: Meanings) -> OpMeaning:
@@ -230,14 +243,11 @@ class _Wiring:
             self.fixed_elements.append((slot, element_type(type_)))
             self.fixed_shapes.append((slot, with_element(type_, I1)))
 
-    def finish(self, meanings: tuple[OpMeaning, ...]) -> Plan:
+    def finish(self, written: Rule, meanings: tuple[OpMeaning, ...]) -> Plan:
         by_element = self.elements.numbered(len(self.names))
         by_shape = self.shapes.numbered(len(self.names))
-        named = [
-            it for node in (*self.rule.match, *self.rule.rewrite) for it in _literal_types(node)
-        ]
         integers = [
-            it for it in map(element_type, named) if isinstance(it, IntegerType) and it.width
+            it for it in named_elements(self.rule) if isinstance(it, IntegerType) and it.width
         ]
         extra = [element for meaning in meanings for element in meaning.extra_elements]
         every = list(dict.fromkeys([*ELEMENTS, *integers, *_named_widths(self.rule), *extra]))
@@ -249,6 +259,7 @@ class _Wiring:
         shaped = [with_element(it, I1) for it in shapes.values() if isinstance(it, ShapedType)]
         return Plan(
             self.rule,
+            written,
             tuple(self.sites.values()),
             tuple(self.names),
             by_element,
@@ -268,6 +279,15 @@ def _literal_types(node: Node) -> Sequence[Type]:
     if isinstance(node, AttributeNode) and node.constant is not None and node.constant.type:
         return [node.constant.type]
     return ()
+
+
+def named_elements(rule: Rule) -> list[Type]:
+    nodes = (*rule.match, *rule.rewrite)
+    return [element_type(type_) for node in nodes for type_ in _literal_types(node)]
+
+
+def reads_sizes(rule: Rule) -> bool:
+    return any(isinstance(node, CallNode) and node.name in _SIZE_NATIVES for node in rule.match)
 
 
 def named_numbers(rule: Rule) -> list[int]:

@@ -58,6 +58,8 @@ def refinement(case: Case) -> Refinement:
     # The flags of the op nearest to the root are those that new ops may take over.
     granted = next((op.freedoms for op in reversed(old) if op.freedoms), {})
     taken = [has & ~granted.get(name, FALSE) for op in new for name, has in op.freedoms.items()]
+    if not old[-1].freedoms:  # then the sign of the root's zero counts
+        taken += [op.ignores_zero_sign for op in new]
     return Refinement(
         [*case.premises, *conjuncts(all_of([~it for op in old for it in op.undefined]))],
         [fault for fault in faults if fault.difference is not FALSE],

@@ -20,8 +20,8 @@ class Proof:
     """What `prove` found of one rule.
 
     `verdict` is "proved", "refuted", "unknown" or "unsupported", and `detail` says for what or why.
-    `types` are the element types at which the rule matched, and `assumed` the constraints that have
-    no meaning. `input` is the file in which the counterexample was saved.
+    `types` are the element types at which the rule matched, and `assumed` the natives that are
+    not modelled. `input` is the file in which the counterexample was saved.
     """
 
     name: str
@@ -70,9 +70,12 @@ def coverage(search: Search, limits: Sequence[str]) -> str:
         parts.append(f"with bounded sizes: for {climbers}, every shape of {bounded}")
         if len(search.elements) > len(search.climbers):
             parts.append("for the other types, some of those shapes")
+        parts.append("larger shapes were only sampled")
     parts += [f"only {limit}" for limit in limits]
     if search.assumed:
         parts.append(f"whatever {' and '.join(search.assumed)} may say")
+    if search.trusted:
+        parts.append(f"taking {' and '.join(search.trusted)} on trust")
     return parts[0] + "".join([f"{',' if it.startswith('as ') else ';'} {it}" for it in parts[1:]])
 
 

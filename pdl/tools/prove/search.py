@@ -9,8 +9,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import cycle, islice, product
+from itertools import cycle, islice
 from typing import TypeVar
 
 from interp.ir.types import I1, FloatType, Type, VectorType
@@ -20,7 +19,7 @@ from pdl.tools.prove.case import Case
 from pdl.tools.prove.counterexample import Counterexample, confirmed
 from pdl.tools.prove.layouts import Layout, Layouts, Picker, tensors
 from pdl.tools.prove.meanings import Meanings, NoMatchError
-from pdl.tools.prove.plan import Plan, named_numbers
+from pdl.tools.prove.plan import Plan, named_elements, named_numbers, reads_sizes
 from pdl.tools.prove.refinement import Fault, Refinement, refinement
 from pdl.tools.prove.solver import Answer, Model, Solver
 
@@ -31,14 +30,18 @@ ONE_OR_TWO = Bounds(1, (2,))
 """For elementwise rules: one element shows a wrong result, and two a constant that is no splat."""
 _SMALL = Bounds(1, (1, 2))
 LADDERS = (
-    (_SMALL, Bounds(1, (0, 1, 2, 3)), Bounds(1, (0, 1, 2, 3, 4, 5))),
+    (_SMALL, *[Bounds(1, tuple(range(most + 1))) for most in (3, 5, 8)]),
     (Bounds(2, (1, 2)), Bounds(2, (0, 1, 2)), Bounds(2, (0, 1, 2, 3))),
     (Bounds(3, (1, 2), 2), Bounds(3, (1, 2))),
     (Bounds(4, (1,)), Bounds(4, (1, 2), 2), Bounds(4, (1, 2), 4), Bounds(4, (1, 2))),
+    # With equal sizes every order of axes is valid, and shows in the elements.
+    (Bounds(4, (2,)),),
 )
 """Each is climbed until some bounds hold too many cases."""
-_SAMPLED = Bounds(4, (1, 2, 3, 4), 64)
-_SAMPLES = 200
+_SAMPLED = (Bounds(4, (1, 2, 3, 4), 64), Bounds(2, tuple(range(7))), Bounds(1, tuple(range(25))))
+_SAMPLES = 100  # that match, within each of those bounds
+_DRAWS = 200  # to find them
+_EMPTY_DRAWS = 25  # that find no valid ops at all, which cost the most
 _LARGEST_NAMED = 32  # of the sizes that are sampled because the rule names them
 _CHOICES_PER_SAMPLE = 300
 _OPTIONS_PER_CHOICE = 8
@@ -48,6 +51,7 @@ _REPLAYS = 12  # of the layouts that matched, at each other element type
 _PATIENCE = 1  # once the solver has given up at so many types, it gets fewer steps
 _MOST_DOUBTS = 200  # faults that could not be confirmed, after which we seek no more
 _GUESSES = 200
+_GUESSED_DOUBTS = 4  # for so many, guesses are tried where the solver's answer does not hold
 
 
 class RefutedError(Exception):
@@ -88,12 +92,13 @@ class Search:
         self._solver = solver
         self._steps = steps
         self._last_given_up: tuple[Plan, _ElementTypes] | None = None
-        self.has_matched = False
+        self.matches = 0  # the cases in which the rule can match
         self.elements: dict[Type, None] = {}
         self.shapes: dict[Type, None] = {}  # where the rule is elementwise
         self.rungs: list[int] | None = None  # how far each ladder was climbed, if it moves elements
         self.climbers: dict[Type, None] = {}  # the element types that climbed them
         self.assumed: dict[str, None] = {}
+        self.trusted: dict[str, None] = {}
         self.gave_up: dict[str, None] = {}  # the types at which the solver did
         self.doubts: dict[str, None] = {}
         self.unconfirmed = 0
@@ -101,9 +106,12 @@ class Search:
 
     def run(self, plan: Plan) -> None:
         is_elementwise = all(meaning.is_elementwise for meaning in plan.meanings)
-        if is_elementwise and self._run_elementwise(plan):
+        if is_elementwise and self._run_elementwise(plan) and not reads_sizes(plan.rule):
             return
+        matches, rungs = self.matches, self.rungs
         self._run_ladders(plan)
+        if is_elementwise and self.matches == matches:
+            self.rungs = rungs  # this plan adds no bounds to the others'
 
     def _layouts(
         self, plan: Plan, elements: _ElementTypes, bounds: Bounds, pick: Picker
@@ -135,7 +143,7 @@ class Search:
             )
         ]
         matched: list[Layout] = []
-        for elements in matching[:1] or _one_of_each_kind(choices):
+        for elements in matching[:1] or _one_of_each_kind(plan, choices):
             matched, rungs = self._climb(plan, elements)
             self.rungs = list(map(min, self.rungs or rungs, rungs))
             if matched:
@@ -145,18 +153,26 @@ class Search:
         for elements in choices:
             for layout in dice.sample(matched, min(len(matched), _REPLAYS)):
                 self._check(plan, elements, layout)
-        self._sample(plan, _one_of_each_kind(matching or choices))
+        self._sample(plan, _one_of_each_kind(plan, matching or choices))
 
     def _sample(self, plan: Plan, choices: Sequence[_ElementTypes]) -> None:
         """Larger cases, at random. They can refute the rule, and add nothing to its proof."""
         named = [size for size in named_numbers(plan.rule) if 4 <= size <= _LARGEST_NAMED]
         sizes = tuple(sorted({1, 2, *named[:3], *[size + 1 for size in named[:3]]}))
-        every_bounds = [_SAMPLED, Bounds(2, sizes)] if named else [_SAMPLED]
-        trials = cycle(product(every_bounds, choices))
-        for seed, (bounds, elements) in enumerate(islice(trials, _SAMPLES)):
-            with suppress(_TooManyError):
-                for layout in islice(self._layouts(plan, elements, bounds, _Shuffling(seed)), 1):
-                    self._check(plan, elements, layout)
+        for bounds in (*_SAMPLED, Bounds(2, sizes)) if named else _SAMPLED:
+            self._sample_within(plan, choices, bounds)
+
+    def _sample_within(self, plan: Plan, choices: Sequence[_ElementTypes], bounds: Bounds) -> None:
+        enough, empty = self.matches + _SAMPLES, 0
+        for seed, elements in enumerate(islice(cycle(choices), _DRAWS)):
+            try:
+                layout = next(iter(self._layouts(plan, elements, bounds, _Shuffling(seed))))
+            except (_TooManyError, StopIteration):
+                empty += 1
+            else:
+                self._check(plan, elements, layout)
+            if self.matches == enough or empty == _EMPTY_DRAWS:
+                break
 
     def _climb(self, plan: Plan, elements: _ElementTypes) -> tuple[list[Layout], list[int]]:
         """The layouts that match, and how many rungs of each ladder were climbed."""
@@ -195,9 +211,10 @@ class Search:
             found = refinement(case)
         except NoMatchError:
             return False
-        self.has_matched = True
+        self.matches += 1
         self.elements |= dict.fromkeys(_free(plan, elements))
         self.assumed |= dict.fromkeys(case.assumed)
+        self.trusted |= dict.fromkeys(case.trusted)
         is_hopeless = self.unconfirmed >= _MOST_DOUBTS or self._last_given_up == (plan, elements)
         if is_hopeless or (found.breakage and self.breakage):
             return True
@@ -229,6 +246,8 @@ class Search:
         for model in self._models(case, exact, answer):
             self._report(case, found, _plainer(model, exact))
             doubt = "the rule does not fire on what the solver found"
+        if any(term.op == "fmod" for term in subterms([fault.difference])):
+            doubt = "it depends on the remainder of floats, which the solver does not know"
         if answer.status == "unknown":
             self._last_given_up = case.plan, case.element_types
             self.gave_up[", ".join(map(str, _free(case.plan, case.element_types)))] = None
@@ -253,7 +272,7 @@ class Search:
             answer = self._solve(conditions + more)
             if answer.status == "sat":
                 yield answer.model
-        if case.assumed:
+        if case.assumed or self.unconfirmed < _GUESSED_DOUBTS:
             yield from islice(_guesses(conditions), 10)
 
     def _report(self, case: Case, found: Refinement, model: Model) -> None:
@@ -269,11 +288,13 @@ def _free(plan: Plan, elements: _ElementTypes) -> list[Type]:
     return chosen or list(dict.fromkeys(elements.values()))
 
 
-def _one_of_each_kind(choices: Sequence[_ElementTypes]) -> list[_ElementTypes]:
-    """The first choice for each way to have integers and floats."""
+def _one_of_each_kind(plan: Plan, choices: Sequence[_ElementTypes]) -> list[_ElementTypes]:
+    """The first choice for each way to have integers, floats and the types that the rule names."""
+    named = set(named_elements(plan.rule))
     firsts: dict[object, _ElementTypes] = {}
     for choice in choices:
-        firsts.setdefault(tuple([isinstance(it, FloatType) for it in choice.values()]), choice)
+        kinds = [it if it in named else isinstance(it, FloatType) for it in choice.values()]
+        firsts.setdefault(tuple(kinds), choice)
     return list(firsts.values())
 
 

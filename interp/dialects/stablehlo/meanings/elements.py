@@ -7,7 +7,7 @@ everything out, and a float saturates when it is converted, NaN giving 0.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from interp.dialects.stablehlo.attributes import enum_attribute, enum_case
@@ -18,12 +18,14 @@ from interp.symbolic.inexact import approximate, power
 from interp.symbolic.ops import (
     Admits,
     Choices,
+    Elements,
     Evaluation,
     OnElements,
     OpMeaning,
     constant_op,
     elementwise,
     is_float,
+    shape_of,
 )
 from interp.symbolic.terms import Term, from_bits, ite
 from interp.symbolic.values import UnsupportedError, is_signed, parts_of, sort_of, width_of
@@ -168,9 +170,20 @@ def convert(a: Term, source: Type, result: Type) -> Term:
     return ite(numbers.fits(a, width, signed), cut, ite(a.is_nan(), cut.like(0), limit))
 
 
-def _bitcast(op: Evaluation, a: Term) -> Term:
-    op.require(a.width == width_of(op.result_element), "needs another shape for another width")
+@elementwise("stablehlo.bitcast_convert", "S -> T", S=is_real, T=is_real)
+def _bitcast_at_one_width(op: Evaluation, a: Term) -> Term:
     return from_bits(op.bits(a), sort_of(op.result_element))
+
+
+def _bitcast(op: Evaluation, values: Sequence[Elements]) -> Sequence[Elements]:
+    """The narrower type has one more axis, whose order is left to the implementation."""
+    narrow, wide = sorted([*op.operand_types, *op.result_types], key=width_of)
+    parts = width_of(wide) // width_of(narrow)
+    shape = (*shape_of(wide), parts) if parts > 1 else shape_of(wide)
+    op.require(shape_of(narrow) == shape, f"needs another shape than that of {narrow}")
+    if parts > 1:
+        raise UnsupportedError("'stablehlo.bitcast_convert' has no meaning between two widths")
+    return _bitcast_at_one_width.compute(op, values)
 
 
 def _complex(op: Evaluation, real: Term, imaginary: Term) -> Term:
@@ -210,8 +223,12 @@ def _meanings() -> Iterator[OpMeaning]:
     yield elementwise("stablehlo.convert", "S -> T", S=is_real, T=is_real)(
         lambda op, a: convert(a, op.element, op.result_element)
     )
-    bitcast = elementwise("stablehlo.bitcast_convert", "S -> T", S=is_real, T=is_real)
-    yield replace(bitcast(_bitcast), limit="bitcasts between types of one width")
+    yield replace(
+        _bitcast_at_one_width,
+        compute=_bitcast,
+        checks_shapes=True,
+        limit="bitcasts between types of one width",
+    )
     pair = elementwise("stablehlo.complex", "S, S -> T", S=is_float, T=_is_complex)
     yield replace(pair(_complex), extra_elements=_COMPLEX)
     for index, name in enumerate(("real", "imag")):

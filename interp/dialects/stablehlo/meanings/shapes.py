@@ -227,7 +227,8 @@ def _slice_sizes(op: Partial) -> Iterable[Attribute]:
 def _paddings(op: Partial, sizes: Iterable[int]) -> Iterable[Attribute]:
     """Those that take these sizes no further than the greatest of the bounds."""
     rooms = [max(max(op.bounds.sizes) - size, 0) for size in sizes]
-    return _arrays([range(_least(op) - 1, room + 1) for room in rooms])
+    crop = 0 if _least(op) else max(max(op.bounds.sizes) // 4, 1)
+    return _arrays([range(-crop, room + 1) for room in rooms])
 
 
 def _interior_paddings(op: Partial) -> Iterable[Attribute]:
@@ -320,7 +321,7 @@ MEANINGS = [
             edge_padding_high=_high_paddings,
         ),
         first_scalar=1,
-        limit="padding that stays within those sizes, and crops at most 1 where they start at 0",
+        limit="padding that stays within those sizes, and crops 1 (2 at size 8) if they include 0",
     ),
     replace(
         _moving("concatenate", "T -> T", _concatenate, dimension=_dimensions),

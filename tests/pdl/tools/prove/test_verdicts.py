@@ -9,7 +9,7 @@ import pdl
 pytestmark = pytest.mark.solver
 
 RULES = Path(__file__).parent / "rules"
-PRELUDE = '#include "std.pdll"\nConstraint Mystery(value: Value);\n'
+PRELUDE = '#include "match.pdll"\nConstraint Mystery(value: Value);\n'
 
 
 def _prove(body, **options):
@@ -33,6 +33,14 @@ def test_a_right_rule_is_proved(path):
         assert proof.detail.startswith("the solver gave up at") and "i64" in proof.detail
     else:
         assert [proof.verdict for proof in pdl.prove(path)] == ["proved"]
+
+
+def _bitcast_through(type_):
+    return (
+        'replace op<stablehlo.convert>(x: Value<type<"tensor<2xi32>">>) -> (type<"tensor<2xi32>">)'
+        "with op<stablehlo.bitcast_convert>("
+        f'op<stablehlo.bitcast_convert>(x) -> (type<"{type_}">));'
+    )
 
 
 def _flags(names):
@@ -106,6 +114,70 @@ def _flags(names):
             "broken IR: 'arith.constant' needs one type for value, result",
             id="a scalar in place of a vector",
         ),
+        pytest.param(
+            _bitcast_through("tensor<2xi8>"),
+            "tensor<2xi32>",
+            "broken IR: 'stablehlo.bitcast_convert' needs another shape",
+            id="a bitcast that loses bits",
+        ),
+        pytest.param(
+            "let sum = op<arith.addi>(_: Value, _: Value); let root = op<arith.andi>(sum.0, sum.0);"
+            "rewrite root with { replace root with sum; erase sum; };",
+            "i8",
+            "broken IR: 'arith.addi' is erased, but its result is still used",
+            id="the replacement is erased",
+        ),
+        pytest.param(
+            "let x: Value; replace op<arith.negf>(Optional(op<arith.negf>(x))) with x;",
+            "%x = 0.0 : f16",
+            "0.0 : f16",
+            id="an optional op is absent",
+        ),
+        pytest.param(
+            "let x: Value; let sum = op<arith.addi>(x, op<arith.constant> {value = c: Attr});"
+            "let root = op<arith.subi>(Optional(sum), x) -> (t: Type);"
+            'let left = Splat(OrElse(c, attr<"1">), t);'
+            "replace root with op<arith.constant> {value = left};",
+            "%x = 0 : i8",
+            "1 : i8",
+            id="a wrong default",
+        ),
+        pytest.param(
+            "let root = op<stablehlo.multiply>(x: Value<t: Type>, z: Value); HasIntegerElements(t);"
+            'IsSplatOf(z, Max(Rank(t), attr<"1">)); replace root with x;',
+            "tensor<1x1xi8>",
+            "tensor<1x1xi8>",
+            id="an elementwise rule that reads the rank",
+        ),
+        pytest.param(
+            "let root = op<stablehlo.reverse>(x: Value<t: Type>);"
+            'IsEqual(Rem(ElementCount(t), attr<"18">), attr<"1">); IsEqual(Rank(t), attr<"1">);'
+            "replace root with x;",
+            "tensor<19x",
+            "tensor<19x",
+            id="a long axis",
+        ),
+        pytest.param(
+            "let root = op<stablehlo.transpose>(x: Value<t: Type>) -> (t);"
+            'HasElementType(t, type<"f32">); IsEqual(Rank(t), attr<"4">); replace root with x;',
+            "xf32>",
+            "xf32>",
+            id="only rank 4 of one named type",
+        ),
+        pytest.param(
+            'let root = op<math.powf>(x: Value, half: Value); IsSplatOf(half, attr<"0.5">);'
+            "replace root with op<math.sqrt>(x);",
+            "%x = -",
+            "f16",
+            id="a power that is nearly a root",
+        ),
+        pytest.param(
+            "replace op<arith.remf>(x: Value, y: Value)"
+            "with op<arith.remf>(x, op<arith.addf>(y, y));",
+            "f16",
+            "f16",
+            id="a remainder of floats",
+        ),
     ],
 )
 def test_what_is_refuted(body, inputs, after):
@@ -136,7 +208,49 @@ def test_what_is_refuted(body, inputs, after):
             "{broadcast_dimensions = none: Attr}; replace op<stablehlo.reshape>(spread.0)"
             "with op<stablehlo.broadcast_in_dim>(x) {broadcast_dimensions = none};",
             "proved: for f32; with bounded sizes: for f32, every shape of rank up to 1 with sizes "
-            "0 to 5, or of rank up to 2 with sizes 0 to 3, or of rank up to 4 with sizes 1 to 2",
+            "0 to 8, or of rank up to 2 with sizes 0 to 3, or of rank up to 4 with sizes 1 to 2; "
+            "larger shapes were only sampled",
+        ),
+        (
+            "let x: Value; replace op<math.absf>(Optional(op<arith.negf>(x)))"
+            "with op<math.absf>(x);",
+            "proved: for f16, bf16, f32, f64, as scalars and vector<2xT>",
+        ),
+        (  # the second option fits no type
+            "let x: Value; replace op<math.absf>(AnyOf(op<arith.negf>(x), op<math.absi>(x)))"
+            "with op<math.absf>(x);",
+            "proved: for f16, bf16, f32, f64, as scalars and vector<2xT>",
+        ),
+        (  # the second option is wrong, but the first is always taken
+            'let x: Value<type<"i8">>; let y: Value;'
+            "replace op<math.ctpop>(AnyOf(op<arith.subi>(x, y), op<arith.subi>(y, x)))"
+            "with op<math.ctpop>(op<arith.subi>(x, y));",
+            "unknown: the rule does not fire on what the solver found",
+        ),
+        (
+            f"let x: Value; replace op<math.absi>({'Optional(op<math.absi>(' * 5}x{'))' * 5})"
+            "with op<math.absi>(x);",
+            "unsupported: its 5 choices give more than 16 spellings",
+        ),
+        (
+            'let x: Value; replace op<math.absf>(Through(x, attr<[{["arith.negf"]}]>)) with x;',
+            "unsupported: 'Through' and the helpers for regions have no meaning",
+        ),
+        (
+            _bitcast_through("tensor<2x4xi8>"),
+            "unsupported: 'stablehlo.bitcast_convert' has no meaning between two widths",
+        ),
+        (  # where the select gives x, the sign of its zero counts
+            f'let sum = op<arith.addf>(x: Value<type<"f16">>, y: Value) {_flags("nsz")};'
+            "replace op<arith.select>(c: Value, sum.0, x) with op<arith.addf>(x,"
+            'op<arith.select>(c, y, op<arith.constant> {value = attr<"-0.0 : f16">}))'
+            f"{_flags('nsz')};",
+            "unknown: a new op has a fast-math flag that the old one may lack",
+        ),
+        (
+            'replace op<arith.remf>(x: Value<type<"f16">>, op<arith.negf>(y: Value))'
+            "with op<arith.remf>(x, y);",
+            "unknown: it depends on the remainder of floats, which the solver does not know",
         ),
         (
             "let root = op<math.absi>(x: Value); Mystery(x); replace root with x;",
@@ -183,13 +297,9 @@ def test_what_a_verdict_says(body, expected):
     assert str(_prove(body)) == f"P: {expected}"
 
 
-def test_a_choice_among_ops_is_unsupported():
-    rules = pdl.parse_rules(
-        '#include "match.pdll"\n'
-        "Pattern { let x: Value; replace op<math.absf>(Optional(op<math.absf>(x))) with x; }"
-    )
-    (proof,) = pdl.prove(rules)
-    assert proof.detail == "the helpers for alternatives and regions have no meaning"
+def test_a_transposed_broadcast_is_proved_in_every_order_of_four_axes():
+    (proof,) = pdl.prove("stablehlo", only=["TransposeBroadcast"])
+    assert "rank up to 4 with sizes of 2; " in proof.detail
 
 
 def test_every_order_of_operands_is_tried():
