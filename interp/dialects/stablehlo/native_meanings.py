@@ -106,7 +106,7 @@ MEANINGS = [
     _on_floats("HloRoundAway", lambda a: numbers.integral(a, "away")),
     _test("HloWhereNonZero", lambda a: a.ne(0)),
     _test("HloWhereFinite", lambda a: numbers.is_finite(a) if a.is_float else TRUE),
-    _innermost_window,
+    _innermost_window._replace(is_trusted=True),
     _compared,
     _rearranged,
     _concatenated,

@@ -307,3 +307,21 @@ def test_every_order_of_operands_is_tried():
     difference = "op<arith.subi>(x: Value, z: Value)"
     assert _prove(body.format(difference)).verdict == "proved"
     assert _prove(body.format(f"AnyOrder({difference})")).verdict == "refuted"
+
+
+def test_a_proof_names_the_native_that_it_takes_on_trust():
+    rules = pdl.parse_rules("""
+        Rewrite HloInnermostWindow(x: Value, starts: Attr, limits: Attr, strides: Attr)
+          -> (source: Value, starts: Attr, limits: Attr, strides: Attr);
+        Pattern {
+          let root = op<stablehlo.slice>(x: Value<type<"tensor<2xi8>">>)
+            {start_indices = a: Attr, limit_indices = b: Attr, strides = c: Attr};
+          rewrite root with {
+            let it = HloInnermostWindow(x, a, b, c);
+            replace root with op<stablehlo.slice>(it.source)
+              {start_indices = it.starts, limit_indices = it.limits, strides = it.strides};
+          };
+        }""")
+    (proof,) = pdl.prove(rules)
+    assert (proof.verdict, proof.assumed) == ("proved", ("HloInnermostWindow",))
+    assert proof.detail.endswith("; taking HloInnermostWindow on trust")
