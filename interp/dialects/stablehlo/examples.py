@@ -327,6 +327,11 @@ def _compare(goal: _Goal) -> OpParts | None:
     return parts if goal.element is I1 else None
 
 
+def _is_finite(goal: _Goal) -> OpParts | None:
+    element = goal.dice.pick([one for one in REAL_ELEMENTS if class_of(one) == "f"])
+    return OpParts([goal.tensor(element=element)]) if goal.element is I1 else None
+
+
 def _select(goal: _Goal) -> OpParts:
     condition = goal.tensor([] if goal.dice.chance(15) else None, I1)
     return OpParts([condition, goal.tensor(), goal.tensor()])
@@ -397,6 +402,7 @@ _RECIPES: dict[str, Recipe] = {
     "stablehlo.get_tuple_element": _for_tensor(_get_tuple_element),
     "stablehlo.imag": _for_tensor(_part_of_complex),
     "stablehlo.iota": _for_tensor(_iota),
+    "stablehlo.is_finite": _for_tensor(_is_finite),
     "stablehlo.pad": _for_tensor(_pad),
     "stablehlo.real": _for_tensor(_part_of_complex),
     "stablehlo.reduce": _for_tensor(_reduce),

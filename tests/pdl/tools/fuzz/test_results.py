@@ -57,7 +57,9 @@ def test_dropping_a_feature_of_a_convolution_is_caught(dropped, engines):
 
 
 @pytest.mark.jax
-@pytest.mark.parametrize("op", ["convolution", "dot_general", "reduce", "reduce_window", "pad"])
+@pytest.mark.parametrize(
+    "op", ["convolution", "dot_general", "reduce", "reduce_window", "pad", "is_finite"]
+)
 def test_generated_ops_are_valid(op, engines):
     rules = pdl.parse_rules(f"Pattern => erase op<stablehlo.{op}>;")
     texts = [text for text in generated(rules, 40) if f"stablehlo.{op}" in text]
