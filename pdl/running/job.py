@@ -23,6 +23,7 @@ from interp.support.diagnostics import Diagnostic, Place, Source, error
 from interp.support.limits import headroom
 from interp.support.spliced import Spliced
 from interp.tables.registry import Dialects
+from interp.text import reader
 from interp.text.document import Binary, Document
 from interp.text.printer import STYLES
 from interp.vm.machine import Machine
@@ -33,6 +34,8 @@ from pdl.running.stats import Stats, add_to
 if TYPE_CHECKING:
     from interp.driver.functions import InFunctions
     from interp.driver.trace import TraceStep
+
+_HOT_AFTER_IF_SHORT = 100
 
 Rules = RuleSet | Path | list[Path] | tuple[Path, ...]
 
@@ -203,7 +206,7 @@ class Job:
             return without_comments(str(text))
 
     def driver(
-        self, listener: Listener | None = None, make_machine: MachineFactory = Machine
+        self, listener: Listener | None = None, make_machine: MachineFactory | None = None
     ) -> Driver:
         """A driver for this phase and these options. A `listener` takes the place of the trace."""
         module = self.document.module
@@ -221,7 +224,7 @@ class Job:
             is_trusted=_is_in_library,
             listener=listener,
             policy=self.functions,
-            make_machine=make_machine,
+            make_machine=make_machine or _machine_for(module),
         )
 
     def transform(self, driver: Driver) -> bool:
@@ -302,6 +305,12 @@ class Job:
         with headroom:
             yield
         add_to(self.stats.seconds, {name: time.perf_counter() - began})
+
+
+def _machine_for(module: Module) -> MachineFactory:
+    """In a short text, only rules that keep firing repay the cost of specialising."""
+    is_short = len(module.source.text) <= reader.SMALL
+    return partial(Machine, hot_after=_HOT_AFTER_IF_SHORT) if is_short else Machine
 
 
 def _dialects_of(phases: Sequence[Contents]) -> Dialects:

@@ -38,20 +38,25 @@ def _dialect_natives(dialect: str) -> dict[str, Native]:
     return _natives_in(home) if home else {}
 
 
+@cache
+def _prefixes() -> dict[str, str]:
+    """Of the natives of each dialect that has any."""
+    return {dialect: dialect_info(dialect).native_prefix for dialect in dialects_with("natives")}
+
+
 class _Natives(Mapping[str, Native]):
     """Imports a dialect's natives only when a name with their prefix is asked for."""
 
     def __getitem__(self, name: str) -> Native:
         if native := _standard_natives().get(name):
             return native
-        for dialect in dialects_with("natives"):
-            has_prefix = name.startswith(dialect_info(dialect).native_prefix)
-            if has_prefix and name in _dialect_natives(dialect):
+        for dialect, prefix in _prefixes().items():
+            if name.startswith(prefix) and name in _dialect_natives(dialect):
                 return _dialect_natives(dialect)[name]
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        homes = [_standard_natives(), *map(_dialect_natives, dialects_with("natives"))]
+        homes = [_standard_natives(), *map(_dialect_natives, _prefixes())]
         return iter({name: None for natives in homes for name in natives})
 
     def __len__(self) -> int:

@@ -40,7 +40,7 @@ def test_a_cached_library_runs_without_the_slow_modules(tmp_path):
     environment = {"PYTHONPATH": str(ROOT), "PDL_CACHE_DIR": str(tmp_path / "cache")}
     cold, warm = (run(sys.executable, "-c", script, *arguments, **environment) for _ in range(2))
     assert "pyparsing" in cold.stdout.split()
-    assert {"pyparsing", "inspect", "hashlib"}.isdisjoint(warm.stdout.split())
+    assert {"pyparsing", "inspect", "hashlib", "interp.vm.fused"}.isdisjoint(warm.stdout.split())
     assert "interp.natives.binding" in warm.stdout.split()
 
 
