@@ -13,7 +13,7 @@ class Validity:
 
     def __init__(self) -> None:
         self._unchecked: dict[Op, Match] = {}
-        self._well_typed: set[tuple[object, ...]] = set()
+        self._verifier = verify.Verifier()
 
     def note(self, changes: Changes, match: Match) -> None:
         for op in changes.to_verify + changes.altered:
@@ -30,10 +30,4 @@ class Validity:
     def _problem(self, op: Op) -> str | None:
         if op.next is not None and op.has_trait("Terminator"):
             return f"'{op.name}' must be the last op of its block"
-        key = op.signature, *[value.type for value in op.operands]
-        if key not in self._well_typed or op.regions or op.successors:
-            if problem := verify.check_form(op) or verify.check_types(op):
-                return problem
-            if not (op.regions or op.successors):
-                self._well_typed.add(key)
-        return verify.check_context(op)
+        return self._verifier.check(op) or verify.check_context(op)

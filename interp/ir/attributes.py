@@ -8,6 +8,7 @@ dictionaries that hold them. So compare attributes with `==`, never with `is`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 from interp.ir.interning import Spelled
@@ -163,6 +164,9 @@ class DenseArrayAttr(Attribute):
     def __new__(cls, values: Iterable[int], element: IntegerType | FloatType = I64) -> Self:
         wrapped = values if isinstance(element, FloatType) else map(element.wrap, values)
         return cls._intern(tuple(wrapped), element)
+
+    def _fill(self, *values: Any) -> None:
+        self.values, self.element = values
 
     def _spell(self) -> str:
         items = ", ".join([spell_scalar(value, self.element) for value in self.values])
@@ -333,8 +337,14 @@ def spell_integer(value: int, type_: IntegerType | IndexType) -> str:
 def spell_scalar(value: int, type_: IntegerType | IndexType | FloatType) -> str:
     """An integer, or a float given by its bits, without its type."""
     if isinstance(type_, FloatType):
-        return type_.format.spell(value)
+        return _spell_float(value, type_)
     return spell_integer(value, type_)
+
+
+@lru_cache(maxsize=256)
+def _spell_float(bits: int, type_: FloatType) -> str:
+    """A model has the same few numbers in splats of many shapes."""
+    return type_.format.spell(bits)
 
 
 def _type_suffix(type_: Type) -> str:

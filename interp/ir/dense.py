@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr, spell_scalar
 from interp.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, fits
@@ -33,8 +33,13 @@ class DenseAttr(Attribute):
     def __new__(cls, type: ShapedType, data: bytes) -> DenseAttr:
         data = _compact(type, data)
         if (type.count or 0) > DEFERRED_ABOVE:
-            return DeferredDense.make(type, data[: element_size(type)], None, lambda: data)
+            made = DeferredDense.make(type, data[: element_size(type)], None, None)
+            made._data = data
+            return made
         return DenseAttr._intern(type, data)
+
+    def _fill(self, *values: Any) -> None:
+        self.type, self._data = values
 
     @staticmethod
     def of(type: ShapedType, scalars: Iterable[int]) -> DenseAttr:
@@ -131,7 +136,7 @@ class DeferredDense(DenseAttr):
 
     @staticmethod
     def make(
-        type: ShapedType, first: bytes, literal: str | None, decode: Callable[[], bytes]
+        type: ShapedType, first: bytes, literal: str | None, decode: Callable[[], bytes] | None
     ) -> DeferredDense:
         made = object.__new__(DeferredDense)
         made.type, made._first, made._literal, made._decode = type, first, literal, decode
@@ -150,7 +155,7 @@ class DeferredDense(DenseAttr):
 
     @property
     def is_known_splat(self) -> bool:
-        return (self.is_decoded or self._literal is None) and self.is_splat
+        return (self._decode is None or self._literal is None) and self.is_splat
 
     def literal(self) -> str:
         return self._literal or super().literal()
@@ -180,6 +185,8 @@ def scalar_size(scalar: ScalarType) -> int:
 
 
 def element_size(type_: ShapedType) -> int:
+    if type(type_.element) is FloatType:  # the commonest, in a third of the time
+        return (type_.element.width + 7) // 8
     return scalar_size(scalar_type(type_)) * (1 + isinstance(type_.element, ComplexType))
 
 
@@ -212,6 +219,6 @@ def _compact(type_: ShapedType, data: bytes) -> bytes:
     size, count = element_size(type_), type_.count
     if count is None or len(data) not in (size, size * count):
         raise ValueError(f"{len(data)} bytes do not fill {type_}")
-    if count == 0:
+    if count == 0 or len(data) == size:
         return data  # to MLIR, a splat of no elements is not `dense<>`
     return data[:size] if data.startswith(memoryview(data)[size:]) else data

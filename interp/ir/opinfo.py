@@ -120,6 +120,24 @@ class OpInfo:
             names.add(RESULT_SEGMENTS)
         return frozenset(names)
 
+    @cached_property
+    def has_segment_sizes(self) -> bool:
+        return OPERAND_SEGMENTS in self.own_names or RESULT_SEGMENTS in self.own_names
+
+    @cached_property
+    def defaulted_attributes(self) -> tuple[AttributeInfo, ...]:
+        return tuple([entry for entry in self.attributes if entry.default is not None])
+
+    @cached_property
+    def attribute_tests(self) -> list[tuple[AttributeInfo, Test]]:
+        """The attributes that have an exact test, each with it."""
+        return [(entry, test) for entry in self.attributes if (test := self.table.test_of(entry))]
+
+    @cached_property
+    def constrains_groups(self) -> bool:
+        """Whether a test or a relation is about the types of some group."""
+        return bool(self.relations) or any(map(self.table.test_of, self.operands + self.results))
+
     def attribute(self, name: str) -> AttributeInfo | None:
         return next((entry for entry in self.attributes if entry.name == name), None)
 

@@ -16,8 +16,9 @@ from interp.ir.attributes import (
     TypeAttr,
 )
 from interp.ir.core import Module, Op, Signature
+from interp.ir.dense import DenseAttr
 from interp.ir.strings import unquote
-from interp.ir.types import Type
+from interp.ir.types import TensorType, Type, element_type
 
 _STRING = r'"(?:[^"\\\n]|\\[nt"\\]|\\[0-9a-fA-F]{2})*+"'
 _NAME = re.compile(rf"@([\w$.]++|{_STRING})", re.ASCII)
@@ -68,6 +69,7 @@ class ReferenceFinder:
         self._aliases = module.aliases
         # By identity, since comparing large constants decodes them. Each entry keeps its key alive.
         self._found: dict[int, tuple[object, Groups]] = {}
+        self._without_any: set[Type] = set()  # types that are known to hold none
         self._textual: dict[int, tuple[References, References]] = {}
 
     def in_op(self, op: Op) -> Groups:
@@ -76,7 +78,10 @@ class ReferenceFinder:
         if not (op.regions or self.scans_locations):
             return found
         arguments = [a for r in op.regions for block in r.blocks for a in block.arguments]
-        parts = [found, *map(self.within, dict.fromkeys([a.type for a in arguments]))]
+        types = {argument.type: None for argument in arguments}
+        if not self.scans_locations and self._without_any.issuperset(types):
+            return found
+        parts = [found, *map(self.within, types)]
         if self.scans_locations:
             locations = [*op.location, *[text for a in arguments for text in a.location]]
             parts += map(self._in_text, locations)
@@ -94,14 +99,23 @@ class ReferenceFinder:
 
     def _search(self, subject: Signature | Attribute | Type) -> Groups:
         if isinstance(subject, Signature):
-            held = map(self.within, (subject.properties, subject.discardable))
-            return _joined([*held, *map(self.within, subject.result_types)])
+            held = [self.within(subject.properties), self.within(subject.discardable)]
+            if not self._without_any.issuperset(subject.result_types):
+                held += map(self.within, subject.result_types)
+            return _joined(held) if any(held) else ()
         if isinstance(subject, Type):
-            return self._in_text(subject.text)
+            is_plain = isinstance(subject, TensorType) and subject.encoding is None
+            text = element_type(subject).text if is_plain else subject.text
+            if not _may_refer(text):
+                self._without_any.add(subject)
+            return self._in_text(text)
+        if isinstance(subject, DenseAttr) and subject.type in self._without_any:
+            return ()
         if isinstance(subject, SymbolRefAttr):
             return (References((subject,)),)
         if isinstance(subject, ArrayAttr | DictAttr):
-            return _joined(map(self.within, subject.values))
+            held = [*map(self.within, subject.values)]
+            return _joined(held) if any(held) else ()
         parts: list[str | Attribute | Type] = [*subject.children(), *filter(None, [subject.type])]
         if isinstance(subject, DialectAttr):
             parts.append(subject.spelling)
@@ -125,7 +139,7 @@ class ReferenceFinder:
 
     def _in_text(self, text: str) -> Groups:
         """Whatever looks like a reference, even in a string, and those of the aliases used."""
-        if "@" not in text and "#" not in text and "!" not in text:
+        if not _may_refer(text):
             return ()
         paths = [_NAME.findall(path[0]) for path in _PATH.finditer(text)]
         own = [SymbolRefAttr([unquote(n) if n[0] == '"' else n for n in path]) for path in paths]
@@ -140,6 +154,10 @@ class ReferenceFinder:
             textual = References((), tuple(dict.fromkeys(group.parsed + group.textual)))
             self._textual[id(group)] = group, textual
         return self._textual[id(group)][1]
+
+
+def _may_refer(text: str) -> bool:
+    return "@" in text or "#" in text or "!" in text
 
 
 def _merged(groups: Iterable[References]) -> References:

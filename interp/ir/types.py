@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from interp.ir.floats import FORMATS, FloatFormat
 from interp.ir.interning import Spelled
@@ -69,21 +69,21 @@ class IndexType(Type):
 class FloatType(Type):
     """`f32`, `bf16`, `f8E4M3FN` and the like."""
 
-    __slots__ = _fields = ("name",)
+    __slots__ = ("format", "name", "width")
+    _fields = ("name",)
     name: str
+    format: FloatFormat
+    width: int
 
     def __new__(cls, name: str) -> Self:
         if name not in FORMATS:
             raise ValueError(f"{name} is not a floating-point type")
         return cls._intern(name)
 
-    @property
-    def format(self) -> FloatFormat:
-        return FORMATS[self.name]
-
-    @property
-    def width(self) -> int:
-        return self.format.width
+    def _fill(self, *values: Any) -> None:
+        (self.name,) = values
+        self.format = FORMATS[self.name]
+        self.width = self.format.width
 
     def _spell(self) -> str:
         return self.name
@@ -173,6 +173,9 @@ class TensorType(ShapedType):
         cls, shape: Iterable[int] | None, element: Type, encoding: Attribute | None = None
     ) -> Self:
         return cls._intern(None if shape is None else tuple(shape), element, encoding)
+
+    def _fill(self, *values: Any) -> None:
+        self.shape, self.element, self.encoding = values
 
     def _spell(self) -> str:
         return self._spell_shaped("tensor", self.encoding)

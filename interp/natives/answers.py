@@ -25,6 +25,8 @@ _type_of = attrgetter("type")
 def _op_key(op: Op) -> object:
     if is_wide(op):
         return object()  # equal to no other: making the key would take longer than the call
+    if len(op.operands) == 1:
+        return op.signature, op.operands[0].type
     return op.signature, *map(_type_of, op.operands)
 
 
@@ -54,11 +56,10 @@ def remembered(
 
 class _Table(dict[object, _Answer]):
     def learn(self, key: object, answer: _Answer, args: Sequence[RegisterValue]) -> _Answer:
-        for arg in args:
-            if _is_deferred(arg):
-                return answer
+        if args and _holds_deferred(args):
+            return answer
         for result in answer or ():
-            if _is_deferred(result) and not _is_small(result):
+            if _holds_deferred((result,)) and not _is_small(result):
                 return answer
         if len(self) >= _MOST_ANSWERS:
             self.clear()
@@ -66,10 +67,14 @@ class _Table(dict[object, _Answer]):
         return answer
 
 
-def _is_deferred(item: RegisterValue) -> bool:
-    if type(item) is tuple:
-        return any(map(_is_deferred, item))
-    return isinstance(item, Attribute) and item.deferred
+def _holds_deferred(items: Sequence[RegisterValue]) -> bool:
+    for item in items:
+        if isinstance(item, Attribute):
+            if item.deferred:
+                return True
+        elif type(item) is tuple and _holds_deferred(item):
+            return True
+    return False
 
 
 def _is_small(result: RegisterValue) -> bool:

@@ -177,7 +177,8 @@ def _bind(
             raise NativeError(message, *notes)
         if kind in CLASSES:
             classes = classes_of(annotation) if kinds else (CLASSES[kind],)
-            class_checks.append((index + rewriter_count, classes))
+            if native.is_rewrite or CLASSES[kind] not in classes:  # else the register's kind tells
+                class_checks.append((index + rewriter_count, classes))
     _check_return_annotation(native, returns, result_kinds)
     _check_declaration(native, arg_kinds, result_kinds)
     is_single = len(result_kinds) == 1 and result_kinds[0] in CLASSES

@@ -31,6 +31,7 @@ from interp.rewrite.placing import fused_location, link, may_take_name, pass_sha
 from interp.support.diagnostics import Diagnostic, counted, shorten
 from interp.tables import verify
 from interp.tables.hooks import hooks_of
+from interp.tables.properties import with_segment_sizes
 
 if TYPE_CHECKING:
     from interp.rewrite.conversion import Conversion
@@ -72,7 +73,7 @@ class Rewriter:
         self._at_implied = False
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
-        self._well_formed: set[tuple[object, int, int]] = set()
+        self._verifier = verify.Verifier()
         self._regions: Regions | None = None
 
     @property
@@ -148,8 +149,6 @@ class Rewriter:
         info = dialects.op(name)
         if info is None:
             return dialects.signature(name, EMPTY, attributes, types or ())
-        from interp.tables.properties import with_segment_sizes
-
         try:
             if types is None:
                 result_sizes = [1] * len(info.results)
@@ -193,24 +192,13 @@ class Rewriter:
         if op.signature.info is not None:
             if op.signature.info.regions:
                 self.regions.expect(op)
-            else:
-                self._check_form(op)
+            elif problem := self._verifier.check_form(op):
+                raise RewriteError(problem, op)
             self.changes.to_verify.append(op)
         if (owner := block.region.op) is not None:
             self.changes.to_verify.append(owner)  # its body may not take such an op, or one more
         self.module.modified[op] = None
         self.touched.append(op)
-
-    def _check_form(self, op: Op) -> None:
-        """Of a new op without regions."""
-        signature = op.signature
-        # The values of attributes matter only if they are the sizes of groups.
-        is_fixed = signature.info is not None and signature.info.has_fixed_groups
-        form = signature.outline if is_fixed else signature, len(op.operands), len(op.successors)
-        if form not in self._well_formed:
-            if problem := verify.check_form(op):
-                raise RewriteError(problem, op)
-            self._well_formed.add(form)
 
     # Changing
 

@@ -40,6 +40,9 @@ def normalise(
     own = info.own_names
     if not own:
         return properties, attributes
+    is_simple = not (info.defaulted_attributes or info.has_segment_sizes or info.plain_attributes)
+    if is_simple and properties is EMPTY and own.issuperset(attributes.layout.keys):
+        return attributes, EMPTY  # as most rules and custom forms give them
     held, others = dict(properties.items()), dict(attributes.items())
     for old, new in _OLD_NAMES.items():
         for entries in (held, others):
@@ -65,6 +68,8 @@ def with_segment_sizes(
     The sizes are those of the entries of the rule's lists. Raises ValueError if they do not
     say how the values fall into the op's groups.
     """
+    if not info.has_segment_sizes:
+        return attributes
     for key, groups, sizes, noun in (
         (OPERAND_SEGMENTS, info.operands, operand_sizes, "operand"),
         (RESULT_SEGMENTS, info.results, result_sizes, "result"),

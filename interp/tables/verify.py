@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
+from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, DictAttr, TypeAttr
 from interp.ir.core import Op, Region, Value
 from interp.ir.groups import declared_sizes
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, VARIADIC, GroupInfo, OpInfo
@@ -26,6 +26,12 @@ from interp.tables.relations import (
 )
 
 _TYPE = attrgetter("type")
+_TYPE_TRAITS = (
+    "SameTypeOperands",
+    "SameOperandsAndResultType",
+    "SameOperandsAndResultElementType",
+    "SameOperandsAndResultShape",
+)
 
 
 def check_form(op: Op) -> str | None:
@@ -90,6 +96,63 @@ def check_types(op: Op) -> str | None:
     return f"'{op.name}' {problem}" if problem else hooks_of(op.name).check_types(op)
 
 
+class Verifier:
+    """`check_form` and then `check_types`, for many ops. What has passed is not checked again."""
+
+    def __init__(self) -> None:
+        self._valid: set[tuple[object, ...]] = set()
+        self._well_formed: set[tuple[object, ...]] = set()
+        self._valid_attributes: set[tuple[OpInfo, DictAttr]] = set()
+
+    def check(self, op: Op) -> str | None:
+        signature = op.signature
+        info = signature.info
+        if info is None:
+            return None
+        operand_types = [operand.type for operand in op.operands]
+        key = signature, len(op.regions), len(op.successors), *operand_types
+        if key in self._valid:
+            return None
+        problem = self.check_form(op) or self._check_types(op, info, operand_types)
+        if problem is None:
+            self._valid.add(key)
+        return problem
+
+    def check_form(self, op: Op) -> str | None:
+        signature = op.signature
+        # The values of attributes matter only if they are the sizes of groups.
+        is_sized = signature.info is not None and signature.info.has_segment_sizes
+        kind = signature if is_sized else signature.outline
+        form = kind, len(op.operands), len(op.regions), len(op.successors)
+        if form in self._well_formed:
+            return None
+        problem = check_form(op)
+        if problem is None:
+            self._well_formed.add(form)
+        return problem
+
+    def _check_types(self, op: Op, info: OpInfo, operand_types: list[Type]) -> str | None:
+        """Most ops of a model have new types but old attributes, and no group to test."""
+        signature = op.signature
+        if info.constrains_groups or not self._has_valid_attributes(op, info):
+            return check_types(op)
+        if _check_traits(info, operand_types, signature.result_types):
+            return check_types(op)
+        return hooks_of(signature.name).check_types(op)
+
+    def _has_valid_attributes(self, op: Op, info: OpInfo) -> bool:
+        if not info.attribute_tests:
+            return True
+        attributes = op.signature.attributes
+        if attributes.deferred:  # to compare it would decode it
+            return not _check_attributes(op, info)
+        if (info, attributes) not in self._valid_attributes:
+            if _check_attributes(op, info):
+                return False
+            self._valid_attributes.add((info, attributes))
+        return True
+
+
 def _is_opaque(subject: Type | Attribute) -> bool:
     """Whether it involves a dialect's type or attribute, which may implement any interface."""
     if isinstance(subject, Type):
@@ -115,9 +178,9 @@ def _check_groups(
 
 
 def _check_attributes(op: Op, info: OpInfo) -> str | None:
-    for entry in info.attributes:
-        value, test = op.attributes.get(entry.name), info.table.test_of(entry)
-        if value and test and not passes(test, value) and not _is_opaque(value):
+    for entry, test in info.attribute_tests:
+        value = op.signature.attributes.get(entry.name)
+        if value and not passes(test, value) and not _is_opaque(value):
             wanted = f"; it must be {entry.constraint}" if entry.constraint else ""
             return f"has a wrong value for its attribute '{entry.name}'{wanted}"
     return None
@@ -125,11 +188,18 @@ def _check_attributes(op: Op, info: OpInfo) -> str | None:
 
 def _check_traits(info: OpInfo, operands: Sequence[Type], results: Sequence[Type]) -> str | None:
     traits = info.traits
+    if traits.isdisjoint(_TYPE_TRAITS):
+        return None
     both = list(dict.fromkeys((*operands, *results)))
     if "SameTypeOperands" in traits and len(set(operands)) > 1:
         return f"needs operands of one type, but has {list_types(operands)}"
-    if len(both) < 2 or any(map(_is_opaque, both)):
+    if len(both) < 2:
         return None
+    problem = _check_likeness(traits, both)
+    return problem if problem and not any(map(_is_opaque, both)) else None
+
+
+def _check_likeness(traits: frozenset[str], both: Sequence[Type]) -> str | None:
     same_elements = len(set(map(element_type, both))) == 1
     if "SameOperandsAndResultType" in traits and not (same_elements and _compatible(both)):
         return f"needs one type for its operands and results, but has {list_types(both)}"
@@ -178,10 +248,10 @@ def check_context(op: Op) -> str | None:
 
     The op must pass `check_form`, and its parent must be whole.
     """
-    info, parent = op.signature.info, op.parent
+    info = op.signature.info
     if info is None:
         return None
-    if info.parents and parent is not None and parent.name not in info.parents:
+    if info.parents and (parent := op.parent) is not None and parent.name not in info.parents:
         return f"'{op.name}' must be directly inside {' or '.join(map(repr, info.parents))}"
     is_terminator = "Terminator" in info.traits
     if is_terminator and op.next is not None:

@@ -20,7 +20,7 @@ class FileParser(Parser):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._weights: dict[str, tuple[int, int]] = {}  # of each alias: expanded size, and depth
-        self._checked: set[object] = set()
+        self._verifier = verify.Verifier()
         self._in_context: list[Op] = []
 
     def module(self) -> Module:
@@ -63,11 +63,8 @@ class FileParser(Parser):
 
     def _verify(self, op: Op) -> None:
         """All that does not depend on where the op stands."""
-        key = op.signature, len(op.regions), len(op.successors), *[v.type for v in op.operands]
-        if key not in self._checked:
-            if problem := verify.check_form(op) or verify.check_types(op):
-                raise self.error(problem, op.start)
-            self._checked.add(key)
+        if problem := self._verifier.check(op):
+            raise self.error(problem, op.start)
 
     def imply(
         self,

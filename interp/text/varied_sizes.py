@@ -20,7 +20,6 @@ from interp.ir.core import IMPLIED, WRITTEN, Block, Op, Region, Registry, Signat
 from interp.ir.types import TensorType, Type
 from interp.support.diagnostics import Source
 from interp.syntax.scanner import SPACE, SUFFIX_ID
-from interp.tables import verify
 from interp.text.forms import Form
 from interp.text.lines import NEXT_OP, without_location
 from interp.text.parser import Use
@@ -110,9 +109,7 @@ class SizeReader(AttributeReader):
         if meaning.probe.regions:
             self._imply_body(op, meaning.probe, found.start(3) + len(text.rstrip("\n")))
         if sized is not None:
-            # The counts and the attributes are those of an op that passed `check_form`.
-            if problem := verify.check_types(op):
-                raise self.error(problem, op.start)
+            self._verify(op)
             self._meanings[line.key] = meaning
         if op.has_trait("Terminator"):
             self._in_context.append(op)

@@ -18,7 +18,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, VALUE, RegisterValue
-from interp.ir.core import Op, Value
+from interp.ir.core import Op, Signature, Value
 from interp.ir.structure import MAX_SKIPPED
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _FEW_VALUES = 16  # a call that reads the uses of more is not made again for each: its root is tried
 _FEW_USERS = 16  # where the reach is not exact, a value with more is left to the full sweep
+_MOST_CONSTANTS = 4096  # remembered
 
 _EXACT_OPCODES = frozenset([
     *CONSTANTS, *PART_LOADS, *TESTS, "get_defining_op", "extract", "create_range",
@@ -50,6 +51,7 @@ class Watcher:
         self.inspected: set[Op] = set()
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
         self._calls_on: dict[Value, dict[_Call | None, list[Op]]] = {}  # with their roots
+        self._held_by: dict[Signature, object] = {}  # by ops with one result and no operands
 
     def watched(self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...]) -> "Bound":
         """A constraint that reads producers or users, which now notes what it can reach."""
@@ -67,7 +69,10 @@ class Watcher:
 
         def call_on_value(value: Value) -> tuple[RegisterValue, ...] | None:
             answer = function(value)
-            self._note_call(value, (function, (value,), answer))
+            if (calls := self._calls_on.get(value)) is None:
+                self._calls_on[value] = {(function, (value,), answer): [self._registers[0]]}
+            else:
+                calls.setdefault((function, (value,), answer), []).append(self._registers[0])
             return answer
 
         def call_on_ops(*ops: Op) -> tuple[RegisterValue, ...] | None:
@@ -85,10 +90,17 @@ class Watcher:
         self._calls_on.setdefault(value, {}).setdefault(call, []).append(self._registers[0])
 
     def constant_behind(self, lookup: "ConstantLookup", value: Value) -> object:
+        op = value.op
+        if op is not None and op.signature in self._held_by and not op.operands:
+            return self._held_by[op.signature]
         passed: list[Op] = []
         held = lookup.find(value, passed)
         if passed:
             self._note(passed)
+        elif op is not None and not op.operands and op.signature.result_types == (value.type,):
+            if len(self._held_by) >= _MOST_CONSTANTS:
+                self._held_by.clear()
+            self._held_by[op.signature] = held
         return held
 
     def _note(self, ops: list[Op]) -> None:

@@ -88,6 +88,21 @@ class FullDecoder(Decoder):
         outputs = instruction.results
         nothing = (None,) * len(outputs)
 
+        def test_one(registers: Registers) -> int:
+            """`step` for a test of one argument, as most are."""
+            arg = registers[source]
+            if arg is None:
+                return no
+            try:
+                return yes if (call(arg) is None) == negated else no
+            except RewriteError as problem:
+                problem.origin = instruction.origin
+                raise
+
+        if self._fuse and len(instruction.args) == 1 and not outputs:
+            (source,) = instruction.args
+            return test_one
+
         def step(registers: Registers) -> int:
             args = take(registers)
             for arg in args:
@@ -140,7 +155,7 @@ class FullDecoder(Decoder):
             attributes = dict(zip(build.attribute_names, values, strict=False))
             if None in attributes.values():
                 raise RewriteError(f"an attribute of the new '{build.name}' does not exist")
-            if typeless := self._typeless_op(operand_sources):
+            if not signatures and (typeless := self._typeless_op(operand_sources)):
                 raise RewriteError(
                     f"the new '{typeless}' has no result types, so it gives '{build.name}' no "
                     "operand; write one after '->', or take it out of the operands"

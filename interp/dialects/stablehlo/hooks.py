@@ -5,7 +5,8 @@ A hook imports what it needs when first asked, as most runs need few of them.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 
 from interp.ir.attributes import FALSE, Attribute, DictAttr
@@ -110,12 +111,18 @@ class StablehloHooks(HloHooks):
     body_constant = "stablehlo.constant"
 
     def check_types(self, op: Op) -> str | None:
+        return self._check_types(op)
+
+    @cached_property
+    def _check_types(self) -> Callable[[Op], str | None]:
+        """Imported once, as an import statement takes longer than many a check."""
         from interp.dialects.stablehlo.checks import check_types
 
-        return check_types(op)
+        return check_types
 
     def check_context(self, op: Op) -> str | None:
-        if not (op.has_trait("Terminator") or (op.signature.info and op.signature.info.regions)):
+        info = op.signature.info
+        if info is None or not (info.regions or "Terminator" in info.traits):
             return None
         from interp.dialects.stablehlo.bodies import check_bodies
 

@@ -46,7 +46,8 @@ class Operands:
         value = self.attributes.get(name)
         if not isinstance(value, DenseArrayAttr):
             raise IllFormedError(f"needs an array<i64> for '{name}'")
-        require(count in (None, len(value.values)), f"needs {count} entries in '{name}'")
+        if count is not None and count != len(value.values):
+            raise IllFormedError(f"needs {count} entries in '{name}'")
         return value.values
 
     def number(self, name: str) -> int:
@@ -71,7 +72,7 @@ def require(holds: bool, complaint: str) -> None:
 
 def are_axes(axes: Sequence[int], rank: int) -> bool:
     """Whether these are different dimensions of a tensor of that rank."""
-    return len(set(axes)) == len(axes) and all(0 <= axis < rank for axis in axes)
+    return not axes or (len({*axes}) == len(axes) and min(axes) >= 0 and max(axes) < rank)
 
 
 def plain_tensors(types: Sequence[Type]) -> list[TensorType] | None:
@@ -101,9 +102,13 @@ def result_types(info: OpInfo, types: Types, attributes: DictAttr) -> Types | No
     name = info.name.partition(".")[2]
     if name in _OF_ANY_TYPES:
         return _OF_ANY_TYPES[name](types, attributes)
-    keeps_type, tensors = "CompatibleOperandsAndResultType" in info.traits, plain_tensors(types)
+    keeps_type = "CompatibleOperandsAndResultType" in info.traits
+    is_uniform = keeps_type and len({*types}) == 1
+    if is_uniform and name not in _OF_TENSORS and "Broadcasting" not in info.traits:
+        return types[:1]
+    tensors = plain_tensors(types)
     if not tensors:
-        return types[:1] if keeps_type and len(set(types)) == 1 else None
+        return types[:1] if is_uniform else None
     given = Operands(tensors, attributes)
     if name in _OF_TENSORS:
         return _OF_TENSORS[name](given)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import sys
+from functools import lru_cache
+from typing import TypeGuard
 
 from interp.ir.attributes import Attribute, FloatAttr, IntegerAttr
 from interp.ir.core import Op, Value
-from interp.ir.dense import DenseAttr, ScalarType
+from interp.ir.dense import DenseAttr, ScalarType, pack
 from interp.ir.types import (
     F32,
     ComplexType,
@@ -25,6 +27,7 @@ from interp.natives.std import numbers
 from interp.tables.hooks import hooks_of
 
 _NUMBERS = (IntegerAttr, FloatAttr)
+_REALS = (FloatType, IntegerType)
 _LONGEST_CHAIN = 32  # of broadcasts; this keeps time linear, and ends a cycle in a graph region
 SOURCE_DEPTH = _LONGEST_CHAIN + 1  # how many producers up the constant behind a value may be
 
@@ -105,8 +108,22 @@ def is_splat_of(value: Value, number: Attribute) -> bool:
     if held is None:
         return False
     element = element_type(value.type)
+    if isinstance(held, DenseAttr) and isinstance(number, _NUMBERS) and _is_whole_bytes(element):
+        data = _data_of(number, element)
+        return data is not None and numbers.is_splat(held) and held.data == data
     wanted = _one_element(number, element)
     return wanted is not None and _one_element(held, element) == wanted
+
+
+def _is_whole_bytes(element: Type) -> TypeGuard[FloatType | IntegerType]:
+    """Whether equal elements of this type are equal bytes, so that they need no decoding."""
+    return isinstance(element, _REALS) and element.width in (8, 16, 32, 64)
+
+
+@lru_cache(maxsize=256)
+def _data_of(number: IntegerAttr | FloatAttr, element: FloatType | IntegerType) -> bytes | None:
+    raw = numbers.exactly(number, element)
+    return None if raw is None else pack(element, [raw])
 
 
 @by_constant
@@ -162,7 +179,12 @@ def splat_value(constant: Attribute) -> Attribute | None:
 def splat(number: Attribute, type_: Type) -> Attribute | None:
     if isinstance(type_, ShapedType) and not isinstance(type_, TensorType | VectorType):
         return None
-    raw = _one_element(number, element_type(type_))
+    element = element_type(type_)
+    if isinstance(number, DenseAttr) and isinstance(type_, TensorType):
+        is_alike = number.type.element is element and _is_whole_bytes(element)
+        if is_alike and type_.count is not None and numbers.is_splat(number):
+            return DenseAttr(type_, number.data)
+    raw = _one_element(number, element)
     return None if raw is None else numbers.write(type_, raw)
 
 

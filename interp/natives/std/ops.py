@@ -36,7 +36,7 @@ def has_no_extra_attributes(op: Op) -> bool:
     if signature.info is None:
         return not _extra_names(op)
     # A property that the table lacks, such as a later version's rounding mode, counts too.
-    return signature.info.own_names.issuperset(signature.attributes.keys())
+    return signature.info.own_names.issuperset(signature.outline.layout.keys)
 
 
 @rewrite(name="CopyExtraAttrs")

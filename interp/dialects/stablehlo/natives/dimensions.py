@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.core import Op
-from interp.ir.types import TensorType, Type
+from interp.ir.types import DYNAMIC, TensorType, Type
 from interp.natives.declare import constraint
 from interp.natives.std import lists
 
@@ -14,12 +14,13 @@ Shape = tuple[int, ...]
 
 
 def static_shape(type_: Type) -> Shape | None:
-    return type_.shape if isinstance(type_, TensorType) and type_.count is not None else None
+    shape = type_.shape if isinstance(type_, TensorType) else None
+    return None if shape is None or DYNAMIC in shape else shape
 
 
 def are_dims(dims: Sequence[int], rank: int) -> bool:
     """Whether they are distinct dimensions of a tensor of this rank."""
-    return len(set(dims)) == len(dims) and all(0 <= dim < rank for dim in dims)
+    return not dims or (len({*dims}) == len(dims) and min(dims) >= 0 and max(dims) < rank)
 
 
 def placement(op: Op) -> tuple[Shape, Sequence[int], Shape] | None:
@@ -27,18 +28,19 @@ def placement(op: Op) -> tuple[Shape, Sequence[int], Shape] | None:
     if len(op.operands) != 1 or len(op.results) != 1:
         return None
     source, result = static_shape(op.operands[0].type), static_shape(op.results[0].type)
-    is_transpose = op.name == "stablehlo.transpose"
-    dims = lists.integers(
-        op.attributes.get("permutation" if is_transpose else "broadcast_dimensions")
-    )
+    is_transpose = op.signature.name == "stablehlo.transpose"
+    key = "permutation" if is_transpose else "broadcast_dimensions"
+    dims = lists.integers(op.signature.attributes.get(key))
     if source is None or result is None or dims is None:
         return None
     if len(dims) != len(source) or not are_dims(dims, len(result)):
         return None
     if is_transpose:
         dims = sorted(range(len(dims)), key=dims.__getitem__)
-    fits = all(size in (1, result[dim]) for size, dim in zip(source, dims, strict=True))
-    return (source, dims, result) if fits else None
+    for index, size in enumerate(source):
+        if size != 1 and size != result[dims[index]]:
+            return None
+    return source, dims, result
 
 
 def _long_dims(shape: Shape) -> list[int]:

@@ -5,17 +5,19 @@ Its result has the batch dimensions as listed, then the free ones of each operan
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from interp.dialects.stablehlo.attributes import enum_attribute, fields_of, make
 from interp.dialects.stablehlo.natives.dimensions import are_dims, static_shape
-from interp.ir.attributes import ArrayAttr, Attribute, IntegerAttr
+from interp.ir.attributes import ArrayAttr, Attribute, DialectAttr, IntegerAttr
 from interp.ir.core import Op
 from interp.natives.declare import constraint
 from interp.natives.std import lists
 
 _DEFAULT_PRECISION = ArrayAttr([enum_attribute("precision", "DEFAULT")] * 2)
-_SPECIAL_ARITHMETIC = ("algorithm", "block_scaling_config", "sparsity_config")
+_UNSPECIFIED = (None, ArrayAttr(()))
+_SPECIAL_ARITHMETIC = frozenset(["algorithm", "block_scaling_config", "sparsity_config"])
 
 
 class Side(NamedTuple):
@@ -27,17 +29,36 @@ class Side(NamedTuple):
 
 
 def sides_of(dot: Op) -> list[Side] | None:
-    fields = fields_of(dot.attributes.get("dot_dimension_numbers"), "stablehlo.dot")
-    if fields is None or len(dot.operands) != 2:
+    layout = _layout(dot)
+    return layout and _sides(layout)
+
+
+class _Layout(NamedTuple):
+    """All that its dimensions depend on, which many dots of different sizes share."""
+
+    numbers: DialectAttr
+    ranks: tuple[int, int]
+
+
+def _layout(dot: Op) -> _Layout | None:
+    numbers = dot.signature.attributes.get("dot_dimension_numbers")
+    if not isinstance(numbers, DialectAttr) or len(dot.operands) != 2:
+        return None
+    lhs, rhs = static_shape(dot.operands[0].type), static_shape(dot.operands[1].type)
+    return None if lhs is None or rhs is None else _Layout(numbers, (len(lhs), len(rhs)))
+
+
+def _sides(layout: _Layout) -> list[Side] | None:
+    fields = fields_of(layout.numbers, "stablehlo.dot")
+    if fields is None:
         return None
     sides = []
-    for side, operand in zip(("lhs", "rhs"), dot.operands, strict=True):
-        shape = static_shape(operand.type)
+    for side, rank in zip(("lhs", "rhs"), layout.ranks, strict=True):
         batching = fields[f"{side}_batching_dimensions"]
         contracting = fields[f"{side}_contracting_dimensions"]
-        if shape is None or not are_dims(batching + contracting, len(shape)):
+        if not are_dims(batching + contracting, rank):
             return None
-        free = [dim for dim in range(len(shape)) if dim not in batching + contracting]
+        free = [dim for dim in range(rank) if dim not in batching + contracting]
         sides.append(Side(batching, contracting, free))
     return sides if len(sides[0].batching) == len(sides[1].batching) else None
 
@@ -54,21 +75,28 @@ def _numbers(lhs: Side, rhs: Side) -> Attribute:
 
 @constraint(name="HloShareBlock", reads="producers", depth=0)
 def share_block(dot: Op, root: Op) -> bool:
-    return dot.parent is root.parent
+    return dot.block is root.block or dot.parent is root.parent
 
 
 @constraint(name="HloPrecision", reads="signature")
 def precision(dot: Op) -> Attribute | None:
-    if any(name in dot.attributes for name in _SPECIAL_ARITHMETIC):
+    attributes = dot.signature.attributes
+    if not _SPECIAL_ARITHMETIC.isdisjoint(attributes.layout.keys):
         return None
-    given = dot.attributes.get("precision_config")
-    return _DEFAULT_PRECISION if given in (None, ArrayAttr(())) else given
+    given = attributes.get("precision_config")
+    return _DEFAULT_PRECISION if given in _UNSPECIFIED else given
 
 
 @constraint(name="HloDotBeforeTranspose", reads="signature")
 def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attribute | None:
-    sides, origins = sides_of(dot), lists.integers(order)
-    if sides is None or origins is None or not lists.is_permutation(origins):
+    layout, origins = _layout(dot), lists.integers(order)
+    return None if layout is None or origins is None else _before(layout, side, tuple(origins))
+
+
+@lru_cache(maxsize=256)
+def _before(layout: _Layout, side: IntegerAttr, origins: tuple[int, ...]) -> Attribute | None:
+    sides = _sides(layout)
+    if sides is None or not lists.is_permutation(origins):
         return None
     if side.value not in (0, 1) or len(origins) != sum(map(len, sides[side.value])):
         return None
@@ -79,8 +107,14 @@ def dot_before_transpose(dot: Op, side: IntegerAttr, order: Attribute) -> Attrib
 
 @constraint(name="HloDotAfterTranspose", reads="signature")
 def dot_after_transpose(dot: Op, swapped: IntegerAttr, order: Attribute) -> Attribute | None:
-    sides, origins = sides_of(dot), lists.integers(order)
-    if sides is None or origins is None or not lists.is_permutation(origins):
+    layout, origins = _layout(dot), lists.integers(order)
+    return None if layout is None or origins is None else _after(layout, swapped, tuple(origins))
+
+
+@lru_cache(maxsize=256)
+def _after(layout: _Layout, swapped: IntegerAttr, origins: tuple[int, ...]) -> Attribute | None:
+    sides = _sides(layout)
+    if sides is None or not lists.is_permutation(origins):
         return None
     batches = len(sides[0].batching)
     middle = batches + len(sides[0].free)
