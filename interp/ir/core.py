@@ -276,7 +276,12 @@ class Op:
         op, types = Op(), signature.result_types
         op.signature, op.operands = signature, tuple(operands)
         if len(types) == 1:
-            op.results = (Value.build(types[0], op, 0),)
+            result = Value()  # in place, as most ops have one
+            result.type, result.op, result.index = types[0], op, 0
+            result.name, result.uses = "", []
+            op.results = (result,)
+        elif not types:
+            op.results = ()
         else:
             op.results = tuple([Value.build(type_, op, i) for i, type_ in enumerate(types)])
         op.regions, op.successors, op.location = tuple(regions), tuple(successors), ()
@@ -331,8 +336,9 @@ class Op:
         return ops
 
     def _first_ops(self) -> list[Op]:
-        blocks = [block for region in self.regions for block in region.blocks]
-        return [block.first for block in reversed(blocks) if block.first is not None]
+        ops = [block.first for region in self.regions for block in region.blocks if block.first]
+        ops.reverse()
+        return ops
 
     def __repr__(self) -> str:
         return f"<Op {self.name}>"

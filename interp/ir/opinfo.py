@@ -136,7 +136,8 @@ class OpInfo:
     @cached_property
     def constrains_groups(self) -> bool:
         """Whether a test or a relation is about the types of some group."""
-        return bool(self.relations) or any(map(self.table.test_of, self.operands + self.results))
+        tests = map(self.table.test_of, self.operands + self.results)
+        return bool(self.relations) or any(test not in (None, "Anything") for test in tests)
 
     def attribute(self, name: str) -> AttributeInfo | None:
         return next((entry for entry in self.attributes if entry.name == name), None)

@@ -36,7 +36,8 @@ class ConstantLookup(NamedTuple):
     """How to tell which constant is behind a value.
 
     `find` gives None for none, or else a key that only equal constants share. It adds the ops on
-    the way to a list. `may_find` tells by a producer's outline whether there can be one.
+    the way to a list. `may_find` tells by a producer's outline whether there can be one. The
+    signature of a producer without operands decides what `find` gives for its result.
     """
 
     find: Callable[[Value, list[Op]], object]

@@ -63,14 +63,17 @@ class _Merger:
         return self._kind(op).gives_values and not (op in self._effects or op.successors)
 
     def _kind(self, op: Op) -> _Kind:
-        if op.signature not in self._kinds:
-            self._kinds[op.signature] = _Kind(
-                self._keys.signature(op.signature),
-                bool(op.results) and symbol_name(op) is None and not op.has_trait("Terminator"),
-                op.has_trait("ConstantLike"),
-                op.has_trait("Commutative"),
+        signature = op.signature
+        kind = self._kinds.get(signature)
+        if kind is None:
+            traits = signature.info.traits if signature.info else ()
+            kind = self._kinds[signature] = _Kind(
+                self._keys.signature(signature),
+                bool(op.results) and "Terminator" not in traits and symbol_name(op) is None,
+                "ConstantLike" in traits,
+                "Commutative" in traits,
             )
-        return self._kinds[op.signature]
+        return kind
 
     # Under dominance
 
@@ -85,11 +88,16 @@ class _Merger:
         """The tables hold the ops that dominate the place being visited."""
         duplicates: list[Op] = []
         added: list[tuple[_Table, Hashable]] = []
+        starts_empty = not (values or constants)
         # A block to enter, or the length that `added` had before the block that is being left.
         stack: list[Block | int] = [*region.blocks[:1]]
         while stack:
             item = stack.pop()
             if isinstance(item, int):
+                if starts_empty and not stack:  # quicker than taking out each entry
+                    values.clear()
+                    constants.clear()
+                    break
                 while len(added) > item:
                     table, key = added.pop()
                     del table[key]
@@ -121,7 +129,7 @@ class _Merger:
         kind = self._kinds.get(op.signature) or self._kind(op)
         if not kind.gives_values or op in self._effects or op.successors:
             return False
-        table = constants if kind.is_constant and is_constant(op) else values
+        table = constants if kind.is_constant and not (op.operands or op.regions) else values
         operands = operand_key(op, op.operands) if kind.is_commutative else op.operands
         key: Hashable = kind.key, operands
         if op.regions:

@@ -29,13 +29,14 @@ def _commutes(op: Op) -> bool:
 
     A minimum or maximum may give the first of two zeros, and a complex product may be fused.
     """
-    if len(op.operands) != 2 or not op.has_trait("Commutative"):
+    info = op.signature.info
+    if info is None or len(op.operands) != 2 or "Commutative" not in info.traits:
         return False
     left, right = op.operands
     if left.type is not right.type:
         return False
     if isinstance(element := element_type(left.type), FloatType):
-        return op.name in hooks_of(op.name).commutative_on_floats
+        return info.name in hooks_of(info.name).commutative_on_floats
     return isinstance(element, IntegerType | IndexType)
 
 

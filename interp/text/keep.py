@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from operator import attrgetter, itemgetter
 
@@ -313,11 +314,15 @@ class _KeepingPrinter(Printer):
         return text
 
     def _is_generic(self, start: int) -> bool:
-        return bool(re.compile(_OP_NAME).match(self._text, start)[1])  # type: ignore[index]
+        return bool(self._match_name(self._text, start)[1])  # type: ignore[index]
+
+    @cached_property
+    def _match_name(self) -> Callable[[str, int], re.Match[str] | None]:
+        return re.compile(_OP_NAME).match
 
     def _is_custom_at(self, op: Op) -> bool:
         """Follow the op written here, unless that had no choice; then follow the ops around."""
-        written = re.compile(_OP_NAME).match(self._text, op.start)
+        written = self._match_name(self._text, op.start)
         assert written is not None
         if not written[1] or op.origin == WRITTEN or self.module.dialects.op(written[2]):
             return not written[1]

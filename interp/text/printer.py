@@ -15,6 +15,7 @@ from interp.support.spliced import Spliced
 from interp.syntax.scanner import ALIAS
 from interp.text.forms import Form, UnprintableError
 from interp.text.names import Names
+from interp.text.sizeless import Gaps, gaps_in, sizeless
 from interp.text.snippets import SnippetParser
 
 STYLES = ("keep", "generic", "custom")
@@ -26,9 +27,6 @@ _ALIASED_ABOVE = 16  # a shorter attribute or type is clearer than a name that h
 _SET_ASIDE_ABOVE = 4096
 _MARK = "\ud800"
 _NEWLINE = "\n\ud801"  # in a `_Line`, where the line break and indentation are not yet known
-
-_LONGEST_KEY = 1000
-_SIZES = r"tensor<((?:[0-9]++x)++)"
 
 
 class _Line:
@@ -80,7 +78,7 @@ class Printer:
         self._extra_forms = forms
         self._parser = SnippetParser(module.dialects, forms, module.aliases)
         self._lines: dict[tuple[object, ...], _Line] = {}
-        self._read_back: set[object] = set()  # see `_but_for_sizes`
+        self._gaps: dict[object, Gaps | None] = {}  # of custom lines; None: there are none
         self._probing = False
         self._set_aside: list[str] | None = None
         self.alias_positions: dict[str, int] = {}
@@ -264,6 +262,18 @@ class Printer:
         return _Line(f"{name}({fields}){tail}", False)
 
     def _custom_line(self, op: Op, form: Form) -> str | None:
+        kind = sizeless(op)
+        if kind is None or (self._aliases and any(map(self._alias, kind.sized))):
+            return self._written_line(op, form)
+        key = kind.key, bisect_left(self._alias_starts, self.position)
+        if gaps := self._gaps.get(key):
+            return gaps.filled(kind.shapes)
+        text = self._written_line(op, form)
+        if text is not None and key not in self._gaps:
+            self._gaps[key] = gaps_in(text, kind)
+        return text
+
+    def _written_line(self, op: Op, form: Form) -> str | None:
         """Write a stand-in for the op, in which each operand's name says which one it is."""
         numbered = enumerate(op.operands)
         operands = [Value.build(v.type, None, 0, f"{_MARK}{n}{_MARK}") for n, v in numbered]
@@ -281,12 +291,7 @@ class Printer:
         for number, operand in enumerate(operands):
             operand.name = f"%{number}"
         written = text.format(*[operand.name for operand in operands]).replace(_NEWLINE, "\n")
-        kind = _but_for_sizes(written, f"{op.name}{self._generic_tail(op)}")
-        if kind is None or kind not in self._read_back:
-            if not self._reads_back(stand_in, written):
-                return None
-            self._read_back.add(kind)
-        return text
+        return text if self._reads_back(stand_in, written) else None
 
     def op_in_form(self, op: Op, form: Form | None) -> str:
         results = f"{self.names.results(op)} = " if op.results else ""
@@ -337,21 +342,6 @@ def must_be_spelled(root: Op) -> bool:
         return True
     block = root.regions[0].blocks[0]
     return block.first is not None and block.first is block.last and block.first.name == root.name
-
-
-def _but_for_sizes(custom: str, generic: str) -> object:
-    """Equal for ops whose texts differ only in their tensors' sizes, with the same ones equal.
-
-    If one of those reads back, so do all. None if the custom text leaves a shape to be inferred.
-    """
-    if len(custom) > _LONGEST_KEY:
-        return None
-    written, meant = re.split(_SIZES, custom), re.split(_SIZES, generic)
-    shapes = written[1::2]
-    if not {*shapes}.issuperset(meant[1::2]):
-        return None
-    places = [(shapes.index(shape), shape.count("x")) for shape in shapes + meant[1::2]]
-    return len(written), *written[::2], *meant[::2], *places
 
 
 def _escaped(text: str) -> str:

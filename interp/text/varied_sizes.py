@@ -6,7 +6,7 @@ between their operands, or with an implied body.
 The reader cuts the values and the static tensor types out of a line, and looks up what is left,
 with each tensor's rank and element type. To learn what that means, the parser reads it once with
 other sizes, no two alike. That must change the op's types, each to one of the line's, and nothing
-else. Each new set of sizes is still verified.
+else. Each new set of sizes is still verified. The name of a callee is cut out in the same way.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from interp.ir.attributes import DictAttr, SymbolRefAttr
 from interp.ir.core import IMPLIED, WRITTEN, Block, Op, Region, Registry, Signature, Value
 from interp.ir.types import TensorType, Type
 from interp.support.diagnostics import Source
@@ -36,6 +37,8 @@ _split_tensors = re.compile(r"(tensor<[0-9]\w*+>)", re.ASCII).split
 _STATIC_TENSOR = re.compile(
     r"tensor<((?:[0-9]{1,18}+x(?=[0-9]))*+[0-9]{1,18}+)x([a-z]\w*+)>", re.ASCII
 )
+_match_callee = re.compile(r"[\w.]++ @([A-Za-z_][\w$.]*+)\(", re.ASCII).match
+_PROBE_CALLEE = "probe.callee"
 _FIRST_PROBE_SIZE = 1009
 _PROBE_LOCATION = "#probe"
 
@@ -56,14 +59,20 @@ class _Sized(NamedTuple):
     tensors: list[TensorType]
     texts: list[str]
     key: _Key
+    callee: str | None
 
 
 class _Pattern(NamedTuple):
-    """What a line means whatever its sizes. A number stands for one of the line's tensor types."""
+    """What a line means whatever its sizes.
+
+    A type is given by its place in a list of the line's tensor types and then the `other_types`.
+    """
 
     probe: Op
-    operand_types: Sequence[Type | int]
-    result_types: Sequence[Type | int]
+    other_types: list[Type]
+    operand_types: list[int]
+    result_types: list[int]
+    callee_slot: int | None  # among the properties
 
 
 class _Meaning(NamedTuple):
@@ -96,7 +105,7 @@ class SizeReader(AttributeReader):
         sized = None
         if meaning is None and (sized := self._sized(line)) is not None:
             pattern = self._patterns.get(sized.key)
-            meaning = pattern and _meaning(pattern, sized.tensors)
+            meaning = pattern and _meaning(pattern, sized)
         op = meaning and self._build(meaning, line, name, int(result_count or bool(name)))
         if meaning is None or op is None:
             op = super().operation()
@@ -126,7 +135,10 @@ class SizeReader(AttributeReader):
         return is_new
 
     def _sized(self, line: _Line) -> _Sized | None:
-        parts = _split_tensors("%".join(line.texts))
+        text, callee = "%".join(line.texts), None
+        if found := _match_callee(text):
+            text, callee = text[: found.start(1)] + _PROBE_CALLEE + text[found.end(1) :], found[1]
+        parts = _split_tensors(text)
         texts = parts[::2]
         tensors, key = [], [self.default_dialect, len(line.names), *texts]
         for text in parts[1::2]:
@@ -135,7 +147,7 @@ class SizeReader(AttributeReader):
                 return None
             tensors.append(known[0])
             key.append(known[1])
-        return _Sized(tensors, texts, tuple(key))
+        return _Sized(tensors, texts, tuple(key), callee)
 
     def _type(self) -> Type:
         found = _STATIC_TENSOR.match(self.text, self.pos)
@@ -178,12 +190,15 @@ class SizeReader(AttributeReader):
         region.op, op.regions = op, (region,)
         block = region.add_block([argument.type for argument in model.arguments])
         copies: dict[Value, Value] = dict(zip(model.arguments, block.arguments, strict=True))
-        for inner in model:
-            operands = [copies[operand] for operand in inner.operands]
+        inner = model.first
+        while inner is not None:
+            operands = map(copies.__getitem__, inner.operands)
             copy = Op.build(inner.signature, operands, (), (), end - 1, IMPLIED)
             copy.location = inner.location and op.location
-            copies.update(zip(inner.results, copy.results, strict=True))
+            for result in inner.results:
+                copies[result] = copy.results[result.index]
             block.append(copy)
+            inner = inner.next
 
     def _learn_sizes(self, op: Op, line: _Line, sized: _Sized) -> None:
         if sized.key in self._seen_once:
@@ -211,23 +226,39 @@ class SizeReader(AttributeReader):
             return None
         if not _has_plain_body(probe, len(text)) or _body(probe) != _body(op):
             return None
-        number_of: dict[Type, int] = {tensor: number for number, tensor in enumerate(others)}
-        operand_types = [number_of.get(value.type, value.type) for value in probe.operands]
-        result_types = [number_of.get(value.type, value.type) for value in probe.results]
-        pattern = _Pattern(probe, operand_types, result_types)
         if probe.attributes.deferred or probe.signature.properties.deferred:
             return None
-        meaning = _meaning(pattern, sized.tensors)
+        slot = _callee_slot(probe) if sized.callee else None
+        if sized.callee and (slot is None or sized.callee == _PROBE_CALLEE):
+            return None
+        own = [value.type for value in (*probe.operands, *probe.results)]
+        types = [*dict.fromkeys([*others, *own])]
+        number_of = {type_: number for number, type_ in enumerate(types)}
+        operand_types = [number_of[value.type] for value in probe.operands]
+        result_types = [number_of[value.type] for value in probe.results]
+        pattern = _Pattern(probe, types[len(others) :], operand_types, result_types, slot)
+        meaning = _meaning(pattern, sized)
         is_same = meaning.operand_types == [operand.type for operand in op.operands]
         return pattern if is_same and meaning.signature is op.signature else None
 
 
-def _meaning(pattern: _Pattern, tensors: Sequence[Type]) -> _Meaning:
-    operands = [tensors[t] if isinstance(t, int) else t for t in pattern.operand_types]
-    results = tuple([tensors[t] if isinstance(t, int) else t for t in pattern.result_types])
-    model = pattern.probe.signature
-    signature = Signature(model.name, model.info, model.properties, model.discardable, results)
-    return _Meaning(pattern.probe, operands, signature)
+def _callee_slot(probe: Op) -> int | None:
+    properties, callee = probe.signature.properties, SymbolRefAttr(_PROBE_CALLEE)
+    values = properties.values if isinstance(properties, DictAttr) else ()
+    return values.index(callee) if values.count(callee) == 1 else None
+
+
+def _meaning(pattern: _Pattern, sized: _Sized) -> _Meaning:
+    type_at = [*sized.tensors, *pattern.other_types].__getitem__
+    model, slot = pattern.probe.signature, pattern.callee_slot
+    properties = model.properties
+    if slot is not None and sized.callee and isinstance(properties, DictAttr):
+        values = [*properties.values]
+        values[slot] = SymbolRefAttr(sized.callee)
+        properties = DictAttr.with_layout(properties.layout, tuple(values))
+    results = tuple(map(type_at, pattern.result_types))
+    signature = Signature(model.name, model.info, properties, model.discardable, results)
+    return _Meaning(pattern.probe, [*map(type_at, pattern.operand_types)], signature)
 
 
 def _between(texts: Sequence[str], fillers: Sequence[str]) -> str:

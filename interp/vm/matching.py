@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias, assert_never
 
 from interp.bytecode.program import (
@@ -21,6 +22,7 @@ from interp.bytecode.program import (
 )
 from interp.ir.core import Op, Value
 from interp.ir.groups import operand_group, result_group
+from interp.ir.types import Type
 
 if TYPE_CHECKING:
     from interp.vm.users import UserSearch
@@ -89,13 +91,13 @@ class Decoder:
             case "get_result":
                 return self._get_result(instruction, at)
             case "get_operands":
-                return self._group(instruction, at, lambda op: op.operands, operand_group)
+                return self._group(instruction, at, attrgetter("operands"), operand_group)
             case "get_results":
-                return self._group(instruction, at, lambda op: op.results, result_group)
+                return self._group(instruction, at, attrgetter("results"), result_group)
             case "get_attribute":
                 return self._get_attribute(instruction, at)
             case "get_attribute_type":
-                return self._load(instruction, at, lambda attribute: attribute.type)
+                return self._load(instruction, at, attrgetter("type"))
             case "get_value_type":
                 return self._get_value_type(instruction, at)
             case "get_defining_op":
@@ -233,7 +235,7 @@ class Decoder:
     def _get_defining_op(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):
             return self._load(instruction, at, lambda values: values[0].op if values else None)
-        return self._load(instruction, at, lambda value: value.op)
+        return self._load(instruction, at, attrgetter("op"))
 
     def _is_range(self, register: int) -> bool:
         return self.function.registers[register] == VALUES
@@ -248,6 +250,8 @@ class Decoder:
         index, shape = instruction.as_group
         single = self.function.registers[instruction.results[0]] == VALUE
         inspects = instruction.opcode == "get_operands" and instruction.args[0] != 0
+        if index is None and not (single or inspects):
+            return self._load(instruction, at, whole)
 
         def fetch(op: Op) -> object:
             if inspects:
@@ -261,8 +265,8 @@ class Decoder:
 
     def _get_value_type(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):
-            return self._load(instruction, at, lambda values: tuple([v.type for v in values]))
-        return self._load(instruction, at, lambda value: value.type)
+            return self._load(instruction, at, _types_of)
+        return self._load(instruction, at, attrgetter("type"))
 
     def _get_users(self, instruction: Instruction, at: int) -> Step:
         from interp.vm.users import MANY_USES
@@ -382,6 +386,12 @@ class Decoder:
             return done
 
         return step
+
+
+def _types_of(values: Sequence[Value]) -> tuple[Type, ...]:
+    if len(values) == 1:
+        return (values[0].type,)
+    return tuple([value.type for value in values])
 
 
 def _users_of_all(values: Sequence[Value]) -> tuple[Op, ...]:

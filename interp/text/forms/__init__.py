@@ -5,7 +5,8 @@ part, with its leading space. A dialect's module lists its hand-written forms in
 other op gets the form that its table's assembly format describes.
 
 The printer reads back what a form writes, and uses the generic form unless that gives the same op.
-It cannot see into regions: a form that leaves out part of one must check that part itself.
+It cannot see into regions: a form that leaves out part of one must check that part itself. A form
+spells the sizes of an operand's or a result's tensor only within its type; see `sizeless`.
 """
 
 from collections.abc import Callable, Mapping

@@ -25,6 +25,10 @@ SAMPLES = {
 : (tensor<Nx2xf32>, tensor<f32>) -> tensor<Nxf32> loc(#l)
 %sN = stablehlo.reshape %rN : (tensor<Nxf32>) -> tensor<1xNxf32>
 """,
+    "callees": """\
+%xN = "toy.make"() : () -> tensor<Nx2xf32>
+%yN:2 = func.call @fN(%xN) : (tensor<Nx2xf32>) -> (tensor<Nxf32>, i1)
+""",
     "generic functions": """\
 "func.func"() <{function_type = (i1) -> i1, sym_name = "fN"}> ({
 ^bb0(%a: i1):
