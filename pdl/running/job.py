@@ -8,7 +8,7 @@ Each phase has rules of its own, and goes round that loop in turn.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, cast
 
@@ -17,7 +17,6 @@ from interp.driver.control import Listener
 from interp.driver.greedy import Driver, MachineFactory
 from interp.driver.references import spelled_references
 from interp.ir.core import Changes, Module
-from interp.natives.resources import Resources
 from interp.passes.loop import Action, Step, run_to_fixed_point
 from interp.support.diagnostics import Diagnostic, Place, Source, error
 from interp.support.limits import headroom
@@ -230,13 +229,20 @@ class Job:
     def transform(self, driver: Driver) -> bool:
         """Run this phase's rules and the clean-ups, and say whether the IR changed."""
         changed = False
-        with headroom, self.rules.adding_excerpts(), Resources(self.document.module).in_force():
+        with headroom, self.rules.adding_excerpts(), self._resources_in_force():
             for steps in self._loops(driver):
                 changed |= run_to_fixed_point(self.document.module, steps)
         for machine, counts in driver.fired.items():
             for rule, count in zip(machine.program.rules, counts, strict=True):
                 self.stats.rules[rule.name] += count
         return changed
+
+    def _resources_in_force(self) -> AbstractContextManager[None]:
+        if self.natives is None:  # only they read the data
+            return nullcontext()
+        from interp.natives.resources import Resources
+
+        return Resources(self.document.module).in_force()
 
     def _loops(self, driver: Driver) -> Iterator[list[Step]]:
         """The steps that take turns to a fixed point, for each time that they do so."""
