@@ -43,15 +43,6 @@ def _all_types(op: Op) -> Types:
 
 
 class HloHooks(Hooks):
-    carriers = MappingProxyType(
-        {
-            "stablehlo.while": Carrier(condition=0),
-            "stablehlo.if": Carrier(1),
-            "stablehlo.case": Carrier(1),
-            "stablehlo.optimization_barrier": Carrier(),
-        }
-    )
-
     def canonical_attribute(self, text: str) -> str | None:
         from interp.dialects.stablehlo.attributes import canonical_spelling
 
@@ -101,6 +92,14 @@ class StablehloHooks(HloHooks):
         "stablehlo.broadcast_in_dim",
         "stablehlo.dynamic_broadcast_in_dim",
         "stablehlo.reshape",
+    )
+    carriers = MappingProxyType(
+        {
+            "stablehlo.while": Carrier(condition=0),
+            "stablehlo.if": Carrier(1),
+            "stablehlo.case": Carrier(1),
+            "stablehlo.optimization_barrier": Carrier(),
+        }
     )
     elementwise = ("stablehlo.select", "stablehlo.clamp")
     commutative_on_floats = ("stablehlo.add", "stablehlo.multiply")

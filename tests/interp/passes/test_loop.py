@@ -67,4 +67,5 @@ def test_nothing_is_left_for_any_step_alone(seed, plain_turns, arith, monkeypatc
 def test_following_changes_leaves_valid_ir(arith, monkeypatch):
     monkeypatch.setattr(loop, "PLAIN_TURNS", 1)
     texts = [pdl.rewrite(program(seed), arith, **OPTIONS).text for seed in range(20)]
-    assert mlir_opt("".join(f"module {{\n{text}\n}}\n" for text in texts)).count("@main") == 20
+    read_back = mlir_opt("".join(f"module {{\n{text}\n}}\n" for text in texts))
+    assert read_back.count('"func.func"') == sum(text.count("func.func") for text in texts) > 0

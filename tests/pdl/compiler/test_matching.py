@@ -5,6 +5,7 @@ import random
 import pytest
 
 from interp.bytecode.check import check_program
+from interp.support.limits import with_headroom
 from pdl.compiler.pipeline import compile_rules
 from pdl.rules import reference
 from pdl.rules.model import OperationNode
@@ -113,7 +114,8 @@ def test_the_root_is_the_op_with_the_shortest_climb_to_the_others():
 def test_a_rule_nested_500_deep():
     rules = pdll(f"Pattern Deep => erase {'op<toy.n>(' * 500}op<toy.x>{'.0)' * 500};")
     chain = [f'%{n + 1} = "toy.n"(%{n}) : (i1) -> i1' for n in range(501)]
-    found = recorded(compile_rules(rules), ir("\n".join(['%0 = "toy.x"() : () -> i1', *chain])))
+    program = with_headroom(compile_rules)(rules)  # as the API calls it
+    found = recorded(program, ir("\n".join(['%0 = "toy.x"() : () -> i1', *chain])))
     assert [index for index, matches in enumerate(found) if matches] == [500]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import pdl
 from interp.bytecode.check import check_program
-from interp.bytecode.program import OPCODES, Program
+from interp.bytecode.program import OPCODES, STRUCTURE, Program
 from pdl.compiler.pipeline import compile_rules
 from pdl.natives import Attribute, IntegerAttr, Op, Rewriter, constraint, rewrite
 from pdl.tools.emit import emit
@@ -165,7 +165,7 @@ def test_inferred_result_types():
 
 def test_the_examples_use_every_op():
     assert {name for text in PROGRAMS for name in re.findall(r"pdl_interp\.(\w+)", text)} == {
-        *OPCODES,
+        *(OPCODES.keys() - STRUCTURE),  # MLIR has no ops for those
         "func",
     }
 

@@ -40,9 +40,9 @@ def test_a_pattern_becomes_nodes_in_the_order_written():
             ("AttributeNode", parse_attribute('"a // b"'), None),
             ("AttributeNode", parse_attribute("unit"), None),
             ("TypesNode", None),
-            ("OperationNode", "toy.neg", (1,), (("mode", 2), ("fast", 3)), (4,)),
+            ("OperationNode", "toy.neg", (1,), (("mode", 2), ("fast", 3)), (4,), False),
             ("ResultNode", 5, 0),
-            ("OperationNode", "toy.neg", (6,), (), (0,)),
+            ("OperationNode", "toy.neg", (6,), (), (0,), False),
             ("ReplaceNode", 7, None, (1,)),
         ],
     )
