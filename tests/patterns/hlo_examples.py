@@ -240,9 +240,7 @@ SLICES = [
     Example("ConcatenateFlat", h.concatenate(0, h.concatenate(1, _column, _square), tensor(1, 4))),
 ]
 
-_elsewhere, _patch, _nothing = y.shaped().of("i32"), tensor(4), tensor(0)
-_patched = h.dynamic_update(_row, _patch, _index)
-_other_patch, _sevens = h.multiply(_patch, _patch), c(7).shaped(12)
+_elsewhere, _nothing, _sevens = y.shaped().of("i32"), tensor(0), c(7).shaped(12)
 
 
 def _at(index):
@@ -258,6 +256,9 @@ def _slice_written_at(picks, index):
 
 
 UPDATES = [
+    Example("HloUpdateWithOwnDynamicSlice", _written_back(_row, _index), ALL),
+    Example("HloUpdateWithOwnDynamicSlice", _written_back(_row, _elsewhere)),
+    Example("HloUpdateWithOwnDynamicSlice", _written_back(tensor(13), _index)),
     Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 6), _at(2)), ALL),
     Example("HloUpdateWithOwnSlice", _slice_written_at(range(8, 12), _at(11)), ALL),
     Example("HloUpdateWithOwnSlice", _slice_written_at(range(2, 6), _at(3))),

@@ -19,7 +19,7 @@ EXCEPTIONS = {
         ReduceUnitDims SumUnitDims
         HloReduceNoDims HloReduceUnusedResults HloReduceEmpty HloScatterEmpty HloReturnEmpty
         HloIfConstant HloCaseConstant HloCaseOfOne HloWhileFalse HloTupleOfElements
-        HloUpdateWithOwnSlice HloFoldDynamicUpdate
+        HloUpdateWithOwnSlice HloUpdateWithOwnDynamicSlice HloFoldDynamicUpdate
         HloFastFoldFunction HloFastFoldPower HloFastFoldAtan2
     """.split(),  # noqa: SIM905
     "unknown": ["FastPowerTwo"],

@@ -176,10 +176,16 @@ def _updated_window(update: Op) -> Window | None:
     return _window_at(update.operands[2:], *update.operands[:2]) if is_static(update) else None
 
 
-@constraint(name="HloUpdatesWindow", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
-def updates_window(update: Op, slice_: Op) -> bool:
-    window = _window(slice_)
-    return window is not None and window == _updated_window(update)
+@constraint(name="HloWrittenBack", reads="producers", depth=SOURCE_DEPTH, through=is_broadcast)
+def written_back(update: Op, slice_: Op) -> Value | None:
+    if not slice_.operands or update.operands[:2] != (slice_.operands[0], *slice_.results):
+        return None
+    if slice_.name == "stablehlo.dynamic_slice":
+        is_same_place = slice_.operands[1:] == update.operands[2:]
+    else:
+        window = _window(slice_)
+        is_same_place = window is not None and window == _updated_window(update)
+    return update.operands[0] if is_same_place else None
 
 
 def _window_at(indices: Sequence[Value], whole: Value, part: Value) -> Window | None:
