@@ -251,7 +251,8 @@ class _KeepingPrinter(Printer):
                     text += self.line_end + self._indentation(at)[0]
                 elif source[until : until + 1] not in "\n\r \t/}" and kind != _TEXT:
                     text += " "
-                if at and source[at - 1] not in " \n\t\r{\ufeff" and not text[:1].isspace():
+                following = text[:1] or source[until : until + 1]
+                if at and source[at - 1] not in " \n\t\r{\ufeff" and not following.isspace():
                     text = " " + text
             replacements.append((at, until, text))
             cursor = until
