@@ -80,8 +80,11 @@ def _is_beyond_the_tools(name, operands, attributes, row):
             return abs(I64.wrap(row[0].number)) >= 2**63 - 1
         case "math.isinf" | "math.isnormal":  # these have no lowering
             return True
-        case "stablehlo.divide" | "stablehlo.remainder":  # the interpreter stops; see XLA below
-            return operands[0] is not I32 and not row[1].is_float and row[1].number == 0
+        case "stablehlo.divide" | "stablehlo.remainder":  # left open; see XLA below
+            if operands[0] is I32 or row[1].is_float:
+                return False
+            lhs, rhs = (operands[0].wrap(it.number) for it in row)
+            return rhs == 0 or (lhs, rhs) == (-(1 << operands[0].width - 1), -1)
     return "TOTALORDER" in str(attributes.get("compare_type"))  # the interpreter ignores it
 
 
@@ -324,9 +327,8 @@ def test_xla_agrees_where_the_specification_leaves_integers_open():
         ours = [
             _evaluate(meaning, [F32], {}, [type_], [it])[1][0].number.number for it in values(F32)
         ]
-        assert np.asarray(jax.lax.convert_element_type(floats, dtype)).tolist() == list(
-            map(type_.wrap, ours)
-        )
+        converted = jax.numpy.asarray(floats).astype(dtype)  # NumPy would convert its own array
+        assert np.asarray(converted).tolist() == list(map(type_.wrap, ours))
 
 
 @pytest.mark.jax
