@@ -1,7 +1,5 @@
 """The decorators that mark a Python function as a native, and what its annotations promise."""
 
-from __future__ import annotations
-
 import collections.abc
 import functools
 import types

@@ -8,8 +8,6 @@ All that a new op holds counts as created at that op's place in the source, and 
 The values in a cloned or moved body keep their names, which the printer changes if they clash.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What an op does beside giving its results."""
 
-from __future__ import annotations
-
 from enum import IntEnum, auto
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ If the custom text of one such op reads back, so does the same text with the siz
 the form writes only the first, and the sizes are cut out of that.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

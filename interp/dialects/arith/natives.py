@@ -1,7 +1,5 @@
 """For the arith library: the predicates of `cmpi` and `cmpf`, and what a type can hold."""
 
-from __future__ import annotations
-
 import math
 import operator
 

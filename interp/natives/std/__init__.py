@@ -4,8 +4,6 @@ A matcher may call a constraint before it has checked the names of the ops that 
 from. So each of these takes anything of the right kind, and answers "no match" to nonsense.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache

@@ -1,7 +1,5 @@
 """Arithmetic, conversion and comparison of constants, element by element."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Sequence

@@ -3,8 +3,6 @@
 An axis of size 1 holds no order, so it has no place: programs add, drop and move such axes freely.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the body of an op holds, for `match.pdll`."""
 
-from __future__ import annotations
-
 from interp.ir.attributes import Attribute, IntegerAttr, StringAttr
 from interp.ir.core import Op
 from interp.ir.structure import body_of, terminator_of

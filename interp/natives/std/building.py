@@ -1,7 +1,5 @@
 """The natives of `build.pdll`: regions, functions and structured attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, DictAttr, IntegerAttr, StringAttr

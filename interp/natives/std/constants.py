@@ -1,7 +1,5 @@
 """Finding the constant behind a value, and making constants of a given type."""
 
-from __future__ import annotations
-
 import math
 import sys
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The natives of `convert.pdll`. They import conversion late, as most runs convert no type."""
 
-from __future__ import annotations
-
 from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.types import Type

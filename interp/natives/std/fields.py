@@ -1,7 +1,5 @@
 """Reading one field of a structured attribute, for `match.pdll`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 

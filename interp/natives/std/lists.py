@@ -1,7 +1,5 @@
 """Lists in their three spellings: `array<i64: 1, 0>`, `[1, 0]` and `dense<[1, 0]>`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from interp.ir.attributes import ArrayAttr, Attribute, DenseArrayAttr, IntegerAttr

@@ -4,8 +4,6 @@ Floats are computed as Python floats and then rounded. For a sum, product or quo
 rounding once, because a double has over twice the precision of every narrower format.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The uses of values, and the attributes that an op carries beside its own."""
 
-from __future__ import annotations
-
 from interp.ir.attributes import StringAttr
 from interp.ir.core import Op, Value
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS

@@ -1,7 +1,5 @@
 """The natives of `fields.pdll`: the parameters of types, and changing those of attributes."""
 
-from __future__ import annotations
-
 from interp.ir.attributes import (
     ArrayAttr,
     Attribute,

@@ -1,7 +1,5 @@
 """Questions about types: shape, rank, element type and width."""
 
-from __future__ import annotations
-
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr
 from interp.ir.core import Value
 from interp.ir.types import (

@@ -5,8 +5,6 @@ each axis gets its role, which shows whether the dots pair them rightly, and how
 tensor to the composite's layout. An axis of size 1 has no role, and is left out.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 JAX leaves `sqrt(depth)`, `count - ddof` and the conversion of a Python number in the program.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import operator

@@ -1,7 +1,5 @@
 """For the StableHLO library: branches and loops whose way is known."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 

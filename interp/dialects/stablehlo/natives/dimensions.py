@@ -1,7 +1,5 @@
 """For the StableHLO library: following dimensions through transposes, reshapes and broadcasts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from interp.ir.attributes import Attribute, DenseArrayAttr, IntegerAttr

@@ -3,8 +3,6 @@
 Its result has the batch dimensions as listed, then the free ones of each operand in their order.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

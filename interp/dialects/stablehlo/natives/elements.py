@@ -1,7 +1,5 @@
 """For the StableHLO library: its guards, and facts about compares, conversions and reductions."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from itertools import chain

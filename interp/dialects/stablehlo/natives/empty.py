@@ -1,7 +1,5 @@
 """For the StableHLO library: tensors with no elements."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from interp.dialects.stablehlo.natives.dimensions import are_dims, static_shape

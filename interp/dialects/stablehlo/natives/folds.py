@@ -1,7 +1,5 @@
 """For the StableHLO libraries: functions of constants that `std.pdll` lacks."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

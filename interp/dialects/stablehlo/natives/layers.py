@@ -1,7 +1,5 @@
 """For the layers library: axes, precisions and weights, and the decomposition of a composite."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from interp.dialects.stablehlo.natives.dimensions import static_shape

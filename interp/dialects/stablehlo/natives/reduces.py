@@ -3,8 +3,6 @@
 Result `i` of `n` belongs with operands `i` and `n + i`, and with the same arguments of the body.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 

@@ -3,8 +3,6 @@
 A window has a Python range for each dimension, so that to slice a slice is to index a range.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
