@@ -6,7 +6,7 @@ examples:
   pdl prove rules.pdll --natives natives.py --json -o findings
 
 Each rule is proved, refuted, unknown or unsupported. The exit status is 1 if a rule is refuted.
-This needs the solver: pip install 'pdl-rewrite[prove]'
+This needs the solver: pip install bitwuzla
 """
 
 from __future__ import annotations

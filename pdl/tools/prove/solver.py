@@ -52,9 +52,7 @@ class Solver:
         try:
             import bitwuzla
         except ImportError:
-            raise error(
-                "proving needs the Bitwuzla solver: pip install 'pdl-rewrite[prove]'"
-            ) from None
+            raise error("proving needs the Bitwuzla solver: pip install bitwuzla") from None
         self._bitwuzla = bitwuzla
         self._answers: dict[object, tuple[Answer, list[int]]] = {}
 
