@@ -11,15 +11,16 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from interp.ir.attributes import StringAttr
-from interp.ir.core import Argument, Block, Op, Region, Registry, Value
+from interp.ir.core import Argument, Block, Op, Region, Registry
 from interp.ir.variants import Variants
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
 from interp.syntax.scanner import SPACE
+from interp.text.bodies import Body
 from interp.text.forms import Form
 from interp.text.lines import NEXT_OP, Templates
 from interp.text.parser import Scope
-from interp.text.varied_sizes import SizeReader
+from interp.text.regions import RegionReader
 
 # As: the text before the name, the name, and the rest with the entry block's label.
 _match_header = re.compile(
@@ -36,58 +37,15 @@ _TYPE = attrgetter("type")
 _Key = tuple[str, str, str]  # the default dialect, and the texts around the name
 
 
-class _Body:
+class _Body(Body):
     """The last body under a header that had only known lines."""
 
-    __slots__ = ("block", "parent", "start", "steps", "text")
+    __slots__ = ("parent", "text")
 
     def __init__(self, text: str, start: int, parent: Block, block: Block) -> None:
+        super().__init__(start, block)
         self.text = text  # with the closing brace
-        self.start = start
         self.parent = parent  # of the function
-        self.block = block
-        self.steps: list[tuple[Op, list[int]]] = []  # each op, and the numbers of its operands
-
-    def copy_to(self, block: Block, start: int) -> None:
-        """This is a hot loop like `LineReader._known_lines`, and builds the same objects."""
-        shift = start - self.start
-        values: list[Value] = [*block.arguments]
-        previous = before_first = Op()
-        for model, numbers in self.steps or self._number_values():
-            op = Op()
-            operands = []
-            for number in numbers:
-                operand = values[number]
-                operand.uses.append(op)
-                operands.append(operand)
-            op.operands = tuple(operands)
-            op.results = op.regions = op.successors = ()
-            for like in model.results:  # there is at most one
-                result = Value()
-                result.type = like.type
-                result.op = op
-                result.index = 0
-                result.name = like.name
-                result.uses = []
-                op.results = (result,)
-                values.append(result)
-            op.signature = model.signature
-            op.location = model.location
-            op.origin = op.rank = 0
-            op.start = model.start + shift
-            op.length = model.length
-            op.block = block
-            op.prev = previous
-            previous.next = previous = op
-        block.first, block.last = before_first.next, previous
-        assert block.first is not None
-        block.first.prev = previous.next = None
-
-    def _number_values(self) -> list[tuple[Op, list[int]]]:
-        values = [*self.block.arguments, *[result for op in self.block for result in op.results]]
-        number_of = {value: number for number, value in enumerate(values)}
-        self.steps = [(op, [number_of[value] for value in op.operands]) for op in self.block]
-        return self.steps
 
 
 class _Header(NamedTuple):
@@ -99,7 +57,7 @@ class _Header(NamedTuple):
     match_end: Callable[[str, int], re.Match[str] | None]
 
 
-class FunctionReader(SizeReader):
+class FunctionReader(RegionReader):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._headers: dict[_Key, _Header | None] = {}  # None: leave it to the full parser

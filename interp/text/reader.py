@@ -5,6 +5,7 @@ PhraseParser     the usual spellings of phrases, such as a list of arguments
 LineReader       lines that differ from an earlier one only in their values
 AttributeReader  ... and in attributes that vary from op to op
 SizeReader       ... or in the sizes of their tensors
+RegionReader     generic ops with a small region that differ only in their values
 FunctionReader   functions whose header differs from an earlier one only in the name
 """
 
@@ -22,7 +23,7 @@ SMALL = 1 << 12
 """Characters. On a shorter text, no fast path saves as much as it takes to load."""
 
 LARGE = 1 << 15
-"""Characters. On a shorter text, the last three readers save less than it takes to load them."""
+"""Characters. On a shorter text, the last four readers save less than it takes to load them."""
 
 
 def read_module(

@@ -29,6 +29,14 @@ SAMPLES = {
 %xN = "toy.make"() : () -> tensor<Nx2xf32>
 %yN:2 = func.call @fN(%xN) : (tensor<Nx2xf32>) -> (tensor<Nxf32>, i1)
 """,
+    "regions": """\
+%xN:2 = "toy.two"() : () -> (tensor<2xf32>, tensor<f32>)
+%N = "stablehlo.reduce"(%xN#0, %xN#1) <{dimensions = array<i64: 0>}> ({
+^bb0(%aN: tensor<f32>, %bN: tensor<f32>):
+  %cN = "toy.op"(%bN, %aN) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  "stablehlo.return"(%cN) : (tensor<f32>) -> ()
+}) : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
+""",
     "generic functions": """\
 "func.func"() <{function_type = (i1) -> i1, sym_name = "fN"}> ({
 ^bb0(%a: i1):
@@ -117,6 +125,17 @@ def test_small_edits_read_as_in_the_full_parser(sample):
             patch = PATCHES[(at + 5 * removed) % len(PATCHES)]
             text = known + edited[:at] + patch + edited[at + removed :] + END
             assert reading(text, True) == reading(text, False), text
+
+
+@pytest.mark.parametrize(
+    "new", ["%a4", "%b4", "%c4", "%x4", "%x1", "%zz", "%4", "%1", "%4a", "%long"]
+)
+@pytest.mark.parametrize("old", ["%a4", "%b4", "%c4", "%x4#1", "%4"])
+def test_other_names_in_a_known_region_read_as_in_the_full_parser(old, new):
+    known, edited = numbered("regions", 1, 2, 3), numbered("regions", 4)
+    for changed in (edited.replace(old, new), new.join(edited.rsplit(old, 1))):
+        text = known + changed + END
+        assert reading(text, True) == reading(text, False), text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,59 @@
+"""Copying a block that has been read, for a text that says the same."""
+
+from interp.ir.core import Block, Op, Value
+
+
+class Body:
+    """A block whose ops use only its own values, and have no regions and at most one result."""
+
+    __slots__ = ("block", "start", "steps")
+
+    def __init__(self, start: int, block: Block) -> None:
+        self.start = start  # of the text that holds it
+        self.block = block
+        self.steps: list[tuple[Op, list[int]]] = []  # each op, and the numbers of its operands
+
+    def copy_to(self, block: Block, start: int) -> list[Value]:
+        """Fill a block that has its arguments, and give all its values in order.
+
+        This is a hot loop like `LineReader._known_lines`, and builds the same objects.
+        """
+        shift = start - self.start
+        values: list[Value] = [*block.arguments]
+        previous = before_first = Op()
+        for model, numbers in self.steps or self._number_values():
+            op = Op()
+            operands = []
+            for number in numbers:
+                operand = values[number]
+                operand.uses.append(op)
+                operands.append(operand)
+            op.operands = tuple(operands)
+            op.results = op.regions = op.successors = ()
+            for like in model.results:  # there is at most one
+                result = Value()
+                result.type = like.type
+                result.op = op
+                result.index = 0
+                result.name = like.name
+                result.uses = []
+                op.results = (result,)
+                values.append(result)
+            op.signature = model.signature
+            op.location = model.location
+            op.origin = op.rank = 0
+            op.start = model.start + shift
+            op.length = model.length
+            op.block = block
+            op.prev = previous
+            previous.next = previous = op
+        block.first, block.last = before_first.next, previous
+        assert block.first is not None
+        block.first.prev = previous.next = None
+        return values
+
+    def _number_values(self) -> list[tuple[Op, list[int]]]:
+        values = [*self.block.arguments, *[result for op in self.block for result in op.results]]
+        number_of = {value: number for number, value in enumerate(values)}
+        self.steps = [(op, [number_of[value] for value in op.operands]) for op in self.block]
+        return self.steps
