@@ -35,7 +35,9 @@ class ConstantLookup(NamedTuple):
 
     `find` gives None for none, or else a key that only equal constants share. It adds the ops on
     the way to a list. `may_find` tells by a producer's outline whether there can be one. The
-    signature of a producer without operands decides what `find` gives for its result.
+    signature of a producer without operands decides what `find` gives for its result. If just one
+    op is on the way, the answer follows from the value's type, that op's signature, and its
+    producer's signature and number of operands.
     """
 
     find: Callable[[Value, list[Op]], object]

@@ -18,7 +18,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, VALUE, RegisterValue
-from interp.ir.core import Op, Signature, Value
+from interp.ir.core import Op, Value
 from interp.ir.structure import MAX_SKIPPED
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
@@ -51,7 +51,8 @@ class Watcher:
         self.inspected: set[Op] = set()
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
         self._calls_on: dict[Value, dict[_Call | None, list[Op]]] = {}  # with their roots
-        self._held_by: dict[Signature, object] = {}  # by ops with one result and no operands
+        self._held_by: dict[object, object] = {}  # by ops with one result and no operands
+        self._held_behind: dict[object, object] = {}  # by ops with one operand, and its producer
 
     def watched(self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...]) -> "Bound":
         """A constraint that reads producers or users, which now notes what it can reach."""
@@ -93,14 +94,20 @@ class Watcher:
         op = value.op
         if op is not None and op.signature in self._held_by and not op.operands:
             return self._held_by[op.signature]
+        key = None
+        if op is not None and len(op.operands) == 1 and (source := op.operands[0].op):
+            key = op.signature, value.type, source.signature, len(source.operands)
+            if key in self._held_behind:
+                self._note([op])
+                return self._held_behind[key]
         passed: list[Op] = []
         held = lookup.find(value, passed)
         if passed:
             self._note(passed)
+            if key is not None and passed == [op]:
+                _remember(self._held_behind, key, held)
         elif op is not None and not op.operands and op.signature.result_types == (value.type,):
-            if len(self._held_by) >= _MOST_CONSTANTS:
-                self._held_by.clear()
-            self._held_by[op.signature] = held
+            _remember(self._held_by, op.signature, held)
         return held
 
     def _note(self, ops: list[Op]) -> None:
@@ -118,6 +125,12 @@ class Watcher:
                 if call is None or _is_outdated(call):
                     roots += calls.pop(call)
         return roots
+
+
+def _remember(constants: dict[object, object], key: object, held: object) -> None:
+    if len(constants) >= _MOST_CONSTANTS:
+        constants.clear()
+    constants[key] = held
 
 
 def within(reads: "Reads", args: Sequence[RegisterValue]) -> tuple[list[Op], list[Value]]:
