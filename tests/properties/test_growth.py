@@ -9,7 +9,7 @@ import pytest
 import pdl
 from interp.driver import budget
 from interp.ir import wide
-from interp.vm import matching
+from interp.vm import users
 from tests.benchmarks import growth
 
 EDITS = wide._Edits
@@ -88,7 +88,7 @@ def test_a_search_by_name_finds_the_users_that_a_plain_search_does(seed, monkeyp
     text = '%a = "toy.a"() : () -> f32\n' + "".join(lines)
     rules = growth.several_roots(1).rule_set()
     by_name = pdl.rewrite(text, rules).text
-    monkeypatch.setattr(matching, "MANY_USES", len(names) * 2)
+    monkeypatch.setattr(users, "MANY_USES", len(names) * 2)
     assert "toy.sincos" in by_name
     assert pdl.rewrite(text, rules).text == by_name
 

@@ -249,7 +249,7 @@ def test_a_seed_decides_the_report():
 
 @pytest.mark.parametrize(("name", "share"), [("arith", 0.9), ("stablehlo", 0.8), ("fastmath", 0.9)])
 def test_the_libraries_fire_and_neither_loop_nor_leave_invalid_ir(name, share):
-    report = pdl.fuzz(name, examples=40 if name == "fastmath" else 165, skip=["order", "unfired"])
+    report = pdl.fuzz(name, examples=40 if name == "fastmath" else 230, skip=["order", "unfired"])
     assert report.findings == ()
     assert sum(map(bool, report.fired.values())) >= share * len(report.fired)
 

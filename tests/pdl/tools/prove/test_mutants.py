@@ -32,7 +32,7 @@ from tests.pdl.tools.prove.helpers import MEANINGS, library_rules
 
 pytestmark = pytest.mark.solver
 
-_STRIDE = 1 if os.environ.get("PDL_TEST_PROFILE") == "long" else 9
+_STRIDE = 1 if os.environ.get("PDL_TEST_PROFILE") == "long" else 5
 # Each name may turn into the next. None turns into a division, which could stop the tools.
 _NEIGHBOURS = [
     "arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori arith.addi",
