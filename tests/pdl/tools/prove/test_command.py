@@ -66,7 +66,7 @@ def test_bad_input_is_named(folder):
 
 def test_without_the_solver_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "bitwuzla", None)
-    with pytest.raises(pdl.PdlError, match=r"pip install 'pdl-rewrite\[prove\]'"):
+    with pytest.raises(pdl.PdlError, match="pip install bitwuzla"):
         pdl.prove("arith")
 
 

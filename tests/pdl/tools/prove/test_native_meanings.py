@@ -56,9 +56,8 @@ class _Call:
 
 def _parameters(name):
     """The annotation of each parameter of the native, as text."""
-    return [
-        str(it.annotation) for it in inspect.signature(NATIVES[name].function).parameters.values()
-    ]
+    parameters = inspect.signature(NATIVES[name].function).parameters.values()
+    return [getattr(it.annotation, "__name__", str(it.annotation)) for it in parameters]
 
 
 def _takes_only_constants(name):
