@@ -6,7 +6,7 @@ reference or removes a symbol does not search the module.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from interp.bytecode.program import Call, Program, place_of
@@ -17,7 +17,10 @@ from interp.support.diagnostics import Diagnostic, note, shorten, suggestion
 from interp.tables.hooks import is_executable
 
 if TYPE_CHECKING:
+    from interp.ir.references import References
     from interp.natives.binding import Natives
+
+_MOST_SUGGESTIONS = 10  # each is a search of all names
 
 
 def spelled_references(programs: Sequence[Program]) -> list[SymbolRefAttr]:
@@ -62,12 +65,12 @@ class MissingSymbols:
                 self._note_attributes(op, match)
 
     def _note_attributes(self, op: Op, match: Match) -> None:
-        written: list[SymbolRefAttr] = []
+        written: set[SymbolRefAttr] = set()
         if op.origin != CREATED:
             old = self._module.modified.get(op)
             if old is None or old[0] is op.signature:
                 return  # only its operands changed
-            written += _references_in(old[0].attributes)
+            written.update(_references_in(old[0].attributes))
             name = old[0].attributes.get("sym_name")
             if isinstance(name, StringAttr) and name != op.attributes.get("sym_name"):
                 self._removed[name.value] = match
@@ -85,16 +88,24 @@ class MissingSymbols:
 
         symbols = Symbols(self._module, is_executable)
         missing: dict[SymbolRefAttr, Op] = {}
+        seen: dict[Hashable, References] = {}
         for op in symbols.ops:
-            for reference in symbols.references(op).parsed:
-                found = map(symbol_name, symbols.meaning(op, reference).symbols)
-                if reference.path[-1] not in found:
+            for reference in [one for group in symbols.unseen(op, seen) for one in group.parsed]:
+                meaning = symbols.meaning(op, reference)
+                named = [*meaning.found, *[guess[0] for guess in meaning.guesses]]
+                if reference.path[-1] not in map(symbol_name, named):
                     missing.setdefault(reference, op)
         names = {symbol_name(op) or "" for op in symbols.ops} if missing else set()
-        warnings = [self._warning(reference, op, names) for reference, op in missing.items()]
-        return [warning for warning in warnings if warning is not None]
+        warnings: list[Diagnostic] = []
+        for reference, op in missing.items():
+            to_suggest = names if len(warnings) < _MOST_SUGGESTIONS else ()
+            if warning := self._warning(reference, op, to_suggest):
+                warnings.append(warning)
+        return warnings
 
-    def _warning(self, reference: SymbolRefAttr, op: Op, names: set[str]) -> Diagnostic | None:
+    def _warning(
+        self, reference: SymbolRefAttr, op: Op, names: Collection[str]
+    ) -> Diagnostic | None:
         """None for a symbol that the input lacked too."""
         removers = [self._removed[name] for name in reference.path if name in self._removed]
         message = f"'{shorten(op.name)}' refers to {shorten(reference.text)}"

@@ -1,9 +1,7 @@
 """Finding the symbol references in an op, also in text that we cannot parse."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from interp.ir.attributes import (
@@ -41,21 +39,7 @@ Groups = tuple[References, ...]
 _NO_REFERENCES = References()
 
 
-def map_references(
-    attribute: Attribute, change: Callable[[SymbolRefAttr], SymbolRefAttr]
-) -> Attribute:
-    """The attribute with each parsed reference in it changed."""
-    if isinstance(attribute, SymbolRefAttr):
-        return change(attribute)
-    if isinstance(attribute, ArrayAttr | DictAttr):
-        values = tuple([map_references(value, change) for value in attribute.values])
-        if isinstance(attribute, DictAttr):
-            return DictAttr.with_layout(attribute.layout, values)
-        return ArrayAttr(values)
-    return attribute
-
-
-def finder_of(module: Module) -> ReferenceFinder:
+def finder_of(module: Module) -> "ReferenceFinder":
     if module.reference_finder is None:
         module.reference_finder = ReferenceFinder(module)
     return module.reference_finder

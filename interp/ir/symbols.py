@@ -25,8 +25,21 @@ OUTLINED = "pdl.outlined"
 class Meaning(NamedTuple):
     """What one reference means at one place."""
 
-    symbols: tuple[Op, ...]  # all that it may name, or pass through
+    found: tuple[Op, ...]  # all that a look-up may end at, or pass through
     path: tuple[Op, ...] = ()  # the symbol for each of its names, if that is certain
+    guesses: tuple[tuple[Op, ...], ...] = ()  # if it leads nowhere: see `Symbols._guess`
+
+    @property
+    def symbols(self) -> list[Op]:
+        """All that it may mean. Some may come twice."""
+        return list(self.unseen(set()))
+
+    def unseen(self, seen: set[int]) -> Iterator[Op]:
+        """The same, less the lists that are in `seen`. Many references may share a long one."""
+        for symbols in (self.found, *self.guesses):
+            if id(symbols) not in seen:
+                seen.add(id(symbols))
+                yield from symbols
 
 
 def symbol_name(op: Op) -> str | None:
@@ -65,7 +78,7 @@ class Symbols:
         self._by_name: dict[str, list[Op]] = {}
         self._scopes: dict[Op, Op] = {module.root: module.root}
         self._meanings: dict[tuple[Op, bool, SymbolRefAttr], Meaning] = {}
-        self._guesses: dict[tuple[str, ...], Meaning] = {}
+        self._guesses: dict[str, tuple[Op, ...]] = {}
         for op in [op for op in self.ops if op.signature in named]:
             if (name := symbol_name(op)) is not None and op.parent is not None:
                 self._members.setdefault(op.parent, {}).setdefault(name, []).append(op)
@@ -99,8 +112,14 @@ class Symbols:
         """The same in groups, of which ops share the large ones: see `key_of`."""
         return self._finder.in_op(op)
 
-    def key_of(self, user: Op, group: "References") -> Hashable:
-        """Equal where a group means the same. It lasts as long as the group does."""
+    def refers(self, op: Op) -> bool:
+        """Whether it has a parsed reference."""
+        return any(group.parsed for group in self._finder.in_op(op))
+
+    def key_of(self, user: Op, group: object) -> Hashable:
+        """Equal where a group, or another holder of references, means the same. It lasts as long
+        as the group does.
+        """
         scope = self._scope(user)
         return scope, scope is user, id(group)
 
@@ -143,7 +162,8 @@ class Symbols:
             if level and self._is_table(scope) and not (on_table and scope is start):
                 break
         if not level and not confined:
-            return self._anywhere(reference)
+            names = [name for name in reference.path if name in self._by_name]
+            return Meaning((), guesses=tuple(map(self._guess, names)))
         certain = len(level) == 1 and level[0].parent is start
         symbols, path = list(level), level[:1]
         for name in rest:
@@ -154,14 +174,15 @@ class Symbols:
             path += direct
         return Meaning(tuple(symbols), tuple(path) if certain else ())
 
-    def _anywhere(self, reference: SymbolRefAttr) -> Meaning:
-        """One that leads nowhere may mean any symbol with one of its names, in whichever table."""
-        names = tuple([name for name in reference.path if name in self._by_name])
-        if names not in self._guesses:
-            symbols = [op for name in names for op in self._by_name[name]]
-            holders = {table: None for op in symbols for table in self._outwards(op)}
-            self._guesses[names] = Meaning(tuple(holders))
-        return self._guesses[names]
+    def _guess(self, name: str) -> tuple[Op, ...]:
+        """A reference that leads nowhere may mean any symbol with one of its names.
+
+        These are the symbols of one name, each followed by the tables around it.
+        """
+        if name not in self._guesses:
+            holders = {table: None for op in self._by_name[name] for table in self._outwards(op)}
+            self._guesses[name] = tuple(holders)
+        return self._guesses[name]
 
     def _lookup(self, table: Op, name: str) -> list[Op]:
         return [

@@ -55,7 +55,7 @@ class _Liveness:
         self._live: set[Op] = set()
         self._pending: list[Op] = []
         self._seen: dict[Hashable, References] = {}
-        self._followed: set[int] = set()  # many references share one meaning
+        self._followed: set[int] = set()
         # The block arguments that are not yet needed, with the values passed to them.
         self._unneeded: dict[Value, list[Value]] = {}
 
@@ -103,10 +103,8 @@ class _Liveness:
                 values += self._unneeded.pop(value)
 
     def _follow(self, meaning: Meaning) -> None:
-        if id(meaning) not in self._followed:
-            self._followed.add(id(meaning))
-            for symbol in meaning.symbols:
-                self._need(symbol)
+        for symbol in meaning.unseen(self._followed):
+            self._need(symbol)
 
     def _enter(self, region: Region) -> None:
         if len(region.blocks) > 1:

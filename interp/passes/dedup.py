@@ -4,18 +4,21 @@ Each candidate gets an outline in which references to other candidates are left 
 are bucketed by a hash of it, and compared only within a bucket. The classes of equal outlines are
 then split until equal candidates refer to equal candidates. So callers merge with their callees
 in one round, however long the chain, and equal recursive functions merge too.
+
+Many candidates may use one long list of symbols. So an array or dictionary that holds references is
+left blank too, and is outlined once, as a node of its own in the graph that is split.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
-from interp.ir.attributes import Attribute, DictAttr, SymbolRefAttr
+from interp.ir.attributes import ArrayAttr, Attribute, DictAttr, SymbolRefAttr
 from interp.ir.core import Changes, Module, Op, Signature
 from interp.ir.dominance import is_before
-from interp.ir.references import References, map_references
+from interp.ir.references import References, finder_of
 from interp.ir.symbols import (
-    Meaning,
     Symbols,
     has_body,
     is_function,
@@ -28,7 +31,24 @@ from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import headroom
 from interp.tables.hooks import Hooks, hooks_of, is_executable
 
-_BLANK = SymbolRefAttr("")
+
+class _Blanked(NamedTuple):
+    key: Hashable
+    blanks: list[Attribute]  # left out of the key: references, and containers that hold some
+
+
+class _Graph:
+    """The candidates and the containers of references, by number, and what each refers to."""
+
+    def __init__(self, candidates: int) -> None:
+        self.edges: list[list[int]] = [[] for _ in range(candidates)]
+        self.containers: dict[Hashable, int] = {}  # by identity and scope
+        self.alike: dict[Hashable, list[int]] = {}  # the containers of each outline
+
+    def add_container(self, key: Hashable, shape: Hashable, edges: list[int]) -> None:
+        self.containers[key] = len(self.edges)
+        self.alike.setdefault(shape, []).append(len(self.edges))
+        self.edges.append(edges)
 
 
 def deduplicate(
@@ -51,15 +71,16 @@ class _Round:
         self._rewriter = Rewriter(module)
         self._counts = counts
         self._symbols = symbols = Symbols(module, is_executable)
+        self._finder = finder_of(module)
         self._keys = Keys()
         self._candidates = [op for op in symbols.ops if op.regions and self._is_candidate(op)]
         self._numbers = {op: number for number, op in enumerate(self._candidates)}
         self._inner = {op: _inner_symbols(op) for op in self._candidates}
         self._users: list[Op] = []
         self._pinned: set[Op] = set()  # by a reference that cannot be redirected
-        self._uncertain: set[int] = set()  # many references share one meaning
+        self._uncertain: set[int] = set()
         self._spelled: set[str] = set()  # the names that stand in text that we cannot parse
-        self._blanked: dict[tuple[Signature, bool], Hashable] = {}
+        self._blanked: dict[tuple[Signature, bool], _Blanked] = {}
 
     def _is_candidate(self, op: Op) -> bool:
         if op.results or op.operands or symbol_name(op) is None:
@@ -91,7 +112,9 @@ class _Round:
         return op.block is not None or op is self._rewriter.module.root
 
     def _merge_all(self, outermost: list[Op], users: list[Op], merged_into: dict[Op, Op]) -> None:
-        changes = [(user, self._redirected(user, merged_into)) for user in users]
+        redirector = _Redirector(self._symbols, merged_into)
+        redirector = _Redirector(self._symbols, merged_into)
+        changes = [(user, redirector.signature(user)) for user in users]
         self._rewriter.erase_all(outermost)
         for user, (signature, count) in changes:
             if count and self._is_in_place(user):
@@ -107,29 +130,26 @@ class _Round:
         seen: dict[Hashable, References] = {}
         symbols = self._symbols
         for op in [op for op in symbols.ops if op.regions or op.signature not in symbols.plain]:
-            if any(group.parsed for group in symbols.groups(op)):
+            if symbols.refers(op):
                 self._users.append(op)
-            for parsed, textual in symbols.unseen(op, seen):
-                for reference in textual:
+            for group in symbols.unseen(op, seen):
+                for reference in group.textual:
                     self._spelled.update(reference.path)
-                for index, reference in enumerate(parsed + textual):
-                    meaning = symbols.meaning(op, reference)
-                    if index >= len(parsed) or not meaning.path:
-                        self._pin(meaning)
+                self._pin_uncertain(op, group)
 
-    def _pin(self, meaning: Meaning) -> None:
-        if id(meaning) not in self._uncertain:
-            self._uncertain.add(id(meaning))
-            self._pinned.update(meaning.symbols)
+    def _pin_uncertain(self, user: Op, group: References) -> None:
+        for index, reference in enumerate(group.parsed + group.textual):
+            meaning = self._symbols.meaning(user, reference)
+            if index >= len(group.parsed) or not meaning.path:
+                self._pinned.update(meaning.unseen(self._uncertain))
 
     # Comparing
 
     def _classes(self, bucket_of: Callable[[Op], Hashable] | None) -> list[list[int]]:
         buckets: dict[Hashable, list[tuple[Hashable, list[int]]]] = {}
-        edges: list[list[int]] = []
+        graph = _Graph(len(self._candidates))
         for number, op in enumerate(self._candidates):
-            edges.append([])
-            shape = op.parent, self._outline(op, edges[-1])
+            shape = op.parent, self._outline(op, graph)
             bucket = buckets.setdefault(bucket_of(op) if bucket_of else hash(shape), [])
             for other, numbers in bucket:
                 self._counts["comparisons"] += 1
@@ -139,10 +159,12 @@ class _Round:
             else:
                 bucket.append((shape, [number]))
         self._counts["buckets"] = max(self._counts["buckets"], len(buckets))
-        return refine([numbers for bucket in buckets.values() for _, numbers in bucket], edges)
+        alike = [numbers for bucket in buckets.values() for _, numbers in bucket]
+        classes = refine([*alike, *graph.alike.values()], graph.edges)
+        return [numbers for numbers in classes if numbers[0] < len(self._candidates)]
 
-    def _outline(self, candidate: Op, edges: list[int]) -> Hashable:
-        """Adds to `edges` the candidates that it refers to, in order."""
+    def _outline(self, candidate: Op, graph: _Graph) -> Hashable:
+        """Adds to the graph what the candidate refers to, in order."""
         inside = self._inner[candidate]
         local: dict[str | None, int] = {}
         renamed = {candidate: -1}
@@ -154,11 +176,24 @@ class _Round:
                     is_tied = hooks.is_tied_by_name(symbol)
                     renamed[symbol] = local.setdefault(name, position) if is_tied else position
 
-        def target(user: Op, reference: SymbolRefAttr) -> Hashable:
+        def container(user: Op, attribute: Attribute) -> int:
+            key = self._symbols.key_of(user, attribute), candidate if inside else None
+            if key not in graph.containers:
+                blanks: list[Attribute] = []
+                edges: list[int] = []
+                shape = self._blank_values(attribute, blanks)
+                targets = [target(user, blank, edges) for blank in blanks]
+                graph.add_container(key, (shape, *targets), edges)
+            return graph.containers[key]
+
+        def target(user: Op, reference: Attribute, edges: list[int]) -> Hashable:
+            if not isinstance(reference, SymbolRefAttr):
+                edges.append(container(user, reference))
+                return "container"
             meaning = self._symbols.meaning(user, reference)
-            if meaning.symbols and meaning.symbols[-1] in inside:
+            if meaning.found and meaning.found[-1] in inside:
                 rest = [local.get(name, name) for name in reference.path[1:]]
-                return "inside", inside[meaning.symbols[-1]], *rest
+                return "inside", inside[meaning.found[-1]], *rest
             for index, symbol in enumerate(meaning.path):
                 if symbol in self._numbers:
                     edges.append(self._numbers[symbol])
@@ -168,49 +203,94 @@ class _Round:
             return reference
 
         def label(op: Op) -> Hashable:
-            is_plain = op.signature in self._symbols.plain
-            references = () if is_plain else self._symbols.references(op).parsed
-            if not references and op not in renamed:
+            is_plain = op.signature in self._symbols.plain or not self._symbols.refers(op)
+            if is_plain and op not in renamed:
                 return self._keys.signature(op.signature)
-            targets = [target(op, reference) for reference in references]
-            return self._blank(op.signature, op in renamed), renamed.get(op), *targets
+            key, blanks = self._blank(op.signature, op in renamed)
+            edges = graph.edges[self._numbers[candidate]]
+            return key, renamed.get(op), *[target(op, blank, edges) for blank in blanks]
 
         return outline(candidate, label)
 
-    def _blank(self, signature: Signature, nameless: bool) -> Hashable:
-        """The key of a signature without what it refers to, and perhaps without its own name."""
-
-        def blank(attributes: Attribute) -> Hashable:
-            if nameless and isinstance(attributes, DictAttr):
-                attributes = DictAttr({k: v for k, v in attributes.items() if k != "sym_name"})
-            return self._keys.attribute(map_references(attributes, lambda _: _BLANK))
-
+    def _blank(self, signature: Signature, nameless: bool) -> _Blanked:
+        """A signature without what it refers to, and perhaps without its own name."""
         if (signature, nameless) not in self._blanked:
-            held = blank(signature.properties), blank(signature.discardable)
-            self._blanked[signature, nameless] = signature.name, held, signature.result_types
+            blanks: list[Attribute] = []
+            held = [
+                self._blank_values(attributes, blanks, "sym_name" if nameless else None)
+                for attributes in (signature.properties, signature.discardable)
+            ]
+            key = signature.name, *held, signature.result_types
+            self._blanked[signature, nameless] = _Blanked(key, blanks)
         return self._blanked[signature, nameless]
 
-    # Merging
+    def _blank_values(
+        self, attribute: Attribute, blanks: list[Attribute], ignored: str | None = None
+    ) -> Hashable:
+        """The key of an attribute, without those of its values that this adds to `blanks`."""
 
-    def _redirected(self, user: Op, merged_into: dict[Op, Op]) -> tuple[Signature, int]:
-        """The signature that refers to the survivors, and how many of its references are new."""
-        count = 0
+        def key(value: Attribute) -> Hashable:
+            if not any(group.parsed for group in self._finder.within(value)):
+                return self._keys.attribute(value)
+            blanks.append(value)
+            return None
 
-        def redirect(reference: SymbolRefAttr) -> SymbolRefAttr:
-            nonlocal count
-            path = self._symbols.meaning(user, reference).path
-            if merged_into.keys().isdisjoint(path):
-                return reference
-            count += 1
-            return SymbolRefAttr(
-                [symbol_name(_survivor(symbol, merged_into)) or "" for symbol in path]
-            )
+        if isinstance(attribute, DictAttr):
+            entries = [(name, key(value)) for name, value in attribute.items() if name != ignored]
+            return "dictionary", *entries
+        if isinstance(attribute, ArrayAttr):
+            return "array", *map(key, attribute.values)
+        return key(attribute)
 
+
+class _Redirector:
+    """Makes references name the survivors. A list that many ops share is rebuilt once."""
+
+    def __init__(self, symbols: Symbols, merged_into: dict[Op, Op]) -> None:
+        self._symbols = symbols
+        self._merged_into = merged_into
+        self._containers: dict[Hashable, tuple[Attribute, int]] = {}
+
+    def signature(self, user: Op) -> tuple[Signature, int]:
+        """With how many of its references are new."""
         old = user.signature
-        properties = map_references(old.properties, redirect)
-        discardable = map_references(old.discardable, redirect)
+        properties, in_properties = self._attribute(user, old.properties)
+        discardable, in_discardable = self._attribute(user, old.discardable)
         assert isinstance(discardable, DictAttr)
-        return Signature(old.name, old.info, properties, discardable, old.result_types), count
+        new = Signature(old.name, old.info, properties, discardable, old.result_types)
+        return new, in_properties + in_discardable
+
+    def _attribute(self, user: Op, old: Attribute) -> tuple[Attribute, int]:
+        if isinstance(old, SymbolRefAttr):
+            path = self._symbols.meaning(user, old).path
+            if self._merged_into.keys().isdisjoint(path):
+                return old, 0
+            return SymbolRefAttr([symbol_name(self._survivor(one)) or "" for one in path]), 1
+        if not isinstance(old, ArrayAttr | DictAttr):
+            return old, 0
+        key = self._symbols.key_of(user, old)
+        if key not in self._containers:
+            redirected = [self._attribute(user, value) for value in old.values]
+            values = tuple([value for value, _ in redirected])
+            if isinstance(old, DictAttr):
+                new: Attribute = DictAttr.with_layout(old.layout, values)
+            else:
+                new = ArrayAttr(values)
+            self._containers[key] = new, sum([count for _, count in redirected])
+        return self._containers[key]
+
+    def _survivor(self, symbol: Op) -> Op:
+        """What takes a symbol's place always stands before it, so this ends."""
+        while symbol in self._merged_into:
+            symbol = self._merged_into[symbol]
+        return symbol
+
+
+class _Sharers(NamedTuple):
+    """The ops that have, or once had, one group of references."""
+
+    group: References
+    ops: dict[Op, None]
 
 
 class NearbyEqualFunctions(_Round):
@@ -223,7 +303,8 @@ class NearbyEqualFunctions(_Round):
         super().__init__(module, {})
         self._survey()
         self._is_current = True
-        self._users_of: dict[Op, dict[Op, None]] = {}
+        self._by_group: dict[Hashable, _Sharers] = {}
+        self._users_of: dict[Op, dict[Hashable, _Sharers]] = {}
         for user in self._users:
             self._note_references(user)
         self._first: dict[Hashable, Op] = {}  # an entry may be out of date
@@ -249,23 +330,26 @@ class NearbyEqualFunctions(_Round):
         return counts
 
     def _note_references(self, user: Op) -> None:
-        for parsed, textual in self._symbols.groups(user):
-            for index, reference in enumerate(parsed + textual):
-                meaning = self._symbols.meaning(user, reference)
-                if index >= len(parsed) or not meaning.path:
-                    self._pin(meaning)
-                for symbol in meaning.path:
-                    self._users_of.setdefault(symbol, {})[user] = None
+        for group in self._symbols.groups(user):
+            key = self._symbols.key_of(user, group)
+            if key not in self._by_group:
+                self._by_group[key] = _Sharers(group, {})
+                self._pin_uncertain(user, group)
+                for reference in group.parsed:
+                    for symbol in self._symbols.meaning(user, reference).path:
+                        self._users_of.setdefault(symbol, {})[key] = self._by_group[key]
+            self._by_group[key].ops[user] = None
 
     def _key(self, op: Op) -> Hashable | None:
         if op.block is None or op not in self._numbers or not is_function(op):
             return None
-        if self._inner[op] or self._symbols.references(op).parsed or not is_small(op):
+        if self._inner[op] or self._symbols.refers(op) or not is_small(op):
             return None
 
         def label(inner: Op) -> Hashable:
-            signature = inner.signature
-            return self._blank(signature, True) if inner is op else self._keys.signature(signature)
+            if inner is op:
+                return self._blank(op.signature, True).key
+            return self._keys.signature(inner.signature)
 
         return op.parent, outline(op, label)
 
@@ -280,9 +364,10 @@ class NearbyEqualFunctions(_Round):
         self._first[key] = first
         if second in self._pinned:
             return
-        users = [user for user in self._users_of.pop(second, ()) if self._is_in_place(user)]
-        self._merge_all([second], users, {second: first})
-        self._users_of.setdefault(first, {}).update(dict.fromkeys(users))
+        groups = self._users_of.pop(second, {})
+        users = {user: None for sharers in groups.values() for user in sharers.ops}
+        self._merge_all([second], [*filter(self._is_in_place, users)], {second: first})
+        self._users_of.setdefault(first, {}).update(groups)
 
 
 def _inner_symbols(op: Op) -> dict[Op, int]:
@@ -305,10 +390,3 @@ def _ancestors(op: Op) -> list[Op]:
         op = op.parent
         found.append(op)
     return found
-
-
-def _survivor(symbol: Op, merged_into: dict[Op, Op]) -> Op:
-    """What takes a symbol's place always stands before it, so this ends."""
-    while symbol in merged_into:
-        symbol = merged_into[symbol]
-    return symbol

@@ -7,11 +7,12 @@ result is made once, however long a chain of calls is.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Sequence
 
 from interp.ir.attributes import ArrayAttr, DictAttr, SymbolRefAttr
 from interp.ir.core import Module, Op, Value
 from interp.ir.dominance import is_graph
+from interp.ir.references import Groups
 from interp.ir.symbols import OUTLINED, Symbols, is_function, symbol_name
 from interp.passes.components import strongly_connected
 from interp.rewrite.regions import enclosing_ops
@@ -64,9 +65,17 @@ class _Function:
         self.size = 0  # ops in its body
         self.depth = 0  # of its deepest op
         self.needs_function = False  # an op in it is valid only in a function's own scope
-        self.callees: list[_Function] = []  # all that it refers to
+        self.callees: list[_Function | _Named] = []  # all that it refers to
         self.calls: list[_Call] = []  # of it, that could be inlined
         self.is_needed = False  # by a reference that will stay
+
+
+class _Named:
+    """Functions that stay, as something other than a call names them. Many ops may share one."""
+
+    def __init__(self, source: object, callees: Sequence[_Function | _Named]) -> None:
+        self.source = source  # kept alive, since its identity is the key to this
+        self.callees = callees
 
 
 class _Call:
@@ -87,10 +96,11 @@ class _Plan:
         self._symbols = symbols
         self._functions = {op: _Function(op) for op in symbols.ops if is_function(op)}
         self._decompositions = set(map(decomposition_name, symbols.ops))
+        self._named: dict[Hashable, _Named] = {}
         self._survey()
-        for group in strongly_connected(self._functions.values(), lambda f: f.callees):
-            function = group[0]
-            if len(group) == 1 and function not in function.callees:
+        nodes: list[_Function | _Named] = [*self._functions.values()]
+        for function, *others in strongly_connected(nodes, lambda node: node.callees):
+            if isinstance(function, _Function) and not others and function not in function.callees:
                 self._decide(function)
 
     def unneeded(self) -> list[Op]:
@@ -109,24 +119,48 @@ class _Plan:
                 owner.size += 1
                 owner.depth = max(owner.depth, depth)
                 owner.needs_function |= hooks_of(op.name).needs_function_scope(op)
-            parsed, textual = self._symbols.references(op)
-            for reference in parsed + textual:
-                self._note_reference(op, reference, owner, depth)
+            if groups := self._symbols.groups(op):
+                self._note_references(op, groups, owner, depth)
 
-    def _note_reference(
-        self, user: Op, reference: SymbolRefAttr, owner: _Function | None, depth: int
+    def _note_references(
+        self, user: Op, groups: Groups, owner: _Function | None, depth: int
     ) -> None:
-        meaning = self._symbols.meaning(user, reference)
-        for symbol in meaning.symbols:
-            callee = self._functions.get(symbol)
-            if callee is None:
-                continue
-            if owner is not None:
-                owner.callees.append(callee)
-            if owner and meaning.path == (symbol,) and self._is_plain(user, owner.op, symbol):
-                callee.calls.append(_Call(user, owner, depth))
-            else:
-                callee.is_needed = True
+        callee = self._called(user, groups, owner) if owner else None
+        if owner and callee:
+            owner.callees.append(callee)
+            callee.calls.append(_Call(user, owner, depth))
+        for group in groups:
+            for references in (group.textual,) if callee else group:
+                if references:
+                    named = self._named_by(user, references)
+                    if owner:
+                        owner.callees.append(named)
+
+    def _called(self, user: Op, groups: Groups, owner: _Function) -> _Function | None:
+        """None unless the op is a plain call. A name in its types or location is no callee."""
+        parsed = [group.parsed for group in groups if group.parsed]
+        if sum(map(len, parsed)) != 1:
+            return None
+        path = self._symbols.meaning(user, parsed[0][0]).path
+        if len(path) != 1 or path[0] not in self._functions:
+            return None
+        return self._functions[path[0]] if self._is_plain(user, owner.op, path[0]) else None
+
+    def _named_by(self, user: Op, references: tuple[SymbolRefAttr, ...]) -> _Named:
+        key = self._symbols.key_of(user, references)
+        if key not in self._named:
+            meanings = [self._symbols.meaning(user, reference) for reference in references]
+            lists = [one for meaning in meanings for one in (meaning.found, *meaning.guesses)]
+            self._named[key] = _Named(references, [*map(self._functions_among, lists)])
+        return self._named[key]
+
+    def _functions_among(self, symbols: tuple[Op, ...]) -> _Named:
+        if id(symbols) not in self._named:
+            functions = [self._functions[op] for op in symbols if op in self._functions]
+            for function in functions:
+                function.is_needed = True
+            self._named[id(symbols)] = _Named(symbols, functions)
+        return self._named[id(symbols)]
 
     def _is_plain(self, call: Op, caller: Op, callee: Op) -> bool:
         """Whether the call means just the callee's body, and that may stand in its place."""

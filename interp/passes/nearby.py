@@ -45,8 +45,11 @@ class _Effects:
         if op not in self._summarised or op.regions or op.name not in hooks_of(op.name).calls:
             return False
         # A call that now names another function, as after --dedup.
-        paths = [self._symbols.meaning(op, one).path for one in self._symbols.references(op).parsed]
-        if len(paths) != 1 or not (paths[0] and is_function(callee := paths[0][-1])):
+        groups = [group.parsed for group in self._symbols.groups(op) if group.parsed]
+        if sum(map(len, groups)) != 1:
+            return False
+        path = self._symbols.meaning(op, groups[0][0]).path
+        if not (path and is_function(callee := path[-1])):
             return False
         kinds = [self._summary.get(region, Effect.NONE) for region in callee.regions]
         return has_body(callee) and max(kinds) <= self._summary.get(op, Effect.NONE)
@@ -59,7 +62,7 @@ class _Effects:
         return Effect.UNKNOWN
 
     def _stands_alone(self, op: Op) -> bool:
-        return not (op.regions or self._symbols.references(op).parsed or symbol_name(op))
+        return not (op.regions or self._symbols.refers(op) or symbol_name(op))
 
 
 def _only_gives_values(op: Op) -> bool:

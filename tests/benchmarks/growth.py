@@ -136,6 +136,33 @@ def alias_of_many_symbols(n):
     return Shape(alias + "".join(functions) + _function("", [*body, "return"]), cleanups=("dce",))
 
 
+def functions_that_share_a_list(n):
+    """Each of n equal functions uses one alias, which lists them all."""
+    body = ['"toy.call"() {targets = #all} : () -> ()', "return"]
+    functions = [_function("", body, name=f"private @f{i}") for i in range(n)]
+    text = f"#all = [{_each('@f{}', n)}]\n" + "".join(functions) + _function("", body)
+    return Shape(text, cleanups=("inline", *ALL))
+
+
+def missing_symbols_with_known_names(n):
+    """Each reference leads nowhere, and may mean a function of its own or any module's @helper."""
+    modules = []
+    for i in range(n):
+        call = f'"toy.call"() {{callee = @runtime::@helper::@f{i}}} : () -> ()'
+        helper = _function("", ["return"], name="private @helper")
+        modules.append(f"module {{\n{helper}{_function('', [call, 'return'], name=f'@f{i}')}}}\n")
+    return Shape("".join(modules), cleanups=("inline", *ALL))
+
+
+def list_of_removed_functions(n):
+    """A rule erases n functions, which n ops name by one alias."""
+    rules = "Pattern Drop => erase op<func.func> {drop};"
+    functions = "".join(f"func.func private @f{i}() attributes {{drop}}\n" for i in range(n))
+    body = [f'"toy.call"() {{id = {i}, targets = #all}} : () -> ()' for i in range(n)]
+    alias = f"#all = [{_each('@f{}', n)}]\n"
+    return Shape(alias + functions + _function("", [*body, "return"]), rules=rules)
+
+
 def fall_through_cases(n):
     """A ladder of tests whose cases fall through into one another; for the dominator tree."""
     body = ["cf.br ^test0"]
@@ -265,6 +292,9 @@ SHAPES = [
     one_op_with_many_results,
     modules_with_an_outside_reference,
     alias_of_many_symbols,
+    functions_that_share_a_list,
+    missing_symbols_with_known_names,
+    list_of_removed_functions,
     fall_through_cases,
     graph_with_uses_inside_regions,
     wide_op,

@@ -51,6 +51,12 @@ def test_a_warning_names_the_rule(rule, line, message):
     assert warning.message == message
 
 
+def test_only_the_first_warnings_suggest_a_name():
+    names = ", ".join(f"@helper{n}" for n in range(12))
+    warnings = notes(f'=> replace op<t.a> with op<t.b> {{k = attr<"[{names}]">}};')
+    assert ["did you mean" in one.message for one in warnings] == [True] * 10 + [False] * 2
+
+
 def test_no_warning_for_what_is_there_or_was_never_there():
     assert notes('=> replace op<t.a> with op<func.call> {callee = attr<"@helper">};') == ()
 

@@ -126,6 +126,34 @@ def dispatch(name, target):
     return f'func.func private @{name}() {{ "toy.run"() {{to = {target}}} : () -> () return }}\n'
 
 
+@pytest.mark.parametrize(
+    ("other", "merged"),
+    [
+        ("[@a, {k = [@c]}]", 1),
+        ("[@twin, {k = [@c]}]", 1),
+        ("[@c, {k = [@a]}]", 0),
+        ("[@a, {k = [@a]}]", 0),
+        ("[@a, {j = [@c]}]", 0),
+        ("[@a, {k = @c}]", 0),
+        ("[@a, {k = [@c, 1]}]", 0),
+        ("[@a, {k = [@missing]}]", 0),
+    ],
+)
+def test_lists_are_equal_if_they_name_equal_functions_in_the_same_places(other, merged):
+    callees = "\n".join([calling("a"), calling("twin"), calling("c", "a"), ""])
+    text = callees + dispatch("f", "[@a, {k = [@c]}]") + dispatch("g", other)
+    assert clean(dedup, text)[1]["functions merged"] == 1 + merged
+
+
+def test_one_list_means_other_functions_in_another_table():
+    users = dispatch("f", "#both") + dispatch("g", "[@a, @a]")
+    equal, unequal = calling("a") + calling("b"), calling("a") + calling("b", "a")
+    text = f"#both = [@a, @b]\nmodule {{\n{equal}\n{users}}}\nmodule {{\n{unequal}\n{users}}}\n"
+    result, counts = clean(dedup, text)
+    assert counts["functions merged"] == 2
+    assert result.endswith(f"{unequal}\n{users}}}\n")
+
+
 @pytest.mark.parametrize("dialect", ["flow", "stream", "hal"])
 def test_executables_merge_and_nested_references_follow(dialect):
     first = executable("a", "a", dialect) + dispatch("run_a", "@a::@a")

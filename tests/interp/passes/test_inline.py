@@ -38,6 +38,18 @@ def test_calls_in_calls_and_in_regions():
     assert (counts["calls inlined"], counts["functions removed"]) == (2, 2)
 
 
+def test_a_function_that_the_location_of_a_call_names_is_not_its_callee():
+    check(inliner, """\
+ func.func @main(%x: i32) -> i32 {
+-  %0 = call @f(%x) : (i32) -> i32 loc(fused<@g>["a":1:1])
++  %0 = arith.addi %x, %x : i32 loc(fused<@g>["a":1:1])
+   return %0 : i32
+ }
+-func.func private @f(%x: i32) -> i32 { %0 = arith.addi %x, %x : i32 return %0 : i32 }
+ func.func private @g(%x: i32) -> i32 { %0 = arith.muli %x, %x : i32 return %0 : i32 }
+""")  # fmt: skip
+
+
 CALL = "func.func @main() { call @f() : () -> () return }\n"
 PRIVATE = "func.func private @f() { return }\n"
 LEFT_ALONE = {
@@ -47,6 +59,7 @@ LEFT_ALONE = {
     "mutually recursive": CALL
     + "func.func private @f() { call @g() : () -> () return }"
     + "func.func private @g() { call @f() : () -> () return }",
+    "recursive by a list": CALL + 'func.func private @f() { "t.a"() {a = [@f]} : () -> () return }',
     "several blocks": CALL + "func.func private @f() { cf.br ^end ^end: return }",
     "no_inline": CALL + "func.func private @f() attributes {no_inline} { return }",
     "outlined": CALL + "func.func private @f() attributes {pdl.outlined} { return }",
