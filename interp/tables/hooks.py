@@ -229,6 +229,21 @@ class Hooks:
         """Whether a value of one of the dialect's types cannot be swapped for any other."""
         return False
 
+    # What `pdl fuzz` and `pdl prove` write around the ops that they make
+
+    def spell_function(
+        self,
+        name: str,
+        arguments: Mapping[str, Type],
+        lines: Sequence[str],
+        returned: Mapping[str, Type],
+    ) -> str | None:
+        """The text of a `function` of one block: the ops in `lines`, and then its return."""
+        return None
+
+    wrappers: Collection[str] = ()
+    """Ops that only hold or end a generated body, so the fuzzer never doubts them."""
+
 
 _DEFAULTS = Hooks()
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from interp.ir.attributes import TypeAttr
 from interp.ir.core import Op
-from interp.ir.types import (
-    FunctionType,
-)
+from interp.ir.types import FunctionType, Type, spell_results, spell_types
 from interp.tables.hooks import Carrier, Hooks
 from interp.tables.verify import check_given, list_types, types_of
 
@@ -45,12 +44,27 @@ class FuncHooks(Hooks):
     plain_call = "func.call"
     call_attributes = ("callee", "sym_name", "sym_visibility", "function_type")
     last_region_optional = ("func.func",)
+    wrappers = ("func.func", "func.return")
 
     def terminator(self, op: Op, index: int) -> str:
         return "func.return"
 
     def check_context(self, op: Op) -> str | None:
         return _check_return(op) if op.name == "func.return" else _check_entry_block(op)
+
+    def spell_function(
+        self,
+        name: str,
+        arguments: Mapping[str, Type],
+        lines: Sequence[str],
+        returned: Mapping[str, Type],
+    ) -> str:
+        takes = ", ".join([f"{value}: {type_}" for value, type_ in arguments.items()])
+        results = list(returned.values())
+        gives = f" -> {spell_results(results)}" if results else ""
+        end = f"return {', '.join(returned)} : {spell_types(results)}" if results else "return"
+        body = "".join([f"  {line}\n" for line in (*lines, end)])
+        return f"func.func @{name}({takes}){gives} {{\n{body}}}\n"
 
 
 HOOKS = FuncHooks()

@@ -108,6 +108,7 @@ class StablehloHooks(HloHooks):
     decompositions = MappingProxyType({"stablehlo.composite": "decomposition"})
     has_plain_bodies = True
     body_constant = "stablehlo.constant"
+    wrappers = ("stablehlo.return",)
 
     def check_types(self, op: Op) -> str | None:
         return self._check_types(op)

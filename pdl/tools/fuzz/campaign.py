@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, counted
 from interp.support.limits import with_headroom
+from interp.tables.hooks import hooks_of
 from interp.text.document import Document
 from interp.text.printer import print_module
 from pdl.loading.contents import Contents
@@ -37,7 +38,6 @@ from pdl.tools.reduce import reduce
 
 _MOST_OF_A_KIND = 10
 
-_WRAPPER_OPS = ("func.func", "func.return", "stablehlo.return")
 _TRIES_TO_SUCCEED = 40  # inputs on which a rule must fail before the rule is blamed
 _EXTRA_TRIES = 12  # for a rule that has not fired; such tries are the slowest
 # Breaking these is wrong whatever the ops may be.
@@ -232,7 +232,7 @@ class _Campaign:
         guessed = [
             op.name
             for op in ops
-            if op.name not in _WRAPPER_OPS and not is_reliable(op.signature.info)
+            if op.name not in hooks_of(op.name).wrappers and not is_reliable(op.signature.info)
         ]
         if not (guessed and self._may_be_guesswork(fault.error)):
             return finding

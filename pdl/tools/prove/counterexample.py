@@ -7,6 +7,7 @@ from typing import cast
 
 from attrs import frozen
 
+from interp.dialects.arith.examples import CONSTANT as DEFAULT_CONSTANT
 from interp.ir.attributes import Attribute, DictAttr
 from interp.ir.core import Module, Op, Value
 from interp.ir.dense import nest
@@ -20,6 +21,7 @@ from interp.text.printer import print_module
 from interp.text.reader import read_module
 from pdl.rules.model import CallNode
 from pdl.rules.reference import Match, matches
+from pdl.tools.main_function import main_function
 from pdl.tools.prove.case import Case
 from pdl.tools.prove.meanings import NoMatchError, bundled_ops
 from pdl.tools.prove.refinement import Refinement, refinement
@@ -107,7 +109,10 @@ def as_function(case: Case, reuse: bool = False) -> str:
         name: str, operands: Sequence[Value], attributes: object, results: Sequence[Value]
     ) -> str:
         call = f"{quote(name)}({names(operands)}) {attributes}"
-        return f"  {names(results)} = {call} : ({types(operands)}) -> ({types(results)})\n"
+        return f"{names(results)} = {call} : ({types(operands)}) -> ({types(results)})"
+
+    def typed(values: Sequence[Value]) -> dict[str, Type]:
+        return {names([value]): value.type for value in values}
 
     inputs = [value for value in case.names if value.op is None]
     arguments = [value for value in inputs if case.is_constant(value) is FALSE]
@@ -121,17 +126,14 @@ def as_function(case: Case, reuse: bool = False) -> str:
         body.append(line(op.name, op.operands, attributes, op.results))
     shown = list(case.names) if reuse else case.matched[-1].results
     returned = [value for value in shown if case.is_used(value) is TRUE]
-    parameters = ", ".join([f"{names([value])}: {value.type}" for value in arguments])
-    return (
-        f"func.func @main({parameters}) -> ({types(returned)}) {{\n{''.join(body)}"
-        f'  "func.return"({names(returned)}) : ({types(returned)}) -> ()\n}}\n'
-    )
+    return main_function(typed(arguments), body, typed(returned))
 
 
 def _constant_op(case: Case) -> str:
     """That of the root's dialect, if that has one for tensors."""
     own = bundled_ops(case.matched[-1].name.partition(".")[0]).values()
-    return next((it.name for it in own if it.is_constant and it.tensors_only), "arith.constant")
+    for_tensors = [it.name for it in own if it.is_constant and it.tensors_only]
+    return for_tensors[0] if for_tensors else DEFAULT_CONSTANT.name
 
 
 def real_match(case: Case, module: Module) -> Match | None:

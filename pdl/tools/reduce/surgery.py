@@ -15,6 +15,7 @@ from interp.ir.dense import DenseAttr, element_size
 from interp.ir.dominance import is_before
 from interp.ir.symbols import Symbols
 from interp.ir.types import DialectType, FloatType, FunctionType, IntegerType, TensorType, Type
+from interp.rewrite.casts import CAST
 from interp.rewrite.editor import Editor
 from interp.rewrite.rewriter import RewriteError
 from interp.tables.captures import Captures, captures_of
@@ -221,7 +222,7 @@ class Surgery(Editor):
         constant = hooks_of(place.name).body_constant if is_scalar_body else None
         zero = _zero(type_) if constant else None
         if constant is None or zero is None:
-            made = self.create("builtin.unrealized_conversion_cast", types=[type_])
+            made = self.create(CAST, types=[type_])
         else:
             made = self.create(constant, (), {"value": zero}, [type_])
         self._values_of(place.block)[type_] = made.results[0]

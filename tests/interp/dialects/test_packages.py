@@ -27,10 +27,11 @@ def op_names_in(source):
 
 
 def test_generic_code_names_no_dialects_op():
-    paths = {*ROOT.glob("interp/**/*.py"), *ROOT.glob("pdl/tools/reduce/*.py")}
-    generic = paths - set(ROOT.glob("interp/dialects/**/*.py"))
-    found = {path.name: op_names_in(path.read_text(encoding="utf-8")) for path in generic}
-    assert {name: ops for name, ops in found.items() if ops} == {}
+    paths = {*ROOT.glob("interp/**/*.py"), *ROOT.glob("pdl/**/*.py")}
+    # An engine writes a harness in the dialects that it runs.
+    exempt = {*ROOT.glob("interp/dialects/**/*.py"), *ROOT.glob("pdl/running/execution/*.py")}
+    found = {path: op_names_in(path.read_text(encoding="utf-8")) for path in paths - exempt}
+    assert {path: ops for path, ops in found.items() if ops} == {}
 
 
 def test_names_and_prefixes_are_noticed():

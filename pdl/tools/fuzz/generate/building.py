@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pdl.tools.fuzz.generate.dice import Dice
+from pdl.tools.main_function import FUNCTION_HOOKS
 
 INCLUDE = '#include "build.pdll"\n'
 
@@ -35,11 +36,15 @@ def building_steps(dice: Dice, names: Sequence[str], values: Sequence[str]) -> l
         ],
         "outline": [
             f'let callee = Outline({draft}, attr<"\\"part\\"">, ({operands}));',
-            f"let first = op<func.call>({operands}) {{callee = callee}} -> ({_I32});",
+            f"let first = {_call('callee', operands)};",
         ],
     }
     erasing = [] if kind == "body" else [f"erase {draft};"]
     return [*writer.steps, *endings[kind], *erasing]
+
+
+def _call(callee: str, operands: str) -> str:
+    return f"op<{FUNCTION_HOOKS.plain_call}>({operands}) {{callee = {callee}}} -> ({_I32})"
 
 
 class _Writer:
@@ -73,7 +78,5 @@ class _Writer:
     def function(self) -> None:
         function = self._let(f'AddFunction(attr<"\\"part\\"">, ({_I32}), ({_I32}))')
         result = self._body(f"{function}.op", (), _DEEPEST)
-        self.steps += [
-            f"Yield({function}.op, ({result}));",
-            f"let first = op<func.call>({self.op('')}) {{callee = {function}.symbol}} -> ({_I32});",
-        ]
+        call = _call(f"{function}.symbol", self.op(""))
+        self.steps += [f"Yield({function}.op, ({result}));", f"let first = {call};"]

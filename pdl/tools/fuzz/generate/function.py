@@ -15,6 +15,7 @@ from interp.ir.types import Type, spell_results, spell_types
 from interp.support.diagnostics import PdlError, Source
 from interp.tables.registry import Dialects
 from interp.text.reader import read_module
+from pdl.tools.main_function import main_function
 
 _SINK = "fuzz.use"
 
@@ -182,14 +183,9 @@ class FunctionDraft:
         if sink:
             lines.append(self._line(OpDraft(_SINK, tuple(live), {}, ()), names))
             live = []
-        returned = ", ".join([names[value] for value in live])
-        lines.append(
-            f"return {returned} : {spell_types(self.types_of(live))}" if live else "return"
-        )
-        signature = ", ".join([f"{names[value]}: {self.types[value]}" for value in arguments])
-        gives = f" -> {spell_results(self.types_of(live))}" if live else ""
-        body = "".join([f"  {line}\n" for line in lines])
-        return f"func.func @main({signature}){gives} {{\n{body}}}\n"
+        takes = {names[value]: self.types[value] for value in arguments}
+        returned = {names[value]: self.types[value] for value in live}
+        return main_function(takes, lines, returned)
 
     def _lines(self, region: _Region | None, blocks: _Blocks, names: dict[int, str]) -> list[str]:
         lines = []

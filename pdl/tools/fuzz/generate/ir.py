@@ -26,6 +26,7 @@ from pdl.tools.fuzz.generate.ops import OpMaker
 from pdl.tools.fuzz.generate.patterns import Pattern, patterns_of
 from pdl.tools.fuzz.generate.plant import ANY_OP, Planter
 from pdl.tools.fuzz.generate.vocabulary import Vocabulary, literals_of
+from pdl.tools.main_function import main_function
 
 T = TypeVar("T")
 
@@ -33,7 +34,6 @@ MOST_MOVES = 6
 
 _ATTEMPTS = 60  # at the first match; a later move has fewer, as another will do as well
 _LATER_ATTEMPTS = 8
-_EMPTY = "func.func @main() {\n  return\n}\n"
 
 
 class IrGenerator:
@@ -51,7 +51,7 @@ class IrGenerator:
     def generate(self, first: int, seeds: Sequence[int]) -> str:
         """A move for each seed. The first plants the pattern `first`, modulo their number."""
         function = FunctionDraft()
-        text = _EMPTY
+        text = main_function({}, [], {})
         with headroom:
             for seed in seeds if self.patterns else ():
                 move = _Move(self, function, Dice.seeded(seed))
