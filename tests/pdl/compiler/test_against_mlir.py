@@ -8,7 +8,7 @@ import pytest
 from pdl.compiler.pipeline import compile_rules
 from pdl.tools.emit import emit
 from tests.pdl.compiler.helpers import dialect, pdll
-from tests.pdl.compiler.random_rules import random_rules
+from tests.random_rules import random_rules
 from tests.support import mlir_opt, run
 
 pytestmark = pytest.mark.mlir

@@ -10,7 +10,7 @@ from pdl.compiler.pipeline import compile_rules
 from pdl.rules import reference
 from pdl.rules.model import OperationNode
 from tests.pdl.compiler.helpers import dialect, ir, pdll, recorded
-from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules
+from tests.random_rules import NATIVES, random_ir, random_rules
 
 
 def agreed_matches(rules, module, natives=None):

@@ -10,7 +10,7 @@ from pdl.compiler.pipeline import compile_rules, plan
 from pdl.compiler.predicates import QuestionKind
 from pdl.compiler.views.wording import Wording
 from tests.pdl.compiler.helpers import ir, pdll, recorded
-from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules
+from tests.random_rules import NATIVES, random_ir, random_rules
 
 
 def questions(rules, priority=None):

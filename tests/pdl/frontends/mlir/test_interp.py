@@ -12,7 +12,7 @@ from pdl.compiler.pipeline import compile_rules
 from pdl.natives import Attribute, IntegerAttr, Op, Rewriter, constraint, rewrite
 from pdl.tools.emit import emit
 from tests.pdl.compiler.helpers import dialect, refusal
-from tests.pdl.compiler.random_rules import random_rules
+from tests.random_rules import random_rules
 from tests.support import mlir_opt
 
 INPUT = """

@@ -8,7 +8,7 @@ import pdl
 from pdl.compiler.pipeline import compile_rules
 from pdl.tools.emit import emit
 from tests.pdl.compiler.helpers import dialect, pdll, refusal
-from tests.pdl.compiler.random_rules import random_rules
+from tests.random_rules import random_rules
 
 ROOT = '%r = operation "toy.r"'
 ERASE = "rewrite %r { erase %r }"

@@ -8,8 +8,8 @@ import pytest
 from interp.support.diagnostics import PdlError, Source
 from pdl.frontends.mlir import read_dialect
 from pdl.frontends.pdll import read_pdll
-from tests.pdl.frontends.pdll.programs import program, slip
 from tests.pdl.frontends.pdll.reading import shape
+from tests.random_rules import random_pdll, slip
 from tests.support import mlir_include, run
 
 pytestmark = pytest.mark.mlir
@@ -37,7 +37,7 @@ def compare(text, path):
 
 @pytest.mark.parametrize(("with_tables", "count"), [(False, 150), (True, 20)])
 def test_programs_become_the_same_ops(tmp_path, with_tables, count):
-    texts = [program(Random(seed), with_tables) for seed in range(count)]
+    texts = [random_pdll(Random(seed), with_tables) for seed in range(count)]
     verdicts = [compare(text, tmp_path / "rules.pdll") for text in texts]
     assert verdicts.count("compiled") > count // 4
 
@@ -46,7 +46,7 @@ def test_slips_are_refused_on_the_same_line(tmp_path):
     verdicts = []
     for seed in range(200):
         random = Random(seed)
-        text = slip(random, re.sub(r"([(,;]) ?", "\\1\n", program(random)))
+        text = slip(random, re.sub(r"([(,;]) ?", "\\1\n", random_pdll(random)))
         # mlir-pdll accepts a space inside an op's name, and garbles the name.
         if not re.search(r"[oO]p<[\w.]* [^<>]*>", text):
             verdicts.append(compare(text, tmp_path / "rules.pdll"))

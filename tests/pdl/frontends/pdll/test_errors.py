@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interp.support.diagnostics import PdlError
-from tests.pdl.frontends.pdll.programs import program, slip
 from tests.pdl.frontends.pdll.reading import ARITH, read, refusals
+from tests.random_rules import random_pdll, slip
 
 SYNTAX = [
     ("^pattern P => erase op<>;", "but found 'pattern'; did you mean 'Pattern'?"),
@@ -48,6 +48,9 @@ MEANING = [
     ("Pattern { erase r: Op; ^erase r; }", "nothing may follow a pattern's rewrite statement"),
     ("Pattern { ^return op<>; }", "'return' belongs only in the body of a Constraint"),
     ("Pattern { let ^x; erase op<>; }", "'x' needs a constraint or a value"),
+    ("Constraint F(); Pattern { let ^f = F; erase op<>; }", "a variable cannot hold a Constraint"),
+    ("Pattern { let r = op<>; ^r(); erase r; }", "only a Constraint or a Rewrite can be called"),
+    ('Pattern => erase op<>(^type<"i1">.0);', "only ops and tuples have members"),
     ("Pattern => erase op<>(x: [Value, ^Type]);", "is for Type, but those before it for Value"),
     ("Pattern => erase op<>(x: Value<^_: Attr>);", "expected Type in Value<>, but found Attr"),
     ("Pattern => erase ^x: Value;", "expected Op to erase, but found Value"),
@@ -83,6 +86,7 @@ MEANING = [
         "'arith.addi' has 2 operand groups (lhs, rhs), but the rule lists 3",
     ),
     (ARITH + "Pattern => erase op<>(^op<arith.addi>.reslt);", "did you mean 'result'?"),
+    (ARITH + "Pattern => erase op<>(^op<arith.addi>.1);", "has no result '1'; it has 1 result"),
     (
         ARITH + "Pattern => erase op<arith.addi>(^op<arith.addui_extended>, _: Value);",
         "which has at least 2 results",
@@ -127,7 +131,7 @@ Pattern => erase gone;
 @given(st.integers(), st.integers(1, 4), st.floats(0.5, 1.2))
 def test_damaged_text_gives_rules_or_placed_errors(seed, slips, share_kept):
     random = Random(seed)
-    text = program(random)
+    text = random_pdll(random)
     for _ in range(slips):
         text = slip(random, text)
     text = text[: int(len(text) * share_kept)]
@@ -137,6 +141,12 @@ def test_damaged_text_gives_rules_or_placed_errors(seed, slips, share_kept):
         assert 1 <= problem.diagnostics[0].place.line <= text.count("\n") + 1
     else:
         assert len(rules) == len(re.findall(r"(?m)^\s*Pattern\b", text))
+
+
+def test_an_unknown_result_sort_at_the_end_of_a_line_is_reported_on_the_next_as_in_mlir():
+    (problem,) = refusals("Constraint F() -> (Vaule\n);")
+    assert "unknown constraint 'Vaule'" in problem.message
+    assert (problem.place.line, problem.place.column) == (2, 1)
 
 
 def test_a_flood_of_mistakes_is_cut_off():

@@ -13,7 +13,7 @@ from pdl.rules.model import RuleFile
 from pdl.rules.reference import matches
 from pdl.tools.emit import emit
 from pdl.tools.lint import lint_file
-from tests.pdl.compiler.random_rules import NATIVES, random_ir, random_rules, small_rules
+from tests.random_rules import NATIVES, random_ir, random_rules
 
 
 def confirm(rule_file, rng):
@@ -67,7 +67,7 @@ def test_small_rules():
     tested = Counter()
     for seed in range(60):
         rng = random.Random(seed)
-        rule_file = small_rules(rng, 8)
+        rule_file = random_rules(rng, 8, small=True)
         tested += confirm(rule_file, rng) + confirm_loops(rule_file)
     least = {"shadowed": 400, "duplicate": 20, "self-loop": 15, "cycle": 3}
     assert all(tested[code] >= count for code, count in least.items()), tested

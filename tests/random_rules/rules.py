@@ -1,8 +1,4 @@
-"""Seeded random rules over a few names, so that they share and tie, and IR that nearly fits.
-
-These are built as nodes, so they have forms that PDLL cannot spell, and they need not end. For
-rules that always end, use `pdl.strategies.rules`; for PDLL's syntax, `frontends/pdll/programs.py`.
-"""
+"""Random rules over so few names and shapes that they share predicates, and tie."""
 
 from interp.bytecode.program import ATTRIBUTE, TYPE, TYPES, VALUE, VALUES
 from interp.ir.attributes import IntegerAttr
@@ -41,14 +37,14 @@ NATIVES = {
 }
 
 
-def random_rules(rng, count, departures=False):
-    """With `departures`, they also do what our matcher deliberately treats unlike MLIR's."""
-    return RuleFile(tuple(_Maker(rng, departures).rule(f"R{index}") for index in range(count)))
+def random_rules(rng, count, departures=False, small=False):
+    """With `departures`, they also do what our matcher deliberately treats unlike MLIR's.
 
-
-def small_rules(rng, count):
-    """Of one or two levels of ops with one result, so that they often hide and feed each other."""
-    return RuleFile(tuple(_Maker(rng, False).small_rule(f"R{index}") for index in range(count)))
+    With `small`, each replaces one or two levels of ops by others like them, so that the rules
+    often hide and feed each other.
+    """
+    make = _Maker.small_rule if small else _Maker.rule
+    return RuleFile(tuple(make(_Maker(rng, departures), f"R{index}") for index in range(count)))
 
 
 class _Maker:
@@ -210,45 +206,3 @@ class _Maker:
         self.add(ReplaceNode, root, built)
         rewrite = tuple(self.nodes[len(match) :])
         return Rule(name, self.rng.randrange(2), match, root, rewrite, SPAN)
-
-
-def random_ir(rng, rules):
-    """For each rule, ops that roughly follow its match."""
-    lines = ['%s0, %s1 = "toy.source"() : () -> (i32, i32)']
-    types = {"%s0": "i32", "%s1": "i32"}
-
-    def count(entry):
-        return rng.choice([1, 1, 1, 0, 2]) if entry.kind in (VALUES, TYPES) else 1
-
-    for rule in rules:
-        values = {}
-        for node in rule.match:
-            if isinstance(node, OperandNode):
-                values[node] = rng.choices(list(types)[-4:], k=count(node))
-            elif isinstance(node, (ResultNode, ResultsNode)):
-                results = values[node.parent][node.index :]
-                values[node] = results[:1] if node.index is not None else results
-            elif isinstance(node, OperationNode):
-                groups = [values[entry] for entry in node.operands]
-                operands = [value for group in groups for value in group]
-                wanted = [getattr(t, "constant", None) for t in node.types for _ in range(count(t))]
-                results = {
-                    f"%v{len(types) + index}": "i64" if type_ is I64 else "i32"
-                    for index, type_ in enumerate(wanted)
-                }
-                attributes = {
-                    key: getattr(entry, "constant", None) or rng.choice(["0 : i32"] * 5 + ["unit"])
-                    for key, entry in node.attributes
-                }
-                if groups and rng.random() < 0.2:
-                    sizes = ", ".join(map(str, rng.sample(list(map(len, groups)), len(groups))))
-                    attributes["operandSegmentSizes"] = f"array<i32: {sizes}>"
-                lines.append(
-                    f'{", ".join(results)}{" = " * bool(results)}"{node.name or "toy.a"}"'
-                    f"({', '.join(operands)}) "
-                    f"{{{', '.join(f'{key} = {value}' for key, value in attributes.items())}}} : "
-                    f"({', '.join(types[v] for v in operands)}) -> ({', '.join(results.values())})"
-                )
-                types |= results
-                values[node] = list(results)
-    return "\n".join(lines)
