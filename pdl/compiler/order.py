@@ -130,7 +130,7 @@ def _promote(ordered: list[Ranked], priority: Priority) -> list[Ranked]:
     rest follow in their usual order. So a native still sees only what it would have seen, and
     loops over users nest as before, which decides the first match.
     """
-    movable = {ranked.predicate: ranked for ranked in ordered if _is_plain(ranked.predicate)}
+    movable = {ranked.predicate: ranked for ranked in ordered if is_plain(ranked.predicate)}
     placed: dict[Predicate, Ranked] = {}
     guarded: set[Position] = set()
 
@@ -182,8 +182,9 @@ def _counts_before(position: Position) -> tuple[CountQuestion, ...]:
             assert_never(position)
 
 
-def _is_plain(predicate: Predicate) -> bool:
-    """Whether it calls no native, reads no native's result, and is in no loop."""
+def is_plain(predicate: Predicate) -> bool:
+    """Whether a priority may move it: it calls no native, reads no native's result, and is in no
+    loop."""
     if isinstance(predicate.question, ConstraintQuestion):
         return False
     return not any(read.in_loop or isinstance(read, ConstraintPosition) for read in predicate.reads)

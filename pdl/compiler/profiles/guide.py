@@ -7,13 +7,9 @@ from functools import cache
 
 from interp.bytecode.program import Program
 from pdl.compiler.extract import extract
-from pdl.compiler.order import Priority
+from pdl.compiler.order import Priority, is_plain
 from pdl.compiler.pipeline import compile_rules
-from pdl.compiler.predicates import (
-    OPERATION_NAME,
-    ROOT,
-    Predicate,
-)
+from pdl.compiler.predicates import OPERATION_NAME, ROOT, Predicate
 from pdl.compiler.profiles.keys import answer_text, predicate_key
 from pdl.compiler.profiles.model import Profile
 from pdl.rules.model import RuleFile
@@ -42,6 +38,8 @@ def priority(rule_file: RuleFile, profile: Profile) -> Priority:
     ruled_out: defaultdict[str, float] = defaultdict(float)
     for predicate_list in extract(rule_file.rules):
         for predicate, answer, _ in predicate_list.demands:
+            if not is_plain(predicate):
+                continue
             key = key_of(predicate)
             sought, found = measured.get(key, {}).get(answer_text(answer), (0, 0))
             if sought:

@@ -2,6 +2,12 @@
 
 A profile is measured on bytecode and applied to predicates, so both get the same names here. A
 name says what is asked of the IR, and nothing of the rules, which is why a profile outlives them.
+
+Every test in the bytecode is measured and named, for the report. Of the predicates only the plain
+ones need a name, since a profile moves no others.
+
+These names are part of the profile's stored format. The paths in `views/wording.py` are for
+people and may be reworded, so the two share no code.
 """
 
 from __future__ import annotations
@@ -72,9 +78,8 @@ def answer_text(answer: object) -> str:
 
 
 def predicate_key(predicate: Predicate) -> str:
-    question = predicate.question
-    positions = question.args if isinstance(question, ConstraintQuestion) else predicate.reads
-    return _key([_path(position) for position in positions], _question(question))
+    """Of a predicate for which `is_plain` holds."""
+    return _key([_path(position) for position in predicate.reads], _question(predicate.question))
 
 
 def _question(question: Question) -> str:
@@ -89,10 +94,8 @@ def _question(question: Question) -> str:
             return f"{question.of}_count_at_least" if question.at_least else f"{question.of}_count"
         case EqualToQuestion():
             return "are_equal"
-        case ConstraintQuestion():
-            return "constraint"
-        case GuardedQuestion():
-            return "guarded"
+        case ConstraintQuestion() | GuardedQuestion():
+            raise AssertionError("a plain predicate asks no such question")
         case _:
             assert_never(question)
 
@@ -101,10 +104,8 @@ def _path(position: Position) -> str:
     match position:
         case RootPosition():
             return "root"
-        case ConstraintPosition() | AttributeLiteralPosition() | TypeLiteralPosition():
+        case AttributeLiteralPosition() | TypeLiteralPosition():
             return "value"
-        case ChoicePosition() | SourcePosition() | SelectPosition():
-            return "value"  # a profile moves no test that depends on a choice
         case ArgumentPosition():
             return _step(_path(position.parent), "argument", position.slot)
         case YieldedPosition():
@@ -123,10 +124,11 @@ def _path(position: Position) -> str:
             return _step(_path(position.parent), "attribute", position.name)
         case TypePosition():
             return _step(_path(position.parent), "type")
-        case UsersPosition():
-            return _step(_path(position.parent), "users")
-        case ForEachPosition():
-            return _step(_path(position.parent), "each", position.loop)
+        case (
+            UsersPosition() | ForEachPosition() | ConstraintPosition()
+            | ChoicePosition() | SourcePosition() | SelectPosition()
+        ):  # fmt: skip
+            raise AssertionError("a plain predicate reads no such position")
         case _:
             assert_never(position)
 
@@ -141,7 +143,7 @@ def register_paths(matcher: Function) -> list[str]:
 
 
 def _step_word(load: Instruction) -> str | None:
-    """The word that `_path` has for the step that an instruction takes, if it takes one."""
+    """The word for the step that an instruction takes, if it takes one. `_path` uses the same."""
     opcode = load.opcode
     if opcode in ("get_argument", "get_yielded"):
         return opcode.removeprefix("get_")

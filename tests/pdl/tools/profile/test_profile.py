@@ -1,12 +1,18 @@
 """Profiles change the order of tests, and never the result."""
 
 import json
+from random import Random
 
 import pytest
 
 import pdl
+from interp.bytecode.program import TESTS
+from pdl.compiler.order import is_plain
+from pdl.compiler.pipeline import compile_rules, plan
+from pdl.compiler.profiles import keys
 from pdl.loading.ruleset import contents_of
 from tests.benchmarks import workload
+from tests.random_rules import random_rules
 from tests.support import run_pdl
 
 
@@ -45,6 +51,17 @@ def test_a_stale_profile_is_harmless(folder, tmp_path):
     stale = pdl.load_rules(tmp_path / "rules.pdll", profile=folder / "profile.json")
     expected = pdl.rewrite_file(tmp_path / "input.mlir", tmp_path / "rules.pdll")
     assert pdl.rewrite_file(tmp_path / "input.mlir", stale).text == expected.text
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_predicate_that_may_move_has_the_key_under_which_it_is_measured(seed):
+    rules = random_rules(Random(seed), 6)
+    matcher = compile_rules(rules).matcher
+    paths = keys.register_paths(matcher)
+    measured = {keys.instruction_key(it, paths) for it in matcher.code if it.opcode in TESTS}
+    movable = [it.predicate for it in plan(rules).ordered if is_plain(it.predicate)]
+    assert movable
+    assert set(map(keys.predicate_key, movable)) <= measured
 
 
 def test_a_fetch_counts_against_every_dictionary_within_reach(tmp_path):
