@@ -49,7 +49,7 @@ def test_fast_rules_keep_ordinary_results_closely(example):
 
 
 def test_the_comparison_catches_the_sign_of_a_zero():
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match="return %x"):
         assert_same_results(Program(h.add(x, c(0)), "stablehlo", "f32"), "fastmath")
 
 

@@ -74,7 +74,9 @@ class Definition:
 
 
 def arity(kinds: str) -> str:
-    return VARIADIC if kinds.endswith("...") else OPTIONAL if kinds.endswith("?") else SINGLE
+    if kinds.endswith("..."):
+        return VARIADIC
+    return OPTIONAL if kinds.endswith("?") else SINGLE
 
 
 @cache

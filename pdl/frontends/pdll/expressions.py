@@ -9,9 +9,9 @@ from typing import assert_never
 from interp.support.diagnostics import Span, counted, note
 from interp.tables.table import Table
 from pdl.frontends.pdll import syntax, terms, tokens
-from pdl.frontends.pdll.conversions import convert, fit_list, member, refine, tuple_sort
 from pdl.frontends.pdll.problems import Consequence, Mistake, Problems
 from pdl.frontends.pdll.scope import Scope
+from pdl.frontends.pdll.sorts import convert, fit_list, member, refine, tuple_sort
 from pdl.frontends.pdll.terms import ATTR, OP, TUPLE, TYPE, TYPES, VALUE, VALUES, Sort, Term
 
 MATCH, CONSTRAINT, REWRITE = "match", "Constraint", "Rewrite"

@@ -10,7 +10,7 @@ import pyparsing as pp
 
 from interp.support.diagnostics import Source, Span
 from pdl.frontends.pdll import syntax, tokens
-from pdl.frontends.pdll.elements import (
+from pdl.frontends.pdll.combinators import (
     Ahead,
     IfNext,
     Listed,

@@ -12,10 +12,10 @@ from itertools import count
 
 from interp.support.diagnostics import Span, note
 from pdl.frontends.pdll import syntax, terms
-from pdl.frontends.pdll.conversions import bounded_number, convert, tuple_sort
 from pdl.frontends.pdll.expressions import CONSTRAINT, MATCH, REWRITE, ExpressionResolver
 from pdl.frontends.pdll.problems import Consequence, Mistake, Problems, is_cut_short
 from pdl.frontends.pdll.scope import PatternName
+from pdl.frontends.pdll.sorts import bounded_number, convert, tuple_sort
 from pdl.frontends.pdll.terms import ATTR, NOTHING, OP, TYPE, VALUE, VALUES, Term
 from pdl.frontends.pdll.tokens import token_after
 

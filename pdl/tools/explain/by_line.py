@@ -14,8 +14,8 @@ from pdl.tools.explain.miss_text import describe_miss
 from pdl.tools.explain.near_misses import MissFinder
 from pdl.tools.explain.report import Explanation, OpReport, Verdict
 from pdl.tools.explain.watcher import Matches, WatchedRule, Watcher
-from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing
+from pdl.tools.similar_names import closest
 
 _MOST_LOOKS = 8
 _ORDER = ("fired", "failed", "unchanged", "beaten", "taken", "unreached")

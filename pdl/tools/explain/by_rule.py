@@ -19,7 +19,7 @@ from pdl.tools.explain.miss_text import describe_miss
 from pdl.tools.explain.near_misses import MissFinder, edited
 from pdl.tools.explain.report import Explanation, RuleReport, Verdict
 from pdl.tools.explain.watcher import Matches, WatchedRule, Watcher
-from pdl.tools.misspellings import closest
+from pdl.tools.similar_names import closest
 
 _MOST_SHOWN = 3
 _ALL_UP_TO = 200  # looks at ops of one name; after that, look-alikes are skipped

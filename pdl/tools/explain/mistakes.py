@@ -30,8 +30,8 @@ from pdl.rules.model import CallNode, OperationNode
 from pdl.tools.explain.current_ir import CurrentIr
 from pdl.tools.explain.near_misses import MissFinder, NearMiss, edited, tested_constant
 from pdl.tools.explain.structure import structure_hint
-from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing, spell
+from pdl.tools.similar_names import closest
 
 Hint = tuple[str | None, list[Diagnostic]]
 """A hint, and the places that it speaks of."""

@@ -1,8 +1,8 @@
 """Fuzzing a user's rules, or the compiler itself.
 
 `campaign` tries rules on generated IR: `faults` says what is wrong with one input, by comparing
-`runs`, their `meaning` and their `results`. `properties` is what must hold of the compiler, and
-`selftest` tries that. Both use `processes` to see what a fresh process would do, and give
+`runs`, for `equivalence` and by their `results`. `properties` is what must hold of the compiler,
+and `selftest` tries that. Both use `processes` to see what a fresh process would do, and give
 `findings`.
 """
 

@@ -10,8 +10,8 @@ from interp.bytecode.program import place_of
 from interp.support.diagnostics import PdlError, Place
 from pdl.loading.ruleset import RuleSet, contents_of
 from pdl.tools.fuzz import runs
+from pdl.tools.fuzz.equivalence import differ
 from pdl.tools.fuzz.findings import INVALID, LOOP, ORDER, RESULT, TIE, VARIES, FuzzFinding
-from pdl.tools.fuzz.meaning import differ
 from pdl.tools.fuzz.processes import ProcessError, Processes
 from pdl.tools.fuzz.results import Executor
 from pdl.tools.fuzz.runs import Run, Step

@@ -25,8 +25,8 @@ from pdl.tools.cells import (
 )
 from pdl.tools.lint.findings import Findings
 from pdl.tools.lint.graph import RuleConflict, RuleGraph
-from pdl.tools.misspellings import closest
 from pdl.tools.quoting import listing, spell
+from pdl.tools.similar_names import closest
 from pdl.tools.written import Written
 
 

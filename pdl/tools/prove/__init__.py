@@ -4,7 +4,7 @@ The parts, in the order of their work:
 
     meanings        finds what ops and natives mean
     plan            wires up the matched ops, and says which element types to try
-    layouts         lists their shapes and attributes
+    configurations  lists their shapes and attributes
     case            runs the match and the rewrite on terms, by the meanings of ops and natives
     calls           runs a native, or else its meaning
     refinement      says when the two differ
@@ -140,6 +140,6 @@ def _doubts(search: Search) -> list[str]:
         doubts.append(f"the solver gave up at {'; '.join(search.gave_up)}")
     if not search.matches:
         doubts.append("it matches at none of the types and shapes that were tried")
-    elif search.rungs is not None and not (search.rungs[0] and search.climbers):
+    elif search.rungs is not None and not (search.rungs[0] and search.ladder_elements):
         doubts.append("where it matches, there are too many shapes and attributes to try all")
     return doubts

@@ -50,7 +50,7 @@ from pdl.rules.model import (
     TypesNode,
 )
 from pdl.tools.prove.calls import NativeCall
-from pdl.tools.prove.layouts import Chosen, Layout, no_flags
+from pdl.tools.prove.configurations import Chosen, Configuration, no_flags
 from pdl.tools.prove.meanings import Meanings, NoMatchError
 from pdl.tools.prove.plan import Plan, Site, split
 from pdl.tools.prove.solver import Model
@@ -88,13 +88,13 @@ class Case:
         plan: Plan,
         meanings: Meanings,
         elements: Mapping[int, Type],
-        layout: Layout,
+        configuration: Configuration,
         model: Model | None = None,
     ) -> None:
         self.plan = plan
         self.meanings = meanings
         self.element_types = elements
-        self.layout = layout
+        self.configuration = configuration
         self._model = model
         self.values: dict[int, Value] = {}  # by slot
         self.names: dict[Value, str] = {}
@@ -103,7 +103,7 @@ class Case:
         self.ops: dict[Op, Built] = {}
         self.evaluations: dict[Op, Evaluation] = {}
         self.premises: list[Term] = []  # the rule matches if they all hold
-        self.oddities: list[Term] = []  # what a counterexample is plainer without
+        self.flags_and_poison: list[Term] = []  # a counterexample sets as few as it can
         self.assumed: list[str] = []  # constraints without a meaning
         self.trusted: list[str] = []  # natives whose meanings leave out some of what they do
         self.replacement: Sequence[Value] = ()
@@ -112,7 +112,7 @@ class Case:
         self._unknowns = 0
 
     def given(self, model: Model) -> Case:
-        return Case(self.plan, self.meanings, self.element_types, self.layout, model)
+        return Case(self.plan, self.meanings, self.element_types, self.configuration, model)
 
     # Variables
 
@@ -128,8 +128,8 @@ class Case:
         return [terms.from_bits(self._variable(name, place, width), sort) for place in places]
 
     def _oddity(self, name: str, place: int = 0) -> Term:
-        self.oddities.append(self._variable(name, place))
-        return self.oddities[-1]
+        self.flags_and_poison.append(self._variable(name, place))
+        return self.flags_and_poison[-1]
 
     def unknown(self) -> Term:
         self._unknowns += 1
@@ -208,7 +208,7 @@ class Case:
     def match(self) -> None:
         """Raises `NoMatchError` if it is plain that the rule does not match."""
         try:
-            for site, chosen in zip(self.plan.sites, self.layout.attributes, strict=True):
+            for site, chosen in zip(self.plan.sites, self.configuration.attributes, strict=True):
                 self._match_op(site, chosen)
         except InvalidOpError:
             raise NoMatchError from None
@@ -220,7 +220,7 @@ class Case:
 
     def _type(self, slot: int) -> Type:
         element = self.element_types[self.plan.element_classes[slot]]
-        return with_element(self.layout.shapes[slot], element)
+        return with_element(self.configuration.shapes[slot], element)
 
     def _name(self, slot: int, value: Value) -> None:
         self.values[slot] = value

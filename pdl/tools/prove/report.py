@@ -65,10 +65,10 @@ def coverage(search: Search, limits: Sequence[str]) -> str:
         widest = [
             it for it in reached if not any(_holds(other, it) for other in reached if other != it)
         ]
-        climbers = ", ".join(type_names(search.climbers))
+        ladder_elements = ", ".join(type_names(search.ladder_elements))
         bounded = ", or of ".join(map(_bounds_name, widest))
-        parts.append(f"with bounded sizes: for {climbers}, every shape of {bounded}")
-        if len(search.elements) > len(search.climbers):
+        parts.append(f"with bounded sizes: for {ladder_elements}, every shape of {bounded}")
+        if len(search.elements) > len(search.ladder_elements):
             parts.append("for the other types, some of those shapes")
         parts.append("larger shapes were only sampled")
     parts += [f"only {limit}" for limit in limits]

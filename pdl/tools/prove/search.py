@@ -16,8 +16,8 @@ from interp.ir.types import I1, FloatType, Type, VectorType
 from interp.symbolic.ops import Bounds
 from interp.symbolic.terms import Term, evaluate, subterms
 from pdl.tools.prove.case import Case
+from pdl.tools.prove.configurations import Configuration, Configurations, Picker, tensors
 from pdl.tools.prove.counterexample import Counterexample, confirmed
-from pdl.tools.prove.layouts import Layout, Layouts, Picker, tensors
 from pdl.tools.prove.meanings import Meanings, NoMatchError
 from pdl.tools.prove.plan import Plan, named_elements, named_numbers, reads_sizes
 from pdl.tools.prove.refinement import Fault, Refinement, refinement
@@ -37,7 +37,8 @@ LADDERS = (
     # With equal sizes every order of axes is valid, and shows in the elements.
     (Bounds(4, (2,)),),
 )
-"""Each is climbed until some bounds hold too many cases."""
+"""A ladder is a series of ever wider bounds, its rungs. They are tried in turn, until one holds too
+many cases."""
 _SAMPLED = (Bounds(4, (1, 2, 3, 4), 64), Bounds(2, tuple(range(7))), Bounds(1, tuple(range(25))))
 _SAMPLES = 100  # that match, within each of those bounds
 _DRAWS = 200  # to find them
@@ -47,8 +48,7 @@ _CHOICES_PER_SAMPLE = 300
 _OPTIONS_PER_CHOICE = 8
 _MOST_CASES = 12_000  # within one set of bounds
 _CHOICES_PER_CASE = 6
-_REPLAYS = 12  # of the layouts that matched, at each other element type
-_PATIENCE = 1  # once the solver has given up at so many types, it gets fewer steps
+_REPLAYS = 12  # of the configurations that matched, at each other element type
 _MOST_DOUBTS = 200  # faults that could not be confirmed, after which we seek no more
 _GUESSES = 200
 _GUESSED_DOUBTS = 4  # for so many, guesses are tried where the solver's answer does not hold
@@ -96,11 +96,11 @@ class Search:
         self.elements: dict[Type, None] = {}
         self.shapes: dict[Type, None] = {}  # where the rule is elementwise
         self.rungs: list[int] | None = None  # how far each ladder was climbed, if it moves elements
-        self.climbers: dict[Type, None] = {}  # the element types that climbed them
+        self.ladder_elements: dict[Type, None] = {}  # the element types that climbed them
         self.assumed: dict[str, None] = {}
         self.trusted: dict[str, None] = {}
-        self.gave_up: dict[str, None] = {}  # the types at which the solver did
-        self.doubts: dict[str, None] = {}
+        self.gave_up: dict[str, None] = {}  # the types at which the solver gave up
+        self.doubts: dict[str, None] = {}  # other reasons why the verdict is unknown
         self.unconfirmed = 0
         self.breakage: Counterexample | None = None  # reported if no wrong result is found
 
@@ -113,23 +113,23 @@ class Search:
         if is_elementwise and self.matches == matches:
             self.rungs = rungs  # this plan adds no bounds to the others'
 
-    def _layouts(
+    def _configurations(
         self, plan: Plan, elements: _ElementTypes, bounds: Bounds, pick: Picker
-    ) -> Layouts:
+    ) -> Configurations:
         shapes = tensors(bounds)
         needs_tensors = any(site.meaning.tensors_only for site in plan.sites)
         if bounds is ONE_OR_TWO and not needs_tensors:
             shapes = (I1, VectorType((2,), I1))
         shapes = tuple(dict.fromkeys([*shapes, *plan.named_shapes]))
-        return Layouts(plan, self._meanings, elements, bounds, shapes, pick)
+        return Configurations(plan, self._meanings, elements, bounds, shapes, pick)
 
     def _run_elementwise(self, plan: Plan) -> bool:
         has_matched = False
         for elements in plan.element_choices():
-            for layout in self._layouts(plan, elements, ONE_OR_TWO, Picker()):
-                if self._check(plan, elements, layout):
+            for configuration in self._configurations(plan, elements, ONE_OR_TWO, Picker()):
+                if self._check(plan, elements, configuration):
                     has_matched = True
-                    self.shapes[layout.shapes[-1]] = None
+                    self.shapes[configuration.shapes[-1]] = None
         return has_matched
 
     def _run_ladders(self, plan: Plan) -> None:
@@ -139,20 +139,20 @@ class Search:
             for elements in choices
             if sum(
                 self._check(plan, elements, it)
-                for it in self._layouts(plan, elements, _SMALL, Picker())
+                for it in self._configurations(plan, elements, _SMALL, Picker())
             )
         ]
-        matched: list[Layout] = []
+        matched: list[Configuration] = []
         for elements in matching[:1] or _one_of_each_kind(plan, choices):
             matched, rungs = self._climb(plan, elements)
             self.rungs = list(map(min, self.rungs or rungs, rungs))
             if matched:
-                self.climbers |= dict.fromkeys(_free(plan, elements))
+                self.ladder_elements |= dict.fromkeys(_free(plan, elements))
                 break
         dice = random.Random(0)
         for elements in choices:
-            for layout in dice.sample(matched, min(len(matched), _REPLAYS)):
-                self._check(plan, elements, layout)
+            for configuration in dice.sample(matched, min(len(matched), _REPLAYS)):
+                self._check(plan, elements, configuration)
         self._sample(plan, _one_of_each_kind(plan, matching or choices))
 
     def _sample(self, plan: Plan, choices: Sequence[_ElementTypes]) -> None:
@@ -166,44 +166,48 @@ class Search:
         enough, empty = self.matches + _SAMPLES, 0
         for seed, elements in enumerate(islice(cycle(choices), _DRAWS)):
             try:
-                layout = next(iter(self._layouts(plan, elements, bounds, _Shuffling(seed))))
+                configuration = next(
+                    iter(self._configurations(plan, elements, bounds, _Shuffling(seed)))
+                )
             except (_TooManyError, StopIteration):
                 empty += 1
             else:
-                self._check(plan, elements, layout)
+                self._check(plan, elements, configuration)
             if self.matches == enough or empty == _EMPTY_DRAWS:
                 break
 
-    def _climb(self, plan: Plan, elements: _ElementTypes) -> tuple[list[Layout], list[int]]:
-        """The layouts that match, and how many rungs of each ladder were climbed."""
-        tried: dict[Layout, bool] = {}
+    def _climb(self, plan: Plan, elements: _ElementTypes) -> tuple[list[Configuration], list[int]]:
+        """The configurations that match, and how many rungs of each ladder were climbed."""
+        tried: dict[Configuration, bool] = {}
         rungs = [0] * len(LADDERS)
         for number, ladder in enumerate(LADDERS):
             for bounds in ladder:
-                layouts = self._all_within(plan, elements, bounds)
-                if layouts is None:
+                configurations = self._all_within(plan, elements, bounds)
+                if configurations is None:
                     break
-                for layout in layouts:
-                    if layout not in tried:
-                        tried[layout] = self._check(plan, elements, layout)
+                for configuration in configurations:
+                    if configuration not in tried:
+                        tried[configuration] = self._check(plan, elements, configuration)
                 rungs[number] += 1
-        return [layout for layout, matches in tried.items() if matches], rungs
+        return [configuration for configuration, matches in tried.items() if matches], rungs
 
     def _all_within(
         self, plan: Plan, elements: _ElementTypes, bounds: Bounds
-    ) -> list[Layout] | None:
+    ) -> list[Configuration] | None:
         pick = _Counting(_MOST_CASES * _CHOICES_PER_CASE)
         try:
-            layouts = list(islice(self._layouts(plan, elements, bounds, pick), _MOST_CASES + 1))
+            configurations = list(
+                islice(self._configurations(plan, elements, bounds, pick), _MOST_CASES + 1)
+            )
         except _TooManyError:
             return None
-        return layouts if len(layouts) <= _MOST_CASES else None
+        return configurations if len(configurations) <= _MOST_CASES else None
 
     # One case
 
-    def _check(self, plan: Plan, elements: _ElementTypes, layout: Layout) -> bool:
+    def _check(self, plan: Plan, elements: _ElementTypes, configuration: Configuration) -> bool:
         """Whether the rule can match."""
-        case = Case(plan, self._meanings, elements, layout)
+        case = Case(plan, self._meanings, elements, configuration)
         try:
             case.match()
             if not self._can_match(case):
@@ -229,17 +233,20 @@ class Search:
         return self._solve(case.premises).status != "unsat"
 
     def _solve(self, conditions: Sequence[Term], is_hopeful: bool = True) -> Answer:
-        is_patient = is_hopeful and len(self.gave_up) < _PATIENCE
-        return self._solver.check(conditions, self._steps if is_patient else self._steps // 20)
+        """The solver gets fewer steps where it is likely to give up, as when it has before."""
+        steps = self._steps if is_hopeful and not self.gave_up else self._steps // 20
+        return self._solver.check(conditions, steps)
 
     def _rule_out(self, case: Case, found: Refinement, fault: Fault) -> bool:
-        # With only the premises that bear on it, the query for one element is that for the next.
+        # Leaving out unrelated premises makes the query the same for each element, so the solver
+        # can answer from memory.
         answer = self._solve([*_bearing_on(fault.difference, found.premises), fault.difference])
         if answer.status == "unsat":
             return True
         whole = [*found.premises, *fault]
         exact = [*whole, ~found.inexact]
-        answer = self._quickly(case, exact, answer) or self._solve(whole, answer.status == "sat")
+        is_hopeful = answer.status == "sat"
+        answer = self._without_flags(case, exact, answer) or self._solve(whole, is_hopeful)
         if answer.status == "unsat":
             return True
         doubt = "the results may differ, but only where an op's result is not specified exactly"
@@ -256,9 +263,11 @@ class Search:
             self.doubts[doubt] = None
         return False
 
-    def _quickly(self, case: Case, conditions: Sequence[Term], answer: Answer) -> Answer | None:
+    def _without_flags(
+        self, case: Case, conditions: Sequence[Term], answer: Answer
+    ) -> Answer | None:
         """The answer without flags and poison, if it then meets the conditions."""
-        plain = {**answer.model, **dict.fromkeys(case.oddities, 0)}
+        plain = {**answer.model, **dict.fromkeys(case.flags_and_poison, 0)}
         is_met = answer.status == "sat" and all(evaluate(conditions, plain))
         return Answer("sat", plain) if is_met else None
 
@@ -266,9 +275,9 @@ class Search:
         if answer.status == "unknown":
             yield from islice(_guesses(conditions), 1)
             return
-        if quick := self._quickly(case, conditions, answer):
+        if quick := self._without_flags(case, conditions, answer):
             yield quick.model
-        for more in ([~it for it in case.oddities], []):
+        for more in ([~it for it in case.flags_and_poison], []):
             answer = self._solve(conditions + more)
             if answer.status == "sat":
                 yield answer.model

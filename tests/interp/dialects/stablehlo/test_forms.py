@@ -165,7 +165,7 @@ def test_a_line_cut_short_anywhere_is_an_error_and_no_crash(dialect):
     }
     for line in shortest.values():
         for end in range(len(line.split()[0]), len(line), 3):
-            with pytest.raises(PdlError):
+            with pytest.raises(PdlError, match=r":1:\d+: error: "):
                 read("module {" + line[:end])
 
 

@@ -17,8 +17,8 @@ from interp.text.reader import read_module
 from pdl import parse_rules
 from pdl.rules.model import CallNode, CallResultNode
 from pdl.tools.prove.case import Case
+from pdl.tools.prove.configurations import Configurations, Picker, tensors
 from pdl.tools.prove.counterexample import as_function, real_match
-from pdl.tools.prove.layouts import Layouts, Picker, tensors
 from pdl.tools.prove.meanings import NoMatchError, bundled_natives
 from pdl.tools.prove.plan import plans
 from pdl.tools.written import read_sources
@@ -151,9 +151,11 @@ def _cases(rule):
         choices = list(plan.element_choices())
         floats = [it for it in choices if any(isinstance(one, FloatType) for one in it.values())]
         for elements in choices[:2] + floats[:1]:
-            layouts = Layouts(plan, MEANINGS, elements, bounds, tensors(bounds), Picker())
-            for layout in some_of(itertools.islice(layouts, 500), 8):
-                yield Case(plan, MEANINGS, elements, layout)
+            configurations = Configurations(
+                plan, MEANINGS, elements, bounds, tensors(bounds), Picker()
+            )
+            for configuration in some_of(itertools.islice(configurations, 500), 8):
+                yield Case(plan, MEANINGS, elements, configuration)
 
 
 class _Model(dict):

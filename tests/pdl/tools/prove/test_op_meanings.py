@@ -25,8 +25,8 @@ from interp.tables.literals import parse_attribute, parse_type
 from interp.tables.packages import dialects_with
 from pdl import parse_rules
 from pdl.tools.prove.case import Case
+from pdl.tools.prove.configurations import Configurations, Picker, tensors
 from pdl.tools.prove.counterexample import as_function
-from pdl.tools.prove.layouts import Layouts, Picker, tensors
 from pdl.tools.prove.meanings import NoMatchError, bundled_ops
 from pdl.tools.prove.plan import plans
 from pdl.tools.written import read_sources
@@ -366,11 +366,12 @@ def _cases(match, element):
         for bounds in (Bounds(1, (0, 1, 2, 3)), Bounds(2, (2, 3)), Bounds(3, (1, 2))):
             every = list(
                 itertools.islice(
-                    Layouts(plan, MEANINGS, elements, bounds, tensors(bounds), Picker()), 3000
+                    Configurations(plan, MEANINGS, elements, bounds, tensors(bounds), Picker()),
+                    3000,
                 )
             )
-            for layout in some_of(every, 40):
-                case = Case(plan, MEANINGS, elements, layout, _Random())
+            for configuration in some_of(every, 40):
+                case = Case(plan, MEANINGS, elements, configuration, _Random())
                 try:
                     case.match()
                 except NoMatchError:

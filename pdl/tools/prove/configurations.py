@@ -22,7 +22,7 @@ Chosen = tuple[tuple[str, Attribute | FlagSet], ...]
 _Fits = Callable[[Sequence[Shape], Shape], bool]
 
 
-class Layout(NamedTuple):
+class Configuration(NamedTuple):
     """The shape of each slot, as a type of `i1`, and the attributes of each matched op."""
 
     shapes: tuple[Type, ...]
@@ -62,7 +62,7 @@ def _inferred_shape(info: OpInfo, operands: tuple[Type, ...], chosen: Chosen) ->
     return with_element(types[0], I1) if types else None
 
 
-class Layouts:
+class Configurations:
     """A depth-first search, op by op. `shapes` are those that a free value may have."""
 
     def __init__(
@@ -83,12 +83,14 @@ class Layouts:
         self._shapes = dict(plan.shapes)  # by class
         self._variables: dict[Node, Choice] = {}
 
-    def __iter__(self) -> Iterator[Layout]:
+    def __iter__(self) -> Iterator[Configuration]:
         return self._from_site(())
 
-    def _from_site(self, earlier: tuple[Chosen, ...]) -> Iterator[Layout]:
+    def _from_site(self, earlier: tuple[Chosen, ...]) -> Iterator[Configuration]:
         if len(earlier) == len(self._plan.sites):
-            yield Layout(tuple([self._shapes[it] for it in self._plan.shape_classes]), earlier)
+            yield Configuration(
+                tuple([self._shapes[it] for it in self._plan.shape_classes]), earlier
+            )
             return
         site = self._plan.sites[len(earlier)]
         for _ in self._choose_shapes(site, self._free_slots(site)):

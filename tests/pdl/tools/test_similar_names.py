@@ -2,7 +2,7 @@
 
 import pytest
 
-from pdl.tools.misspellings import closest
+from pdl.tools.similar_names import closest
 
 KNOWN = ["arith.addi", "arith.ori", "math.exp", "toy.multiply", "toy.transpose", "hlo.transpos"]
 
