@@ -364,26 +364,39 @@ class _StructureWalk(_Walk):
 
     def go_below(self, node: Node) -> None:
         """Make the node's choice or enter its region, and visit what lies there."""
-        if isinstance(node, YieldsNode):
-            slot = Slot(node.region, node.index)
-            yielded = self.get(YieldedPosition, self.found[node.op], slot)
-            self.ask(node, yielded, IS_NOT_NULL)
-            self.visit(node.value, yielded)
-        elif isinstance(node, ThroughNode):
-            choice = self.choose(self.found[node], node.names)
-            self.visit(node.source, self.get(SourcePosition, self.found[node], choice))
-        elif isinstance(node, AnyOfNode):
-            self.choose()
-            for option, alternative in enumerate(node.inputs):
-                self.when = self.structure.option(node, option)
-                self.visit(alternative, self.found[node])
-        elif isinstance(node, OperationNode) and node.any_order:
-            self.choose()
-            for option, entries in enumerate([node.operands, node.operands[::-1]]):
-                self.when = self.structure.option(node, option)
-                positions = self.operands(self.found[node], shape_of(entries))
-                for entry, position in zip(entries, positions, strict=True):
-                    self.visit(entry, position)
+        match node:
+            case YieldsNode():
+                slot = Slot(node.region, node.index)
+                yielded = self.get(YieldedPosition, self.found[node.op], slot)
+                self.ask(node, yielded, IS_NOT_NULL)
+                self.visit(node.value, yielded)
+            case ThroughNode():
+                choice = self.choose(self.found[node], node.names)
+                self.visit(node.source, self.get(SourcePosition, self.found[node], choice))
+            case AnyOfNode():
+                self.choose()
+                for option, alternative in enumerate(node.inputs):
+                    self.when = self.structure.option(node, option)
+                    self.visit(alternative, self.found[node])
+            case OperationNode():
+                if node.any_order:
+                    self.visit_both_orders(node)
+            case TypeNode() | TypesNode() | AttributeNode() | OperandNode():
+                pass
+            case ResultNode() | ResultsNode() | CallNode() | CallResultNode():
+                pass
+            case OrElseNode() | ArgumentNode() | RangeNode() | EraseNode() | ReplaceNode():
+                pass
+            case _:
+                assert_never(node)
+
+    def visit_both_orders(self, node: OperationNode) -> None:
+        self.choose()
+        for option, entries in enumerate([node.operands, node.operands[::-1]]):
+            self.when = self.structure.option(node, option)
+            positions = self.operands(self.found[node], shape_of(entries))
+            for entry, position in zip(entries, positions, strict=True):
+                self.visit(entry, position)
 
     def choose(
         self, subject: Position | None = None, names: tuple[str, ...] = ()
@@ -394,25 +407,33 @@ class _StructureWalk(_Walk):
 
     def compute(self, node: Node) -> None:
         """Place a node whose value follows from its inputs, and ask a constraint."""
-        if isinstance(node, CallNode):
-            self.constrain(node)
-            self.guarded_calls[node] = self.guarded(self.calls[node], True)
-        elif isinstance(node, CallResultNode):
-            call, guarded = self.calls[node.call], self.guarded_calls[node.call]
-            self.settle(node, self.get(ConstraintPosition, call, node.index, guarded))
-        elif isinstance(node, ArgumentNode):
-            slot = Slot(node.region, node.index)
-            argument = self.get(ArgumentPosition, self.found[node.op], slot)
-            self.ask(node, argument, IS_NOT_NULL)
-            self.settle(node, argument)
-        elif isinstance(node, OrElseNode):
-            first, second = self.found[node.first], self.found[node.second]
-            self.settle(node, self.select(self.structure.present[node.first], first, second))
-        elif isinstance(node, (ResultNode, ResultsNode)):
-            if self.structure.met[node] != self.when:
-                self.place(node)
-        elif is_constant(node) and node not in self.found:
-            self.place(node)
+        match node:
+            case CallNode():
+                self.constrain(node)
+                self.guarded_calls[node] = self.guarded(self.calls[node], True)
+            case CallResultNode():
+                call, guarded = self.calls[node.call], self.guarded_calls[node.call]
+                self.settle(node, self.get(ConstraintPosition, call, node.index, guarded))
+            case ArgumentNode():
+                slot = Slot(node.region, node.index)
+                argument = self.get(ArgumentPosition, self.found[node.op], slot)
+                self.ask(node, argument, IS_NOT_NULL)
+                self.settle(node, argument)
+            case OrElseNode():
+                first, second = self.found[node.first], self.found[node.second]
+                self.settle(node, self.select(self.structure.present[node.first], first, second))
+            case ResultNode() | ResultsNode():
+                if self.structure.met[node] != self.when:
+                    self.place(node)
+            case TypeNode() | TypesNode() | AttributeNode():
+                if is_constant(node) and node not in self.found:
+                    self.place(node)
+            case OperandNode() | OperationNode() | AnyOfNode() | ThroughNode() | YieldsNode():
+                pass  # these are found in the IR
+            case RangeNode() | EraseNode() | ReplaceNode():
+                pass  # only a rewrite has these
+            case _:
+                assert_never(node)
 
     def settle(self, node: Node, position: Position) -> None:
         """Give a node its computed position, which must equal the one where the IR has it."""

@@ -246,6 +246,7 @@ class _Walk:
         if isinstance(node, ThroughNode):
             sources = sources_of(cast("Value", entity), node.names)
             return [[(node.source, source)] for source in reversed(sources)]
+        assert isinstance(node, AnyOfNode)
         return [[(alternative, entity)] for alternative in node.inputs]
 
     def in_region(

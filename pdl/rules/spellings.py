@@ -8,12 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
+from typing import assert_never
 
 from attrs import evolve
 
 from pdl.rules.conditions import holds
 from pdl.rules.copying import copy_rule
-from pdl.rules.model import AnyOfNode, Node, OperationNode, OrElseNode, Rule, ThroughNode
+from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
+    Node,
+    OperationNode,
+    OrElseNode,
+    Rule,
+    StructureNode,
+    ThroughNode,
+    YieldsNode,
+)
 from pdl.rules.structure import Structure, uses_structure
 
 MOST_SPELLINGS = 16
@@ -49,14 +60,22 @@ def _spelling(rule: Rule, structure: Structure, taken: Mapping[int, int]) -> Rul
     changes: dict[Node, dict[str, object]] = {}
     dropped: dict[Node, Node] = {}
     for node in present:
-        if isinstance(node, AnyOfNode):
-            dropped[node] = node.inputs[taken[structure.numbers[node]]]
-        elif isinstance(node, ThroughNode):
-            dropped[node] = node.source
-        elif isinstance(node, OrElseNode):
-            dropped[node] = node.first if node.first in present else node.second
-        elif isinstance(node, OperationNode) and node.any_order:
-            is_swapped = taken[structure.numbers[node]] == 1
-            operands = node.operands[::-1] if is_swapped else node.operands
-            changes[node] = {"operands": operands, "any_order": False}
+        if not isinstance(node, StructureNode | OperationNode):
+            continue
+        match node:
+            case AnyOfNode():
+                dropped[node] = node.inputs[taken[structure.numbers[node]]]
+            case ThroughNode():
+                dropped[node] = node.source
+            case OrElseNode():
+                dropped[node] = node.first if node.first in present else node.second
+            case OperationNode():
+                if node.any_order:
+                    is_swapped = taken[structure.numbers[node]] == 1
+                    operands = node.operands[::-1] if is_swapped else node.operands
+                    changes[node] = {"operands": operands, "any_order": False}
+            case ArgumentNode() | YieldsNode():
+                pass  # looking into a region is no choice
+            case _:
+                assert_never(node)
     return copy_rule(evolve(rule, match=tuple(present)), changes, dropped)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, cast
+from typing import NamedTuple, assert_never, cast
 
 from interp.bytecode.program import TYPES, VALUES
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
@@ -36,18 +36,24 @@ from interp.tables.hooks import hooks_of
 from interp.tables.infer import infer_result_types
 from pdl.compiler.rewriters import can_infer, replaced_ops
 from pdl.rules.model import (
+    AnyOfNode,
+    ArgumentNode,
     AttributeNode,
     CallNode,
     CallResultNode,
     EraseNode,
     Node,
+    OperandNode,
     OperationNode,
+    OrElseNode,
     RangeNode,
     ReplaceNode,
     ResultNode,
     ResultsNode,
+    ThroughNode,
     TypeNode,
     TypesNode,
+    YieldsNode,
 )
 from pdl.tools.prove.calls import NativeCall
 from pdl.tools.prove.configurations import Chosen, Configuration, no_flags
@@ -333,23 +339,29 @@ class Case:
         root, is_replaced = self.matched[-1], False
         erased: list[Op] = []
         for node in self.plan.rule.rewrite:
-            if isinstance(node, OperationNode):
-                self._create(node)
-            elif isinstance(node, CallNode):
-                call = NativeCall(
-                    self, node, [self.read(arg) for arg in node.args], is_rewrite=True
-                )
-                results = call.results()
-                if results is None or call.required:
-                    raise UnsupportedError(f"the meaning of the rewrite '{node.name}' may fail")
-                self._bind_results(node, results, self.plan.rule.rewrite)
-            elif isinstance(node, ReplaceNode):
-                if is_replaced or self.read(node.op) is not root:
-                    raise UnsupportedError("replacing an op other than the root has no meaning")
-                is_replaced = True
-                self._replace(root, node)
-            elif isinstance(node, EraseNode):
-                erased.append(cast("Op", self.read(node.op)))
+            match node:
+                case OperationNode():
+                    self._create(node)
+                case CallNode():
+                    self._call_rewrite(node)
+                case ReplaceNode():
+                    if is_replaced or self.read(node.op) is not root:
+                        raise UnsupportedError("replacing an op other than the root has no meaning")
+                    is_replaced = True
+                    self._replace(root, node)
+                case EraseNode():
+                    erased.append(cast("Op", self.read(node.op)))
+                case TypeNode() | TypesNode() | AttributeNode() | RangeNode():
+                    pass  # `read` gives these where they are used
+                case ResultNode() | ResultsNode() | CallResultNode():
+                    pass
+                case (
+                    OperandNode() | AnyOfNode() | ThroughNode() | OrElseNode()
+                    | ArgumentNode() | YieldsNode()
+                ):  # fmt: skip
+                    raise AssertionError("only a match has this node")
+                case _:
+                    assert_never(node)
         if any(op not in self.matched[:-1] for op in erased):
             raise UnsupportedError("erasing the root or a new op has no meaning")
         if not is_replaced:
@@ -359,6 +371,13 @@ class Case:
                 raise InvalidOpError(f"'{value.op.name}' is erased, but its result is still used")
         for op in self.created:
             self.evaluate(op)
+
+    def _call_rewrite(self, node: CallNode) -> None:
+        call = NativeCall(self, node, [self.read(arg) for arg in node.args], is_rewrite=True)
+        results = call.results()
+        if results is None or call.required:
+            raise UnsupportedError(f"the meaning of the rewrite '{node.name}' may fail")
+        self._bind_results(node, results, self.plan.rule.rewrite)
 
     def _create(self, node: OperationNode) -> None:
         meaning = self.meanings.op(node.name)
