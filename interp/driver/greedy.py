@@ -15,8 +15,7 @@ That order takes quadratic time in two cases, so in those some visits wait:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -33,6 +32,7 @@ from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Place
 from interp.vm.machine import Machine
 from interp.vm.reach import Reach
+from interp.vm.rewriting import Found
 
 if TYPE_CHECKING:
     from interp.natives.binding import Natives
@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 _PROMPT_VISITS = 4  # to a wide op, before it has to wait
 
 _in_sweep_order = attrgetter("end", "rank")
-_match: Callable[[tuple[object, ...]], Match] = partial(tuple.__new__, Match)  # twice as fast
 
 MachineFactory = Callable[[Program, Rewriter, "Natives | None"], Machine]
 
@@ -79,6 +78,7 @@ class Driver:
         self._revisits = True  # whether what a rewrite touches gets another turn
         self._is_confirmed = False  # nothing has changed since the last look at `_doubtful` ops
         self._is_shared = False  # whether others take the changes from the module
+        self._keeps_erased = self._reach.reads_uses
         self._made = Changes()  # in this round
         self._revisit: dict[Op, None] = {}  # in the next round
         self._idle: dict[Op, None] = {}  # roots of matches that changed nothing, but may yet
@@ -93,6 +93,7 @@ class Driver:
         """
         start = self._budget.spent
         self._is_shared = changes is not None
+        self._keeps_erased = self._is_shared or self._reach.reads_uses
         if changes is not None and self._has_swept and self._reach.is_exact:
             ops = self._within_reach_of_others(changes)
         else:
@@ -209,8 +210,13 @@ class Driver:
         """
         alive = [op for op in ops if op.block is not None]
         if self._reach.is_exact:
-            alive = [op for op, _ in self._search(alive, {})]
+            alive = self._matching(alive)
         return sorted(alive, key=_in_sweep_order)
+
+    def _matching(self, ops: list[Op]) -> list[Op]:
+        if len(self.machines) == 1 and not self._listener.wants_visits:
+            return [op for op, _ in self.machines[0].search(ops, {})]
+        return [op for op in reversed(ops) if self._visit(op)]
 
     def _ready(self, ops: Iterable[Op]) -> list[Op]:
         """Those that are not erased, less the wide ones, which join those that wait."""
@@ -255,75 +261,88 @@ class Driver:
         Ops at which a climbing rule wins go to `postponed` instead, if that is given.
         """
         urgent: dict[Op, None] = {}  # a stack that holds each op once
-        climbing = self._budget.climbing
-        for op, matches in self._search(ops, urgent):
-            if len(matches) > 1:
-                matches.sort(key=self._precedence)
-            if climbing and postponed is not None:
-                machine, found = matches[0]
-                if (machine, found.rule) in climbing:
-                    postponed[op] = None
-                    continue
-            # A rewrite that changes nothing, as a native may, leaves the op to the next match.
-            for match in matches:
-                if self._apply(match, op):
-                    self._follow_up(match, op, ops, urgent if self._revisits else {})
-                    break
-
-    def _search(self, ops: list[Op], urgent: dict[Op, None]) -> Iterator[tuple[Op, list[Match]]]:
-        """Pop ops off the two stacks, which may grow meanwhile, and give those that match."""
-        if len(self.machines) == 1 and not self._listener.wants_visits:
-            (machine,) = self.machines  # its own loop rejects most ops with one look-up
-            for op, found in machine.search(ops, urgent):
-                if len(found) == 1:
-                    yield op, [_match((machine, found[0]))]
-                else:
-                    yield op, [Match(machine, one) for one in found]
+        queue = urgent if self._revisits else {}
+        if len(self.machines) != 1 or self._listener.wants_visits:
+            while ops or urgent:
+                op = urgent.popitem()[0] if urgent else ops.pop()
+                if matches := self._visit(op):
+                    self._apply_best(matches, op, ops, queue, postponed)
             return
-        while ops or urgent:
-            op = urgent.popitem()[0] if urgent else ops.pop()
-            if matches := self._visit(op):
-                yield op, matches
+        # The same for one machine, whose own loop rejects most ops with one look-up.
+        (machine,) = self.machines
+        rewriter, is_watched, climbing = self.rewriter, self._is_watched, self._budget.climbing
+        for op, found in machine.search(ops, urgent):
+            if len(found) > 1 or is_watched or climbing or op in rewriter.sealed:
+                matches = [Match(machine, one) for one in found]
+                self._apply_best(matches, op, ops, queue, postponed)
+                continue
+            machine.apply(found[0], op)
+            if rewriter.touched or rewriter.erased:
+                self._follow_up(machine, found[0], op, ops, queue)
+            else:
+                self._idle[op] = None
+
+    def _apply_best(
+        self,
+        matches: list[Match],
+        root: Op,
+        ops: list[Op],
+        urgent: dict[Op, None],
+        postponed: dict[Op, None] | None,
+    ) -> None:
+        if len(matches) > 1:
+            matches.sort(key=self._precedence)
+        if postponed is not None:
+            machine, found = matches[0]
+            if (machine, found.rule) in self._budget.climbing:
+                postponed[root] = None
+                return
+        # A rewrite that changes nothing, as a native may, leaves the op to the next match.
+        for match in matches:
+            if self._apply(match, root):
+                self._follow_up(match.machine, match.found, root, ops, urgent)
+                return
 
     def _apply(self, match: Match, root: Op) -> bool:
         """Apply a match, and say whether that changed the IR."""
-        if root in self.rewriter.sealed:
+        if root in self.rewriter.sealed or not self._policy.may_rewrite(root):
             return False
-        if self._is_watched:
-            if not self._policy.may_rewrite(root):
-                return False
-            self._listener.before(match, root)
-        machine, found = match
-        machine.apply(found, root)
+        self._listener.before(match, root)
+        match.machine.apply(match.found, root)
         if not (self.rewriter.touched or self.rewriter.erased):
             self._idle[root] = None
             self._listener.unchanged(match, root)
             return False
-        if self._is_watched:
-            self._listener.after(match, root)
-        self.fired[machine][found.rule] += 1
+        self._listener.after(match, root)
         return True
 
-    def _follow_up(self, match: Match, root: Op, ops: list[Op], urgent: dict[Op, None]) -> None:
+    def _follow_up(
+        self, machine: Machine, found: Found, root: Op, ops: list[Op], urgent: dict[Op, None]
+    ) -> None:
         """Count a rewrite, and queue what it touched. `ops` still have their turn ahead."""
-        changes, made = self.rewriter.changes, self._made
+        changes = self.rewriter.changes
         touched, erased = changes.touched, changes.erased
-        is_busy = self._budget.spend(match, root, touched)
-        if is_busy and self._budget.is_circling(match, root):
-            self.rewriter.sealed.update([op for op in touched if op.start == root.start])
-        if root.block is not None:
-            # If this is a loop, it shows sooner at one place than spread over many.
-            (urgent if is_busy else self._revisit)[root] = None
+        self.fired[machine][found.rule] += 1
+        if self._budget.spend(machine, found, root, touched):
+            if self._budget.is_circling(Match(machine, found), root):
+                self.rewriter.sealed.update([op for op in touched if op.start == root.start])
+            if root.block is not None:
+                urgent[root] = None  # a loop shows sooner at one place than spread over many
+        elif root.block is not None:
+            self._revisit[root] = None
         for op in touched:
             # Not `is_wide`, without the call.
             if (type(op) is Op and len(op.operands) <= WIDE) or self._is_prompt(op):
                 urgent[op] = None
         if self._makes_references or not root.results:  # a symbol has no results
-            self.missing_symbols.note(changes, match)
-        if changes.to_verify or changes.altered:
-            self._validity.note(changes, match)
-            made.altered += changes.altered
+            self.missing_symbols.note(changes, Match(machine, found))
+        if changes.altered:
+            changes.to_verify += changes.altered
+            self._made.altered += changes.altered
             changes.altered.clear()
+        if changes.to_verify:
+            for op in changes.to_verify:
+                self._validity.unchecked[op] = machine, found.rule
             changes.to_verify.clear()
         # A producer that is down to one user may now match. If its turn is past, queue it again.
         swept_to = ops[-1].start + ops[-1].length if ops else -1
@@ -337,11 +356,11 @@ class Driver:
                 if not is_wide(producer) or self._is_prompt(producer):
                     urgent[producer] = None
         # The other lists are not read for each rewrite, and move at the end of the round.
-        made.touched += touched
-        if self._is_shared or self._reach.reads_uses:
-            made.erased += erased
+        if self._keeps_erased:
+            self._made.erased += erased
         else:
             changes.released.clear()  # so that the erased ops can be freed
+        self._made.touched += touched
         touched.clear()
         erased.clear()
 

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from interp.driver.control import Match
-from interp.ir.core import Changes, Op
+from interp.ir.core import Op
 from interp.tables import verify
 from interp.tables.symbol_checks import SymbolChecks
+from interp.vm.machine import Machine
 
 
 class Validity:
-    """The known ops that rules have made or altered, each with the last match that did so."""
+    """`unchecked` has the ops that rules have made or altered, each with the last rule to do so."""
 
     def __init__(self) -> None:
-        self._unchecked: dict[Op, Match] = {}
+        self.unchecked: dict[Op, tuple[Machine, int]] = {}
         self._verifier = verify.Verifier()
-
-    def note(self, changes: Changes, match: Match) -> None:
-        for op in changes.to_verify + changes.altered:
-            if op.signature.info is not None:
-                self._unchecked[op] = match
 
     def check(self) -> None:
         symbols = SymbolChecks()
-        for op, (machine, found) in self._unchecked.items():
-            if op.block is not None and (problem := self._problem(op) or symbols.check(op)):
-                raise machine.blame(f"the rules leave invalid IR: {problem}", op, found.rule)
-        self._unchecked.clear()
+        for op in self.unchecked:
+            if op.block is None or op.signature.info is None:
+                continue
+            if problem := self._problem(op) or symbols.check(op):
+                machine, rule = self.unchecked[op]
+                raise machine.blame(f"the rules leave invalid IR: {problem}", op, rule)
+        self.unchecked.clear()
 
     def _problem(self, op: Op) -> str | None:
         if op.next is not None and op.has_trait("Terminator"):

@@ -7,7 +7,7 @@ blank one and fill it in place.
 
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -20,6 +20,7 @@ from interp.support.diagnostics import Place, Source
 
 if TYPE_CHECKING:
     from interp.ir.references import ReferenceFinder
+    from interp.ir.uses import ManyUses
 
 # How an op stands to the source text.
 WRITTEN = 0  # spelled between `start` and `end`
@@ -115,55 +116,6 @@ class Registry(Protocol):
         """
 
 
-class _ManyUses:
-    """A use list whose `remove` takes constant time."""
-
-    __slots__ = ("_added", "_by_name", "_counts", "_removed", "_total")
-
-    def __init__(self, users: Iterable[Op]) -> None:
-        self._counts: dict[Op, int] = {}
-        self._total = self._removed = self._added = 0
-        self._by_name: dict[str, dict[Op, int]] | None = None  # made when first asked for
-        for user in users:
-            self.append(user)
-
-    def append(self, user: Op) -> None:
-        count = self._counts[user] = self._counts.get(user, 0) + 1
-        self._total += 1
-        if self._by_name is not None and count == 1:
-            self._index(self._by_name, user)
-
-    def remove(self, user: Op) -> None:
-        self._total -= 1
-        if self._counts[user] > 1:
-            self._counts[user] -= 1
-        else:
-            del self._counts[user]
-            if self._by_name is not None:
-                del self._by_name[user.name][user]
-            self._removed += 1
-            if self._removed > len(self._counts):  # a dict never shrinks, and is as slow to walk
-                self._counts, self._removed = dict(self._counts.items()), 0
-
-    def by_name(self) -> dict[str, dict[Op, int]]:
-        if self._by_name is None:
-            self._by_name = {}
-            for user in self._counts:
-                self._index(self._by_name, user)
-        return self._by_name
-
-    def _index(self, by_name: dict[str, dict[Op, int]], user: Op) -> None:
-        self._added += 1
-        # Unlike a dict, it does not walk past the entries that were deleted.
-        by_name.setdefault(user.name, OrderedDict())[user] = self._added
-
-    def __len__(self) -> int:
-        return self._total
-
-    def __iter__(self) -> Iterator[Op]:
-        return (user for user, count in self._counts.items() for _ in range(count))
-
-
 class Value:
     """An op's result, or a block's argument (then `op` is None).
 
@@ -176,7 +128,7 @@ class Value:
     op: Op | None
     index: int
     name: str
-    uses: list[Op] | _ManyUses
+    uses: list[Op] | ManyUses
 
     @classmethod
     def build(cls, type: Type, op: Op | None, index: int, name: str = "") -> Self:
@@ -204,15 +156,26 @@ class Value:
 
     def users_by_name(self) -> dict[str, dict[Op, int]]:
         """The users of each name, oldest first, each with its turn among all. Do not change it."""
+        return self._many_uses().by_name()
+
+    def _many_uses(self) -> ManyUses:
         if isinstance(self.uses, list):
-            self.uses = _ManyUses(self.uses)
-        return self.uses.by_name()
+            from interp.ir.uses import ManyUses
+
+            self.uses = ManyUses(self.uses)
+        return self.uses
+
+    def _once_for_each_use(self, users: list[Op]) -> list[Op]:
+        """Its `users`, each as often as it uses this value."""
+        if len(users) == len(self.uses):
+            return users
+        counts = Counter(self.uses)
+        return [user for user in users for _ in range(counts[user])]
 
     def _drop_use(self, user: Op) -> None:
-        uses = self.uses
-        if type(uses) is list and len(uses) > _FEW_USES:
-            uses = self.uses = _ManyUses(uses)
-        uses.remove(user)
+        if type(self.uses) is list and len(self.uses) > _FEW_USES:
+            self._many_uses()
+        self.uses.remove(user)
 
     def __repr__(self) -> str:
         return f"<Value {self.name or '%?'} : {self.type}>"

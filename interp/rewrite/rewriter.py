@@ -1,4 +1,4 @@
-"""The rewriter: the only code that changes IR.
+"""The rewriter. Only it and its helpers in this folder change IR.
 
 It keeps use lists right, refuses a change that would leave the IR broken, and records each change,
 for the printer in the module and for the driver and the clean-ups in a `Changes`.
@@ -6,14 +6,11 @@ for the printer in the module and for the driver and the clean-ups in a `Changes
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import (
-    CREATED,
     IMPLIED,
     WRITTEN,
     Block,
@@ -24,7 +21,6 @@ from interp.ir.core import (
     Signature,
     Value,
 )
-from interp.ir.dominance import Dominance
 from interp.ir.types import Type
 from interp.ir.wide import is_wide, replace_operand
 from interp.rewrite.placing import fused_location, link, may_take_name, pass_shared_names
@@ -34,6 +30,7 @@ from interp.tables.hooks import hooks_of
 from interp.tables.properties import with_segment_sizes
 
 if TYPE_CHECKING:
+    from interp.ir.dominance import Dominance
     from interp.rewrite.conversion import Conversion
     from interp.rewrite.functions import Functions
     from interp.rewrite.regions import Regions
@@ -60,7 +57,6 @@ class Rewriter:
     def __init__(self, module: Module, changes: Changes | None = None) -> None:
         """What it does is recorded in `changes`, which by default are the module's."""
         self.module = module
-        self.dominance = Dominance()
         self.location: tuple[str, ...] = ()  # of the ops that are created
         self.changes = module.changes if changes is None else changes
         self.touched = self.changes.touched
@@ -74,7 +70,19 @@ class Rewriter:
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
         self._verifier = verify.Verifier()
+        # These are imported when first needed.
+        self._dominance: Dominance | None = None
         self._regions: Regions | None = None
+        self._functions: Functions | None = None
+        self._conversion: Conversion | None = None
+
+    @property
+    def dominance(self) -> Dominance:
+        if self._dominance is None:
+            from interp.ir.dominance import Dominance
+
+            self._dominance = Dominance()
+        return self._dominance
 
     @property
     def regions(self) -> Regions:
@@ -85,19 +93,23 @@ class Rewriter:
             self._regions = Regions(self)
         return self._regions
 
-    @cached_property
+    @property
     def functions(self) -> Functions:
         """Makes functions."""
-        from interp.rewrite.functions import Functions
+        if self._functions is None:
+            from interp.rewrite.functions import Functions
 
-        return Functions(self)
+            self._functions = Functions(self)
+        return self._functions
 
-    @cached_property
+    @property
     def conversion(self) -> Conversion:
         """Changes types."""
-        from interp.rewrite.conversion import Conversion
+        if self._conversion is None:
+            from interp.rewrite.conversion import Conversion
 
-        return Conversion(self)
+            self._conversion = Conversion(self)
+        return self._conversion
 
     def insert_before(self, op: Op, located_at: Sequence[Op] = ()) -> None:
         """New ops go before `op`, or where it was, and get the locations of `located_at`."""
@@ -184,11 +196,7 @@ class Rewriter:
         for operand in op.operands:
             source = operand.op
             if source is None or source.block is not block or source.start >= op.start:
-                home = operand.block
-                if home is None:
-                    raise RewriteError(f"the new '{op.name}' uses a result of an erased op", op)
-                if source is not None or home is not block:
-                    self._unchecked.append((operand, op))
+                self._note_use(operand, op)
         if op.signature.info is not None:
             if op.signature.info.regions:
                 self.regions.expect(op)
@@ -199,6 +207,14 @@ class Rewriter:
             self.changes.to_verify.append(owner)  # its body may not take such an op, or one more
         self.module.modified[op] = None
         self.touched.append(op)
+
+    def _note_use(self, value: Value, new: Op) -> None:
+        """For an operand that is not plainly the result of an earlier op of the same block."""
+        home = value.block
+        if home is None:
+            raise RewriteError(f"the new '{new.name}' uses a result of an erased op", new)
+        if value.op is not None or home is not new.block:
+            self._unchecked.append((value, new))
 
     # Changing
 
@@ -268,7 +284,7 @@ class Rewriter:
             self.altered += old.users
         modified, uses = self.module.modified, new.uses
         users = old.users
-        for user in _once_for_each_use(users, old):
+        for user in old._once_for_each_use(users):
             uses.append(user)
         for user in users:
             if not reads_same and user not in modified:
@@ -305,106 +321,6 @@ class Rewriter:
             if old.uses:
                 self.replace_uses(old, new)
         self.erase(op)
-
-    def try_bypass(self, old: Op, new: Value) -> bool:
-        """`replace` in its usual case, which can break nothing: an op with one use, not the last
-        of its block, gives way to an earlier value of that block and of the same type. In any other
-        case this changes nothing, and says so.
-        """
-        block, previous, following = old.block, old.prev, old.next
-        if block is None or following is None or len(old.results) != 1:
-            return False
-        (result,), source = old.results, new.op
-        if old.origin == IMPLIED or old.regions or old.successors or len(result.uses) != 1:
-            return False
-        if source is None:
-            if new.block is not block:
-                return False
-        elif source.block is not block or source.regions or source.start >= old.start:
-            return False
-        (user,) = result.uses
-        if user.start <= old.start or new.type is not result.type:
-            return False
-        if not new.name or new.name == result.name or is_wide(user):
-            return False
-        modified, operands = self.module.modified, user.operands
-        if user not in modified:
-            modified[user] = user.signature, operands
-        if len(operands) == 1:
-            user.operands = (new,)
-        else:
-            at = operands.index(result)
-            user.operands = (*operands[:at], new, *operands[at + 1 :])
-        new.uses.append(user)
-        result.uses = []
-        if previous is None:
-            block.first = following
-        else:
-            previous.next = following
-        following.prev = previous
-        old.block = old.prev = old.next = None
-        self._retire(old)
-        for operand in old.operands:
-            operand._drop_use(old)
-        changes = self.changes
-        changes.touched.append(user)
-        changes.released.append(result)
-        changes.shrunk.append(block)
-        changes.erased.append(old)
-        return True
-
-    def replace_with_new(self, old: Op, signature: Signature, operands: tuple[Value, ...]) -> None:
-        """Build an op and replace `old` with it. This is the commonest rewrite, so in the usual
-        case the new op just takes over the old one's results and links, and no user changes.
-        """
-        block, following, results = old.block, old.next, old.results
-        if (
-            old is not self._before
-            or block is None
-            or following is None
-            or old.origin == IMPLIED
-            or old.regions
-            or old.successors
-            or len(results) != 1
-            or results[0] in operands
-            or signature.result_types != old.signature.result_types
-        ):
-            self.replace(old, self.build(signature, operands).results)
-            return
-        (result,) = results
-        op = Op()
-        op.signature = signature
-        op.operands = operands
-        op.results = results
-        op.regions = op.successors = ()
-        op.location = self.location
-        op.origin = CREATED
-        op.start = old.start
-        op.length = 0
-        op.rank = old.rank
-        op.block = block
-        op.next = following
-        op.prev = previous = old.prev
-        for operand in operands:
-            operand.uses.append(op)
-        self._enter(op, block)
-        if previous is None:
-            block.first = op
-        else:
-            previous.next = op
-        following.prev = result.op = op
-        self._before = following
-        old.block = old.prev = old.next = None
-        self._retire(old)
-        for operand in old.operands:
-            operand._drop_use(old)
-        self.erased.append(old)
-        if len(result.uses) > 1:  # put them in the order in which `replace_uses` would move them
-            users = result.users
-            self.touched += users
-            result.uses = _once_for_each_use(users, result)
-        else:
-            self.touched += result.uses
 
     # Erasing
 
@@ -507,13 +423,6 @@ class Rewriter:
                 what = f"a result of '{source.name}'" if source else f"'{shorten(value.name)}'"
                 message = f"'{user.name}' would use {what} where that is not yet defined"
                 raise RewriteError(message, user)
-
-
-def _once_for_each_use(users: list[Op], value: Value) -> list[Op]:
-    if len(users) == len(value.uses):
-        return users
-    counts = Counter(value.uses)
-    return [user for user in users for _ in range(counts[user])]
 
 
 def _depends_on_itself(op: Op) -> bool:

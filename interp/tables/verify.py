@@ -11,6 +11,7 @@ from operator import attrgetter
 from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, DictAttr, TypeAttr
 from interp.ir.core import Op, Region, Value
 from interp.ir.groups import declared_sizes
+from interp.ir.layouts import Outline
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE, VARIADIC, GroupInfo, OpInfo
 from interp.ir.types import DYNAMIC, I32, ShapedType, Type, element_type, spell_types
 from interp.support.diagnostics import counted, shorten
@@ -100,6 +101,9 @@ class Verifier:
     """`check_form` and then `check_types`, for many ops. What has passed is not checked again."""
 
     def __init__(self) -> None:
+        # The outlines and operand counts with which any op without regions or successors passes
+        # `check_form`.
+        self.plain_forms: set[tuple[Outline, int]] = set()
         self._valid: set[tuple[object, ...]] = set()
         self._well_formed: set[tuple[object, ...]] = set()
         self._valid_attributes: set[tuple[OpInfo, DictAttr]] = set()
@@ -120,8 +124,9 @@ class Verifier:
 
     def check_form(self, op: Op) -> str | None:
         signature = op.signature
+        info = signature.info
         # The values of attributes matter only if they are the sizes of groups.
-        is_sized = signature.info is not None and signature.info.has_segment_sizes
+        is_sized = info is not None and info.has_segment_sizes
         kind = signature if is_sized else signature.outline
         form = kind, len(op.operands), len(op.regions), len(op.successors)
         if form in self._well_formed:
@@ -129,6 +134,8 @@ class Verifier:
         problem = check_form(op)
         if problem is None:
             self._well_formed.add(form)
+            if info and not (is_sized or info.regions or op.regions or op.successors):
+                self.plain_forms.add((signature.outline, len(op.operands)))
         return problem
 
     def _check_types(self, op: Op, info: OpInfo, operand_types: list[Type]) -> str | None:

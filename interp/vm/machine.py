@@ -10,6 +10,7 @@ from interp.bytecode.program import CONSTANTS, Function, Instruction, Program, p
 from interp.ir.core import Op, Signature
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
+from interp.rewrite import in_place
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import Diagnostic, PdlError, error, note, shorten
 from interp.vm.matching import END, UNKNOWN, Fused, Jump, Registers, Steps, done
@@ -223,7 +224,7 @@ class Machine:
         args, rewriter, bypass = found.args, self.rewriter, prepared.bypass
         if bypass is not None:
             old, new = args[bypass[0]], args[bypass[1]]
-            if old is root and new is not None and rewriter.try_bypass(old, new):
+            if old is root and new is not None and in_place.bypass(rewriter, old, new):
                 return
         registers = [*args, *prepared.spare]
         rewriter.insert_before(root, found.ops)

@@ -9,6 +9,7 @@ from typing import assert_never
 from interp.bytecode.program import EFFECTS, VALUE, Function, Instruction, RegisterValue
 from interp.ir.attributes import DictAttr
 from interp.ir.core import Op, Signature
+from interp.rewrite import in_place
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.vm.matching import END, Decoder, Registers, Step, flatten
 
@@ -172,9 +173,8 @@ class FullDecoder(Decoder):
 
         def step(registers: Registers) -> int:
             operands = groups = take_groups(registers)
-            for group in groups:
-                if group is None:
-                    _present(groups, f"an operand of the new '{build.name}'")
+            if None in groups:
+                _present(groups, f"an operand of the new '{build.name}'")
             key = take_others(registers)
             if has_ranges:
                 operands = flatten(groups)
@@ -184,8 +184,8 @@ class FullDecoder(Decoder):
             signature = signatures.get(key)
             if signature is None:
                 signature = signatures[key] = new_signature(registers, groups)
-            if replaced is not None and registers[replaced] is not None:
-                rewriter.replace_with_new(registers[replaced], signature, operands)
+            old = None if replaced is None else registers[replaced]
+            if old is not None and in_place.take_over(rewriter, old, signature, operands):
                 return END
             registers[result] = rewriter.build(signature, operands)
             return following

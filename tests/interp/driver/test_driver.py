@@ -7,6 +7,7 @@ import pytest
 import pdl
 from interp.driver.greedy import Driver
 from interp.ir.dominance import is_before
+from interp.rewrite import in_place
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Source
 from interp.tables.registry import Dialects
@@ -233,16 +234,12 @@ def test_the_fused_replacements_equal_the_plain_ones(tmp_path, monkeypatch):
         texts = print_module(module), [op.start for op in module.modified], module.erased
         return texts, [[number[user] for user in v.uses] for v in values]
 
-    def plainly(self, old, signature, operands):
-        calls.append(old)
-        self.replace(old, self.build(signature, operands).results)
-
     workload.write(tmp_path, 100, 2000, seed=3)
     with open(tmp_path / "rules.pdll", "a") as rules, open(tmp_path / "input.mlir", "a") as ir:
         rules.write("Pattern => replace op<toy.wrap>(x: Value) with x;")
         ir.write(GIVING_WAY_TO_ARGUMENTS)
     fused, calls, bypasses = outcome(), [], []
-    monkeypatch.setattr(Rewriter, "replace_with_new", plainly)
-    monkeypatch.setattr(Rewriter, "try_bypass", lambda self, old, new: bypasses.append(old))
+    monkeypatch.setattr(in_place, "take_over", lambda rewriter, old, *new: calls.append(old))
+    monkeypatch.setattr(in_place, "bypass", lambda rewriter, old, new: bypasses.append(old))
     assert outcome() == fused
     assert min(len(calls), len(bypasses)) > 20
