@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import os
 from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from importlib.machinery import PathFinder
+
+TYPE_CHECKING = False  # without importing `typing`
 
 
 def _check_interp() -> None:
     """A user's own `interp.py` would be run in place of our package, so look before importing."""
-    spec = find_spec("interp")
+    spec = PathFinder.find_spec("interp")
     if spec is not None and spec.origin is not None:
         ours = os.path.join(os.path.dirname(spec.origin), "bytecode", "pdlc.py")
         if not os.path.exists(ours):

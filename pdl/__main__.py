@@ -1,6 +1,14 @@
-"""`python -m pdl`."""
+"""The entry point of the `pdl` command, and of `python -m pdl`."""
 
-from pdl.cli import run
+import gc
+
+
+def main() -> None:
+    gc.disable()  # what the imports allocate stays to the end
+    from pdl.cli import run
+
+    run()
+
 
 if __name__ == "__main__":
-    run()
+    main()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-_BARE = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _SPELLINGS = {n: f"\\{n:02X}" for n in (*range(32), 34, *range(127, 256))} | {92: "\\\\"}
 
@@ -29,4 +28,5 @@ def unquote(literal: str) -> str:
 
 def bare_or_quoted(name: str) -> str:
     """A dictionary key or a symbol's name, quoted only if it must be."""
-    return name if _BARE.fullmatch(name) else quote(name)
+    as_identifier = name[:1] + name[1:].replace(".", "_").replace("$", "_")
+    return name if name.isascii() and as_identifier.isidentifier() else quote(name)

@@ -1,8 +1,8 @@
-"""What a rule can see beyond an op's own parts: a body, and a chain of producers."""
+"""What lies beyond an op's own parts: a body, a chain of producers, and the ops around it."""
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from interp.ir.core import Block, Op, Value
 
@@ -47,3 +47,10 @@ def sources_of(value: Value, names: Container[str]) -> list[Value]:
             break
         sources.append(op.operands[0])
     return sources
+
+
+def enclosing_ops(op: Op | None) -> Iterator[Op]:
+    """The op itself, and then each op around it."""
+    while op is not None:
+        yield op
+        op = op.parent

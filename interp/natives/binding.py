@@ -245,13 +245,21 @@ def _checked(value: object) -> object:
 
 def _annotations(native: Native, count: int) -> tuple[list[object], object]:
     """The annotations of a call's `count` arguments, and that of its result."""
-    try:
-        hints: Mapping[str, object] = typing.get_type_hints(native.function)
-    except (NameError, TypeError, SyntaxError, AttributeError):
-        hints = {}  # such as names that are imported only for type checking
+    hints = _hints(native.function)
     rewriter_count = 1 if native.is_rewrite else 0
     parameters = _parameters(native, count, rewriter_count)
     return [hints.get(name) for name in parameters[rewriter_count:]], hints.get("return")
+
+
+def _hints(function: Callable[..., object]) -> Mapping[str, object]:
+    try:
+        if type(function) is types.FunctionType:
+            written = function.__annotations__
+            if all(type(one) is type for one in written.values()):
+                return written  # which `get_type_hints` takes ten times as long to find
+        return typing.get_type_hints(function)
+    except (NameError, TypeError, SyntaxError, AttributeError):
+        return {}  # such as names that are imported only for type checking
 
 
 def _parameters(native: Native, count: int, rewriter_count: int) -> Sequence[str]:

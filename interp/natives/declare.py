@@ -71,6 +71,8 @@ def native_of(function: object) -> Native | None:
     found = getattr(function, "__pdl_native__", None)
     if not isinstance(found, Native) or not callable(function):
         return None
+    if found.function is function:
+        return found
     return found._replace(function=function)  # another decorator may have copied the mark
 
 

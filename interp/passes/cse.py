@@ -3,8 +3,6 @@
 Equal constants merge even where neither dominates the other: one copy moves out ahead of them all.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 

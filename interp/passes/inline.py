@@ -13,9 +13,9 @@ from interp.ir.attributes import ArrayAttr, DictAttr, SymbolRefAttr
 from interp.ir.core import Module, Op, Value
 from interp.ir.dominance import is_graph
 from interp.ir.references import Groups
+from interp.ir.structure import enclosing_ops
 from interp.ir.symbols import OUTLINED, Symbols, is_function, symbol_name
 from interp.passes.components import strongly_connected
-from interp.rewrite.regions import enclosing_ops
 from interp.rewrite.rewriter import Rewriter
 from interp.support.limits import MAX_NESTING, headroom
 from interp.tables.captures import Captures, captures_of

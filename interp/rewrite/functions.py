@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 from interp.ir.attributes import UNIT, Attribute, StringAttr, SymbolRefAttr, TypeAttr
 from interp.ir.core import Op, Value
+from interp.ir.structure import enclosing_ops
 from interp.ir.symbols import OUTLINED, symbol_name
 from interp.ir.types import FunctionType, Type
-from interp.rewrite.regions import enclosing_ops
 from interp.rewrite.rewriter import RewriteError, Rewriter
 from interp.support.diagnostics import shorten
 from interp.tables.effects import Effect, effects_of

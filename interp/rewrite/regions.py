@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from interp.ir.core import CREATED, Argument, Block, Op, Region, Signature, Value
 from interp.ir.opinfo import OPERAND_SEGMENTS, RESULT_SEGMENTS, SINGLE
+from interp.ir.structure import enclosing_ops
 from interp.ir.symbols import OUTLINED
 from interp.ir.types import Type
 from interp.rewrite.placing import link
@@ -352,13 +353,6 @@ class _Copier:
             for operand in copy.operands:
                 operand.uses.append(copy)
         return self._ops
-
-
-def enclosing_ops(op: Op | None) -> Iterator[Op]:
-    """The op itself, and then each op around it."""
-    while op is not None:
-        yield op
-        op = op.parent
 
 
 def nesting_depth(op: Op) -> int:

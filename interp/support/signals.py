@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-import signal
 from _thread import _local
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # the same, without the enums that take a millisecond to build
 
 
 class _Postponement(_local):
@@ -77,7 +82,7 @@ def end_at_once() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-def _heeded() -> list[signal.Signals]:
+def _heeded() -> list[int]:
     """One that the caller ignores, as `nohup` does, stays ignored."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     return [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]

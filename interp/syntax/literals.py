@@ -45,7 +45,6 @@ from interp.ir.types import (
     fits,
 )
 from interp.support.diagnostics import PdlError, Source, shorten, suggestion
-from interp.syntax.locations import read_location
 from interp.syntax.scanner import ALIAS, COMMENT, SPACE, STRING, Scanner
 
 NUMBER = r"0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?"
@@ -406,6 +405,8 @@ class LiteralParser(Scanner):
 
             return read_affine(self)
         if word == "loc":
+            from interp.syntax.locations import read_location
+
             return read_location(self)
         if self.accept_word("array"):
             return self._dense_array()

@@ -10,7 +10,6 @@ from interp.ir.opinfo import OpInfo
 from interp.ir.types import Type
 from interp.support.diagnostics import PdlError, Source, counted, note, shorten, suggestion
 from interp.syntax.literals import LiteralParser
-from interp.syntax.locations import read_location_body
 from interp.syntax.scanner import SPACE, SUFFIX_ID
 from interp.text.forms import Form, Forms
 
@@ -194,6 +193,8 @@ class Parser(LiteralParser):
         if alias := self.take(re.compile(_LOCATION_ALIAS)):
             self.location_aliases.setdefault(alias, start)
         else:
+            from interp.syntax.locations import read_location_body
+
             read_location_body(self)
         text = self.text[start : self.last]
         self.expect(")")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from interp.ir.attributes import EMPTY, UNIT, ArrayAttr, Attribute, DictAttr
 from interp.ir.core import IMPLIED, Argument, Block, Module, Op, Region, Value
@@ -15,8 +16,10 @@ from interp.support.spliced import Spliced
 from interp.syntax.scanner import ALIAS
 from interp.text.forms import Form, UnprintableError
 from interp.text.names import Names
-from interp.text.sizeless import Gaps, gaps_in, sizeless
-from interp.text.snippets import SnippetParser
+
+if TYPE_CHECKING:
+    from interp.text.sizeless import Gaps
+    from interp.text.snippets import SnippetParser
 
 STYLES = ("keep", "generic", "custom")
 
@@ -76,7 +79,7 @@ class Printer:
         self.line_end = "\n"
         self.position = len(module.source.text)  # aliases defined after it cannot be used
         self._extra_forms = forms
-        self._parser = SnippetParser(module.dialects, forms, module.aliases)
+        self._snippets: SnippetParser | None = None  # only custom forms need it
         self._lines: dict[tuple[object, ...], _Line] = {}
         self._gaps: dict[object, Gaps | None] = {}  # of custom lines; None: there are none
         self._probing = False
@@ -89,6 +92,15 @@ class Printer:
                 if end - name.end() > _ALIASED_ABOVE + len(" = "):
                     self._aliases.setdefault(_identity(module.aliases[name[0]]), name[0])
         self._alias_starts = sorted([self.alias_positions[name] for name in self._aliases.values()])
+
+    @property
+    def _parser(self) -> SnippetParser:
+        if self._snippets is None:
+            from interp.text.snippets import SnippetParser
+
+            module = self.module
+            self._snippets = SnippetParser(module.dialects, self._extra_forms, module.aliases)
+        return self._snippets
 
     def file(self) -> str:
         root = self.module.root
@@ -262,6 +274,8 @@ class Printer:
         return _Line(f"{name}({fields}){tail}", False)
 
     def _custom_line(self, op: Op, form: Form) -> str | None:
+        from interp.text.sizeless import gaps_in, sizeless
+
         kind = sizeless(op)
         if kind is None or (self._aliases and any(map(self._alias, kind.sized))):
             return self._written_line(op, form)

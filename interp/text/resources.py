@@ -1,7 +1,5 @@
 """Finding the blobs in `{-# dialect_resources: {builtin: {...}} #-}`, which is kept as text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +18,7 @@ class Entry(NamedTuple):
     start: int
     end: int
     comma: int | None
-    inner: list[Entry]
+    inner: list["Entry"]
 
 
 def resource_sections(module: Module) -> list[Entry]:

@@ -5,8 +5,6 @@ each line. What is left is looked up. To learn what it means, the parser reads i
 in each gap: the markers must come out as attributes of the op, and nothing else may change.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple

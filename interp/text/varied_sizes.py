@@ -9,8 +9,6 @@ other sizes, no two alike. That must change the op's types, each to one of the l
 else. Each new set of sizes is still verified. The name of a callee is cut out in the same way.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from itertools import count

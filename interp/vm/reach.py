@@ -19,7 +19,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from interp.bytecode.program import CONSTANTS, OP, PART_LOADS, TESTS, VALUE, RegisterValue
 from interp.ir.core import Op, Value
-from interp.ir.structure import MAX_SKIPPED
 from interp.rewrite.rewriter import RewriteError
 from interp.vm.matching import Registers
 
@@ -265,10 +264,15 @@ def _depth_of(machine: "Machine") -> int:
     matcher = machine.program.matcher
     depths = [0] * len(matcher.registers)
     for one in filter(itemgetter(2), matcher.code):  # those with results
-        depth = max([depths[arg] for arg in one.args], default=0)
+        depth = 0
+        for arg in one.args:
+            if depths[arg] > depth:
+                depth = depths[arg]
         if one.opcode == "get_defining_op":
             depth += 1
         elif one.opcode == "get_chains":
+            from interp.ir.structure import MAX_SKIPPED
+
             depth += MAX_SKIPPED + 1
         elif one.opcode == "apply_constraint" and (reads := machine.declared[one.as_call.name]):
             depth += reads.depth

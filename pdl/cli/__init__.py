@@ -51,7 +51,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
 def run() -> NoReturn:
-    """The entry point of the process."""
+    """Run the command as the whole of this process."""
     arguments = sys.argv[1:]
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
@@ -62,6 +62,8 @@ def run() -> NoReturn:
     is_short_lived = arguments[:1] in (["rewrite"], ["compile"])
     if is_short_lived:
         gc.disable()  # these keep nearly all that they allocate to the end
+    else:
+        gc.enable()
     with ending_cleanly():
         status = main(arguments)
     if is_short_lived and "--natives" not in " ".join(arguments) and status != _PIPE_CLOSED:

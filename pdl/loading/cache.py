@@ -28,7 +28,8 @@ from pdl.loading.read import Compiled, Shadowed
 
 _MOST_ENTRIES = 256
 _SUFFIX = ".rules"
-_ABOVE_THE_COMPILER = ("cli", "running", "tools")  # layers that cannot change what it makes
+# Layers that cannot change what the compiler makes.
+_NOT_OF_THE_COMPILER = ("cli", "running", "tools", "driver", "passes", "symbolic", "vm")
 _TICK = 20_000_000  # nanoseconds by which the clock that stamps files may lag behind ours
 _FAULTS = (OSError, PdlError, ValueError, TypeError, LookupError, RuntimeError)
 
@@ -90,8 +91,8 @@ def _last_change(path: str) -> int:
 def _installation() -> list[object]:
     """The version, and since a checkout changes within one, the size and age of our files."""
     stamps: list[object] = [__version__, __file__]
-    stamps += _stamps(os.path.dirname(os.path.dirname(__file__)), _ABOVE_THE_COMPILER)
-    stamps += _stamps(os.path.dirname(interp.__file__))
+    stamps += _stamps(os.path.dirname(os.path.dirname(__file__)), _NOT_OF_THE_COMPILER)
+    stamps += _stamps(os.path.dirname(interp.__file__), _NOT_OF_THE_COMPILER)
     return stamps
 
 
@@ -119,7 +120,8 @@ def _load(data: bytes) -> Compiled | None:
         return None
     programs = []
     for size, files in index["programs"]:
-        programs.append(pdlc.loads(rest[:size], "cache")._replace(files=tuple(files)))
+        program = pdlc.loads(rest[:size], "cache", is_ours=True)
+        programs.append(program._replace(files=tuple(files)))
         rest = rest[size:]
     warnings = tuple(map(_diagnostic, index["warnings"]))
     shadowed = tuple([Shadowed(name, _diagnostic(fields)) for name, fields in index["shadowed"]])

@@ -5,8 +5,6 @@ numbers["lhs_contracting_dimensions"] = [0]
 make("stablehlo.dot", **numbers)        # #stablehlo.dot<lhs_contracting_dimensions = [0], ...>
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterable

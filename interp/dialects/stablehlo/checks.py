@@ -3,8 +3,6 @@
 This refuses only what MLIR refuses. It is there above all for the ops that rules build and retype.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple

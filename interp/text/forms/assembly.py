@@ -1,7 +1,5 @@
 """The syntax of an ODS assembly format, read into a tree of pieces against the op's table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, assert_never
@@ -55,19 +53,26 @@ class Custom(NamedTuple):
     arguments: tuple[Variable | Dictionary | Reference, ...]
 
 
-class Choice(NamedTuple):
+class Choice:
     """An optional group: `first` if the anchor is there, else `second`; the reverse if inverted."""
 
-    first: tuple[Piece, ...]
-    second: tuple[Piece, ...]
-    anchor: Piece
-    inverted: bool
+    def __init__(
+        self,
+        first: "tuple[Piece, ...]",
+        second: "tuple[Piece, ...]",
+        anchor: "Piece",
+        inverted: bool,
+    ) -> None:
+        self.first = first
+        self.second = second
+        self.anchor = anchor
+        self.inverted = inverted
 
 
 class Clauses(NamedTuple):
     """An `oilist`: clauses in any order, each at most once and led by a literal."""
 
-    clauses: tuple[tuple[Piece, ...], ...]
+    clauses: tuple[tuple["Piece", ...], ...]
 
 
 Piece = Literal | Variable | Dictionary | Functional | Reference | Custom | Choice | Clauses

@@ -9,8 +9,6 @@ of one, and a list of lists if it has segments. An absent attribute is None. `at
 a `DictAttr`, and written from its finished text, which has a leading space unless it is empty.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,1 +1,3 @@
-"""The natives of the `stablehlo` library."""
+"""The natives of the `stablehlo` and `layers` libraries."""
+
+SELDOM_USED = ("attention", "computed_numbers", "layers")

@@ -6,11 +6,11 @@ from itertools import islice
 from interp.dialects.stablehlo.natives.elements import compared
 from interp.ir.attributes import Attribute, IntegerAttr
 from interp.ir.core import Argument, Op, Region, Value
+from interp.ir.structure import enclosing_ops
 from interp.natives.declare import constraint, rewrite
 from interp.natives.std import constants
 from interp.natives.std.constants import SOURCE_DEPTH, is_broadcast
 from interp.natives.std.ops import has_no_extra_attributes
-from interp.rewrite.regions import enclosing_ops
 from interp.rewrite.rewriter import Rewriter
 from interp.tables.verify import types_of
 
