@@ -9,26 +9,33 @@ _LONGEST_COPY = 1 << 16
 
 
 class Spliced:
-    """`source[start:end]` with each `(at, until, text)` of `replacements` made, in order."""
+    """Spans of a source, each followed by a new text. `kept` has the start and the end of each."""
 
-    def __init__(
-        self, source: str, start: int, end: int, replacements: list[tuple[int, int, str]]
-    ) -> None:
+    def __init__(self, source: str, kept: list[int], texts: list[str]) -> None:
         self._source = source
-        self._start = start
-        self._replacements = [*replacements, (end, end, "")]
+        self._kept = kept
+        self._texts = texts
+
+    def append(self, text: str) -> None:
+        self._texts[-1] += text
 
     def pieces(self) -> Iterator[str]:
-        source, cursor = self._source, self._start
-        for first in range(0, len(self._replacements), _BATCH):
-            batch: list[str] = []
-            for at, until, text in self._replacements[first : first + _BATCH]:
-                while at - cursor > _LONGEST_COPY:
-                    yield "".join([*batch, source[cursor : cursor + _LONGEST_COPY]])
-                    batch, cursor = [], cursor + _LONGEST_COPY
-                batch += source[cursor:at], text
-                cursor = until
-            yield "".join(batch)
+        source = self._source
+        for first in range(0, len(self._texts), _BATCH):
+            texts = self._texts[first : first + _BATCH]
+            offsets = self._kept[2 * first : 2 * (first + _BATCH)]
+            spans = zip(offsets[::2], offsets[1::2], strict=True)
+            if offsets[-1] - offsets[0] <= _LONGEST_COPY:
+                batch = texts * 2
+                batch[::2] = [source[start:end] for start, end in spans]
+                batch[1::2] = texts
+                yield "".join(batch)
+                continue
+            for (start, end), text in zip(spans, texts, strict=True):
+                while end - start > _LONGEST_COPY:
+                    yield source[start : start + _LONGEST_COPY]
+                    start += _LONGEST_COPY
+                yield source[start:end] + text
 
     def __str__(self) -> str:
         return "".join(self.pieces())

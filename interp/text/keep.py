@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 from operator import attrgetter, itemgetter
@@ -57,20 +57,8 @@ class _KeepingPrinter(Printer):
 
     def edited(self) -> str | Spliced:
         root, edits = self.module.root, self._edits
-        created: list[Op] = []
-        changes: _Changes = {}
-        for op, old in self.module.modified.items():
-            if op.block is None and op is not root:
-                continue
-            if op.origin != CREATED:
-                changes[op] = old
-            elif not self._is_in_created_op(op.block):
-                created.append(op)
-        for op in created:
-            for result in op.results:
-                if not result.name:  # it may have lost its name by being moved
-                    _add_users(result, changes)
-        respelled = self._rename_where_needed(changes)
+        created, changes, renamed = self._survey()
+        respelled = self._rename(renamed, changes)
         respelled.update(self._close_open_ends(changes))
         if root.origin == IMPLIED and (root in changes or not self._spell_root_if_needed()):
             return self.file()
@@ -92,13 +80,53 @@ class _KeepingPrinter(Printer):
             self._label_if_empty(block)
         edits.sort(key=itemgetter(1))  # two sorts by a number are quicker than one by a pair
         edits.sort(key=itemgetter(0))
-        end = len(self._text)
-        replacements = self._replacements(0, end + 1)
+        spliced = self._spliced(0, len(self._text), edits)
         if self._new_locations:
             lines = [f"{name} = {loc}" for loc, name in self._new_locations.items()]
             gap = "" if self._text.endswith("\n") else self.line_end
-            replacements.append((end, end, gap + self.line_end.join([*lines, ""])))
-        return Spliced(self._text, 0, end, replacements)
+            spliced.append(gap + self.line_end.join([*lines, ""]))
+        return spliced
+
+    def _survey(self) -> tuple[list[Op], _Changes, dict[Value, None]]:
+        """The new ops, the changed ones, and the newly used values that need a new name: those
+        that have none, or one that means another value at the use.
+
+        This is one pass, as most of the time goes to fetching each op from memory.
+        """
+        created: list[Op] = []
+        changes: _Changes = {}
+        renamed: dict[Value, None] = {}
+        nameless: list[Value] = []
+        fresh_blocks = self._fresh_blocks
+        for op, old in self.module.modified.items():
+            block, operands = op.block, op.operands
+            if block is None:
+                if op is self.module.root:
+                    changes[op] = old
+                continue
+            if op.origin != CREATED:
+                changes[op] = old
+            else:
+                if fresh_blocks.get(block) is False or not self._is_in_created_op(block):
+                    created.append(op)
+                    for result in op.results:
+                        if not result.name:  # it may have lost its name by being moved
+                            nameless.append(result)
+                if op.regions:
+                    operands = tuple([value for inner in op.walk() for value in inner.operands])
+            for value in operands:
+                source = value.op
+                if not value.name:
+                    if source is not None and source.origin == WRITTEN:
+                        renamed[value] = None
+                elif source is None:
+                    if value.block is not block and self._is_hidden(value, op):
+                        renamed[value] = None
+                elif source.start + source.length > op.start and self._is_hidden(value, op):
+                    renamed[value] = None
+        for value in nameless:
+            _add_users(value, changes)
+        return created, changes, renamed
 
     def _is_in_created_op(self, block: Block | None) -> bool:
         found = self._fresh_blocks.get(block)
@@ -149,30 +177,8 @@ class _KeepingPrinter(Printer):
             label = f"{self.line_end}{indent}{self.successor(block)}:"
             self._edits.append((at, _TEXT, at, label))
 
-    def _rename_where_needed(self, changes: _Changes) -> set[Op]:
-        """Name the newly used values that have no name, or one that means another at the use.
-
-        Adds to `changes` the ops that this touches, and returns those whose results it renames.
-        """
-        renamed: dict[Value, None] = {}
-        for op in self.module.modified:
-            if op.block is None:
-                continue
-            operands: Sequence[Value] = op.operands
-            if op.regions and op.origin == CREATED:
-                operands = [value for inner in op.walk() for value in inner.operands]
-            for value in operands:
-                source = value.op
-                if not value.name:
-                    if source is not None and source.origin == WRITTEN:
-                        renamed[value] = None
-                    continue
-                if source is None:
-                    may_be_ahead = value.block is not op.block
-                else:
-                    may_be_ahead = source.start + source.length > op.start
-                if may_be_ahead and self._is_hidden(value, op):
-                    renamed[value] = None
+    def _rename(self, renamed: Iterable[Value], changes: _Changes) -> set[Op]:
+        """Adds to `changes` the ops that this touches, and returns those whose results it names."""
         respelled = set()
         for value in renamed:
             source = value.op
@@ -209,54 +215,73 @@ class _KeepingPrinter(Printer):
 
     def _substitute(self, op: Op, old_operands: tuple[Value, ...]) -> bool:
         """Edit the operands' names where the parser found them, if that is all it takes."""
-        text, operands, name_of = self._text, op.operands, self.names.value
-        places = self.module.operand_places.get(op.start)
-        if len(old_operands) != len(operands) or places == ():
+        text, operands, at = self._text, op.operands, op.start
+        places = self.module.operand_places.get(at)
+        count = len(operands)
+        if len(old_operands) != count or places == ():
             return False
-        if len(operands) > 1 and _splits_a_value(old_operands, operands):
+        if count > 1 and _splits_a_value(old_operands, operands):
             return False
-        if op.successors and not self._is_generic(op.start) and self.form(op) is None:
+        if op.successors and not self._is_generic(at) and self.form(op) is None:
             return False  # a form may not take every name
-        edits: list[_Edit] = []
-        at = op.start
+        edits, given = self._edits, self.names.given
+        before = len(edits)
         for index, old in enumerate(old_operands):
             new = operands[index]
             if old.type is not new.type:
+                del edits[before:]
                 return False
             at = places[index] if places else text.index("%", at + 1)
-            name = name_of(new)
-            if name != old.name:
-                end = at + len(old.name)
-                if not text.startswith((old.name + ")", old.name + ","), at):
+            name, old_name = given.get(new) or new.name or self.names.value(new), old.name
+            if name != old_name:
+                end = at + len(old_name)
+                if text[at:end] != old_name or text[end : end + 1] not in (")", ","):
                     end = VALUE.match(text, at).end()  # type: ignore[union-attr]
                     name += _separator(name, text, end)
                 edits.append((at, _SUBSTITUTE, end, name))
-        self._edits += edits
         return True
 
-    def _replacements(self, start: int, end: int) -> list[tuple[int, int, str]]:
-        """What the edits that begin between two offsets do to the source."""
-        source, edits, cursor = self._text, self._edits, start
-        replacements = []
-        edits = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
+    def _spliced(self, start: int, end: int, edits: list[_Edit]) -> Spliced:
+        """The source between two offsets, with its edits made."""
+        source, cursor = self._text, start
+        kept: list[int] = []
+        texts = []
         for at, kind, until, subject in edits:
             if at < cursor:
                 continue  # inside something erased or printed afresh
-            text = subject if isinstance(subject, str) else self._print_at(subject, kind)
-            if kind != _SUBSTITUTE:
-                # Ops may stand without space between them, which other text would need.
-                if kind == _ERASE:
-                    at, until = self._with_own_line(at, until, cursor)
-                elif at == until and kind == _INSERT:
+            if not isinstance(subject, str):
+                text = self._print_at(subject, kind)
+                if at == until and kind == _INSERT:
                     text += self.line_end + self._indentation(at)[0]
-                elif source[until : until + 1] not in "\n\r \t/}" and kind != _TEXT:
+                elif source[until : until + 1] not in "\n\r \t/}":
                     text += " "
-                following = text[:1] or source[until : until + 1]
-                if at and source[at - 1] not in " \n\t\r{\ufeff" and not following.isspace():
-                    text = " " + text
-            replacements.append((at, until, text))
+                if at and source[at - 1] != " ":
+                    text = self._kept_apart(at, until, text)
+            elif kind == _SUBSTITUTE:
+                text = subject
+            elif kind == _TEXT:
+                text = self._kept_apart(at, until, subject)
+            else:
+                line = source.rfind("\n", cursor and cursor - 1, at) + 1
+                if line and source[until : until + 1] == "\n" and source[line:at].isspace():
+                    at, until, text = line, until + 1, ""  # the usual case of what follows
+                else:
+                    at, until = self._with_own_line(at, until, cursor)
+                    text = self._kept_apart(at, until, "")
+            kept.append(cursor)
+            kept.append(at)
+            texts.append(text)
             cursor = until
-        return replacements
+        kept += cursor, end
+        texts.append("")
+        return Spliced(source, kept, texts)
+
+    def _kept_apart(self, at: int, until: int, text: str) -> str:
+        """Ops may stand without space between them, which other text would need."""
+        following = text[:1] or self._text[until : until + 1]
+        if at and self._text[at - 1] not in " \n\t\r{\ufeff" and not following.isspace():
+            return " " + text
+        return text
 
     def _indentation(self, at: int) -> tuple[str, bool]:
         """The indentation of the line that holds an offset, and whether only that precedes it."""
@@ -268,10 +293,6 @@ class _KeepingPrinter(Printer):
 
     def _with_own_line(self, start: int, end: int, cursor: int) -> tuple[int, int]:
         """What goes with an erased op: its line, or else the space after it. Comments stay."""
-        text = self._text
-        line = text.rfind("\n", cursor and cursor - 1, start) + 1
-        if line and text.startswith("\n", end) and text[line:start].isspace():  # as is usual
-            return line, end + 1
         indent, starts_line = self._indentation(start)
         rest = re.compile(_REST_OF_LINE).match(self._text, end)
         assert rest is not None
@@ -309,8 +330,8 @@ class _KeepingPrinter(Printer):
         if not has_text or named_twice or self._probing:
             return super().region(region, entry_label, terminator)
         state = self.indent, self.step, self.position, self.custom, self._respelled
-        span = region.start, region.end
-        text = str(Spliced(self._text, *span, self._replacements(*span)))
+        first, last = (bisect_left(self._edits, (at,)) for at in (region.start, region.end))
+        text = str(self._spliced(region.start, region.end, self._edits[first:last]))
         self.indent, self.step, self.position, self.custom, self._respelled = state
         return text
 
@@ -360,6 +381,8 @@ def _add_users(value: Value, changes: _Changes) -> None:
 
 def _splits_a_value(old: tuple[Value, ...], new: tuple[Value, ...]) -> bool:
     """Whether operands that were one value now differ. Which had which place is not known."""
+    if len(old) == 2:
+        return old[0] is old[1] and new[0] is not new[1]
     distinct = len({*old})
     return distinct < len(old) and distinct < len({*zip(old, new, strict=True)})
 

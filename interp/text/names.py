@@ -15,27 +15,27 @@ class Names:
         self._source_text = source_text
         self._taken: set[str] | None = None
         self._count = 0
-        self._given: dict[Value, str] = {}
+        self.given: dict[Value, str] = {}  # in place of the values' own names
         self._labels: dict[Block, str] = {}
 
     def value(self, value: Value) -> str:
-        name = self._given.get(value) or value.name
+        name = self.given.get(value) or value.name
         if name:
             return name
         siblings = value.op.results if value.op else ()
         self.rename([value] if not siblings or any(v.name for v in siblings) else siblings)
-        return self._given[value]
+        return self.given[value]
 
     def rename(self, group: Sequence[Value]) -> None:
         """Give a new name to one value, or to results that share one."""
         stem = self._fresh()
         for index, value in enumerate(group):
-            self._given[value] = stem if len(group) == 1 else f"{stem}#{index}"
+            self.given[value] = stem if len(group) == 1 else f"{stem}#{index}"
 
     def share(self, first: Value, second: Value) -> None:
         """Give one name to two arguments of sibling regions, for a form that spells it once."""
         if self.value(first) != self.value(second):
-            self._given[first] = self._given[second] = self._fresh()
+            self.given[first] = self.given[second] = self._fresh()
 
     def _fresh(self) -> str:
         if self._taken is None:

@@ -29,19 +29,28 @@ _ALIASED_ABOVE = 16  # a shorter attribute or type is clearer than a name that h
 # it would be copied once for each level of nesting. The mark is no character of any UTF-8 text.
 _SET_ASIDE_ABOVE = 4096
 _MARK = "\ud800"
-_NEWLINE = "\n\ud801"  # in a `_Line`, where the line break and indentation are not yet known
+_NEWLINE = "\n\ud801"  # in a `_CustomLine`, for a line break and indentation not yet known
 
 
-class _Line:
-    """The text of all ops without regions or successors that have one signature and one list of
-    operand types. It has a field of `str.format` for each operand. A custom one lacks the name.
+class _GenericLine:
+    """The text around the operands of all ops without regions or successors that have one
+    signature and one list of operand types.
     """
 
-    __slots__ = ("is_custom", "merges_operands", "text")
+    __slots__ = ("head", "tail")
 
-    def __init__(self, text: str, is_custom: bool, merges_operands: bool = False) -> None:
+    def __init__(self, head: str, tail: str) -> None:
+        self.head = head
+        self.tail = tail
+
+
+class _CustomLine:
+    """The same in custom form, without the name. It has a `str.format` field for each operand."""
+
+    __slots__ = ("merges_operands", "text")
+
+    def __init__(self, text: str, merges_operands: bool) -> None:
         self.text = text
-        self.is_custom = is_custom
         self.merges_operands = merges_operands  # as its form does
 
 
@@ -80,7 +89,7 @@ class Printer:
         self.position = len(module.source.text)  # aliases defined after it cannot be used
         self._extra_forms = forms
         self._snippets: SnippetParser | None = None  # only custom forms need it
-        self._lines: dict[tuple[object, ...], _Line] = {}
+        self._lines: dict[tuple[object, ...], _GenericLine | _CustomLine] = {}
         self._gaps: dict[object, Gaps | None] = {}  # of custom lines; None: there are none
         self._probing = False
         self._set_aside: list[str] | None = None
@@ -242,36 +251,35 @@ class Printer:
 
     def plain_op(self, op: Op, custom: bool) -> str:
         """An op without regions or successors. Most are like an earlier one but for their names."""
-        name_of, results = self.names.value, op.results
+        given, results = self.names.given, op.results
         if len(results) == 1:
-            text = name_of(results[0]) + " = "
+            (result,) = results
+            text = (given.get(result) or result.name or self.names.value(result)) + " = "
         else:
             text = f"{self.names.results(op)} = " if results else ""
         key: list[object] = [op.signature, custom]
         names = []
         for operand in op.operands:
             key.append(operand.type)
-            names.append(name_of(operand))
+            names.append(given.get(operand) or operand.name or self.names.value(operand))
         if self._aliases:
             key.append(bisect_left(self._alias_starts, self.position))
         line = self._lines.get(tuple(key))
         if line is None:
             line = self._lines[tuple(key)] = self._line(op, custom)
-        if line.merges_operands and len({*names}) < len(names):
+        if isinstance(line, _GenericLine):
+            text = f"{text}{line.head}{', '.join(names)}{line.tail}"
+        elif line.merges_operands and len({*names}) < len(names):
             return self.op_in_form(op, self.form(op))
-        if line.is_custom:
-            text += _short_name(op) + line.text.format(*names).replace(_NEWLINE, self.newline())
         else:
-            text += line.text.format(*names)
+            text += _short_name(op) + line.text.format(*names).replace(_NEWLINE, self.newline())
         return text + self.location(op.location) if op.location else text
 
-    def _line(self, op: Op, custom: bool) -> _Line:
+    def _line(self, op: Op, custom: bool) -> _GenericLine | _CustomLine:
         form = self._parser.forms.find(op.name) if custom else None
         if form is not None and (text := self._custom_line(op, form)) is not None:
-            return _Line(text, True, form.merges_operands)
-        fields = ", ".join(["{}"] * len(op.operands))
-        name, tail = _escaped(quote(op.name)), _escaped(self._generic_tail(op))
-        return _Line(f"{name}({fields}){tail}", False)
+            return _CustomLine(text, form.merges_operands)
+        return _GenericLine(f"{quote(op.name)}(", f"){self._generic_tail(op)}")
 
     def _custom_line(self, op: Op, form: Form) -> str | None:
         from interp.text.sizeless import gaps_in, sizeless
