@@ -16,6 +16,7 @@ That order takes quadratic time in two cases, so in those some visits wait:
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ from interp.driver.references import MissingSymbols, may_make_references
 from interp.driver.sealed import outlines, sealed_ops
 from interp.driver.validity import Validity
 from interp.ir.core import Changes, Module, Op
-from interp.ir.wide import WIDE, is_wide, wide_among
+from interp.ir.wide import WIDE, is_wide
 from interp.rewrite.rewriter import Rewriter
 from interp.support.diagnostics import Place
 from interp.vm.machine import Machine
@@ -185,8 +186,7 @@ class Driver:
     def _within_reach_of_others(self, changes: Changes) -> list[Op]:
         if changes:
             self._is_confirmed = False
-        if any(op.successors for op in changes.erased):
-            self.rewriter.dominance.clear()
+        self.rewriter.dominance.forget_if_branches(changes.erased)
         self._revisit |= dict.fromkeys(changes.touched)
         return self._within_reach(changes)
 
@@ -200,7 +200,7 @@ class Driver:
             reused = changes.less_used() + [value for op in touched for value in op.operands]
         reached, self._revisit = self._revisit | altered, {}
         reached |= self._reach.affected(touched, altered, reused)
-        return self._to_visit(self._ready([op for op in reached if op not in self._idle]))
+        return self._to_visit(self._ready(filterfalse(self._idle.__contains__, reached)))
 
     def _to_visit(self, ops: Iterable[Op]) -> list[Op]:
         """These ops as a stack, in the order of a sweep.
@@ -220,10 +220,15 @@ class Driver:
 
     def _ready(self, ops: Iterable[Op]) -> list[Op]:
         """Those that are not erased, less the wide ones, which join those that wait."""
-        alive = [op for op in ops if op.block is not None]
-        wide = dict.fromkeys(wide_among(alive))
-        self._wide |= wide
-        return [op for op in alive if op not in wide] if wide else alive
+        ready = []
+        for op in ops:
+            if op.block is None:
+                continue
+            if type(op) is Op and len(op.operands) <= WIDE:  # not `is_wide`, without the call
+                ready.append(op)
+            else:
+                self._wide[op] = None
+        return ready
 
     def _is_prompt(self, wide: Op) -> bool:
         """Whether this wide op gets one more visit at once. If not, it joins those that wait."""

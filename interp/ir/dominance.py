@@ -35,6 +35,11 @@ class Dominance:
     def clear(self) -> None:
         self._trees.clear()
 
+    def forget_if_branches(self, erased: list[Op]) -> None:
+        """For ops that another rewriter has erased."""
+        if self._trees and any(op.successors for op in erased):
+            self.clear()
+
     def reaches(self, value: Value, user: Op) -> bool:
         """Whether `user` may have `value` as an operand."""
         home = value.block

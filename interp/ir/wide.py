@@ -1,6 +1,6 @@
 """Wide ops: those with so many operands that a pass over them must not be repeated for each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from typing import NamedTuple, TypeVar
 
@@ -51,11 +51,6 @@ def _set_class(op: Op, class_: type[Op]) -> None:
 def is_wide(op: Op) -> bool:
     """Takes constant time, also while replacements are outstanding."""
     return type(op) is _Pending or len(op.operands) > WIDE
-
-
-def wide_among(ops: Iterable[Op]) -> list[Op]:
-    """`is_wide` for many, without a call for each."""
-    return [op for op in ops if type(op) is _Pending or len(op.operands) > WIDE]
 
 
 def replace_operand(op: Op, old: Value, new: Value) -> None:

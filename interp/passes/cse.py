@@ -17,6 +17,7 @@ from interp.tables.captures import Captures, captures_of
 from interp.tables.hooks import hooks_of, is_executable
 
 _Table = dict[Hashable, Op]
+_Entries = list[tuple[_Table, Hashable]]
 
 
 def eliminate_common_subexpressions(module: Module) -> dict[str, int]:
@@ -85,7 +86,7 @@ class _Merger:
     def _visit_region(self, region: Region, values: _Table, constants: _Table) -> None:
         """The tables hold the ops that dominate the place being visited."""
         duplicates: list[Op] = []
-        added: list[tuple[_Table, Hashable]] = []
+        added: _Entries = []
         starts_empty = not (values or constants)
         # A block to enter, or the length that `added` had before the block that is being left.
         stack: list[Block | int] = [*region.blocks[:1]]
@@ -101,51 +102,64 @@ class _Merger:
                     del table[key]
                 continue
             stack.append(len(added))
-            for op in _definitions_first(item) if is_graph(region) else item:
-                if self._visit(op, values, constants, added):
-                    duplicates.append(op)
+            ops = _definitions_first(item) if is_graph(region) else item
+            duplicates += self._duplicates_among(ops, values, constants, added)
             if len(region.blocks) > 1:
                 stack += reversed(self._rewriter.dominance.children(item))
         self._erase(duplicates)
 
-    def _visit(
-        self, op: Op, values: _Table, constants: _Table, added: list[tuple[_Table, Hashable]]
-    ) -> bool:
-        """Whether an equal op dominates this one."""
-        if not self._replaced.isdisjoint(op.operands):
-            self._update_operands(op)
-        before = self._kept
-        if op.regions and not hooks_of(op.name).implies_body(op):
-            allowed = captures_of(op)
-            for region in op.regions:
-                self._visit_region(
-                    region,
-                    values if allowed is Captures.ANYTHING else {},
-                    constants if allowed is not Captures.NOTHING else {},
-                )
-        self._kept += 1
-        kind = self._kinds.get(op.signature) or self._kind(op)
-        if not kind.gives_values or op in self._effects or op.successors:
-            return False
-        table = constants if kind.is_constant and not (op.operands or op.regions) else values
-        operands = operand_key(op, op.operands) if kind.is_commutative else op.operands
-        key: Hashable = kind.key, operands
-        if op.regions:
-            # An outline costs time for each op inside, at every level of nesting. So ops are
-            # first keyed by how many they hold, and outlined only when two such keys are equal.
-            key = key, len(op.regions), self._kept - before
-            if (earlier := table.get(key)) is not None:
-                if earlier not in self._outlines:
-                    self._outlines[earlier] = self._keys.outline(earlier)
-                if (own := self._keys.outline(op)) != self._outlines[earlier]:
-                    key = own
-        first = table.setdefault(key, op)
-        if first is op:
-            added.append((table, key))
-            return False
-        self._replacements.update(zip(op.results, first.results, strict=True))
-        self._kept = before
-        return True
+    def _duplicates_among(
+        self, ops: Iterable[Op], values: _Table, constants: _Table, added: _Entries
+    ) -> list[Op]:
+        """The ops that an equal one dominates. The others go into the tables."""
+        duplicates = []
+        kinds, effects, is_up_to_date = self._kinds, self._effects, self._replaced.isdisjoint
+        for op in ops:
+            if not is_up_to_date(op.operands):
+                self._update_operands(op)
+            before = self._kept
+            if op.regions:
+                self._visit_inside(op, values, constants)
+            self._kept += 1
+            kind = kinds.get(op.signature) or self._kind(op)
+            if not kind.gives_values or op in effects or op.successors:
+                continue
+            table = constants if kind.is_constant and not (op.operands or op.regions) else values
+            operands = operand_key(op, op.operands) if kind.is_commutative else op.operands
+            key: Hashable = kind.key, operands
+            if op.regions:
+                key = self._key_of_holder(op, (key, len(op.regions), self._kept - before), table)
+            first = table.setdefault(key, op)
+            if first is op:
+                added.append((table, key))
+            else:
+                self._replacements.update(zip(op.results, first.results, strict=True))
+                self._kept = before
+                duplicates.append(op)
+        return duplicates
+
+    def _visit_inside(self, op: Op, values: _Table, constants: _Table) -> None:
+        if hooks_of(op.name).implies_body(op):
+            return
+        allowed = captures_of(op)
+        for region in op.regions:
+            self._visit_region(
+                region,
+                values if allowed is Captures.ANYTHING else {},
+                constants if allowed is not Captures.NOTHING else {},
+            )
+
+    def _key_of_holder(self, op: Op, by_size: Hashable, table: _Table) -> Hashable:
+        """An outline costs time for each op inside, at every level of nesting. So ops are first
+        keyed by how many they hold, and outlined only when two such keys are equal.
+        """
+        earlier = table.get(by_size)
+        if earlier is None:
+            return by_size
+        if earlier not in self._outlines:
+            self._outlines[earlier] = self._keys.outline(earlier)
+        own = self._keys.outline(op)
+        return by_size if own == self._outlines[earlier] else own
 
     def _update_operands(self, op: Op) -> None:
         """All at once, as replacing them one by one is quadratic in a long list."""

@@ -6,9 +6,10 @@ those from memory took longer than the step.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from operator import itemgetter
+from typing import Generic, TypeVar
 
-from interp.bytecode.program import Instruction
+from interp.bytecode.program import Instruction, RegisterValue
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
@@ -22,13 +23,8 @@ Link = Callable[[int], Fused]
 _Key = TypeVar("_Key", int, str)
 
 
-class Argument(NamedTuple):
-    """Where an argument of a rewriter is: in a register, or in a part of the op there."""
-
-    source: int
-    operand: int | None = None
-    result_type: int | None = None
-
+Part = tuple[int, int, int]
+"""A register to load, the register of an op, and the index of its operand or its result."""
 
 _MOST_JUMPS = 1024  # remembered at one place; beyond this, the outlines there are unique
 
@@ -245,41 +241,52 @@ class Record:
     No test depends on those, so their ops do not count as inspected.
     """
 
-    __slots__ = ("following", "found", "link", "ops", "otherwise", "parts", "rule", "target")
+    __slots__ = (
+        "following", "found", "link", "operands", "otherwise", "result_types", "rule", "take_args",
+        "take_ops", "target",
+    )  # fmt: skip
     otherwise: Fused  # for when a part is missing
 
     def __init__(
-        self, link: Link, record: Instruction, parts: Sequence[Argument], found: list[Found]
+        self,
+        link: Link,
+        record: Instruction,
+        operands: Sequence[Part],
+        result_types: Sequence[Part],
+        found: list[Found],
     ) -> None:
         self.link = link
-        self.rule = record.as_match.rule
+        self.rule, op_count = record.as_match
         (self.target,) = record.targets
-        # As plain tuples, which unpack more quickly.
-        self.parts = tuple([(one.source, one.operand, one.result_type) for one in parts])
-        self.ops = record.args[len(parts) :]
+        self.operands = operands
+        self.result_types = result_types
+        split = len(record.args) - op_count
+        self.take_args = _taker(record.args[:split])
+        self.take_ops = _taker(record.args[split:])
         self.found = found
         self.following: Fused | None = None
 
     def step(self, registers: Registers) -> Fused:
-        args, ops = [], []
         try:
-            for source, operand, result in self.parts:
-                if operand is not None:
-                    args.append(registers[source].operands[operand])
-                elif result is not None:
-                    args.append(registers[source].signature.result_types[result])
-                else:
-                    args.append(registers[source])
+            for register, source, index in self.operands:
+                registers[register] = registers[source].operands[index]
+            for register, source, index in self.result_types:
+                registers[register] = registers[source].signature.result_types[index]
         except (AttributeError, IndexError):
             return self.otherwise
-        for source in self.ops:
-            if registers[source] is not None:
-                ops.append(registers[source])
         one = Found()
         one.rule = self.rule
-        one.args = args
-        one.ops = ops
+        one.args = self.take_args(registers)
+        ops = self.take_ops(registers)
+        one.ops = ops if all(ops) else [*filter(None, ops)]
         self.found.append(one)
         if self.following is None:
             self.following = self.link(self.target)
         return self.following
+
+
+def _taker(sources: Sequence[int]) -> Callable[[Registers], Sequence[RegisterValue]]:
+    """A function that reads these registers. Given one index, `itemgetter` gives no sequence."""
+    if len(sources) > 1:
+        return itemgetter(*sources)
+    return itemgetter(slice(sources[0], sources[0] + 1) if sources else slice(0))

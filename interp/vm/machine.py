@@ -135,8 +135,9 @@ class Machine:
                 constant_behind = partial(self.watcher.constant_behind, reads.constant)
                 return remembered_by_constant(bound, constant_behind)
             bound = remembered(bound, reads, arg_kinds, result_kinds)
-        is_wired = reads.extent in ("producers", "users")
-        return self.watcher.watched(bound, reads, arg_kinds) if is_wired else bound
+        if reads.extent in ("producers", "users"):
+            return self.watcher.watched(bound, reads, arg_kinds, is_test=not result_kinds)
+        return bound
 
     def matches(self, op: Op) -> list[Found] | None:
         """Every match with `op` as its root, in the order in which the matcher records them."""

@@ -93,6 +93,8 @@ class Decoder:
             case "get_operands":
                 return self._group(instruction, at, attrgetter("operands"), operand_group)
             case "get_results":
+                if step := self._result_types(instruction, at):
+                    return step
                 return self._group(instruction, at, attrgetter("results"), result_group)
             case "get_attribute":
                 return self._get_attribute(instruction, at)
@@ -262,6 +264,27 @@ class Decoder:
             return values[0] if len(values) == 1 else None
 
         return self._load(instruction, at, fetch)
+
+    def _result_types(self, results: Instruction, at: int) -> Step | None:
+        """All results and then their types, with which most new ops that replace another begin."""
+        types, (source,), (values,) = self.code[at + 1], results.args, results.results
+        is_pair = types.opcode == "get_value_type" and types.args == results.results
+        if not (self._fuse and is_pair and results.as_group.index is None):
+            return None
+        if not self._is_range(values):
+            return None
+        result, present, absent = self.after_load(types, at + 1)
+
+        def step(registers: Registers) -> int:
+            op = registers[source]
+            if op is None:
+                registers[values] = registers[result] = None
+                return absent
+            registers[values] = op.results
+            registers[result] = op.signature.result_types
+            return present
+
+        return step
 
     def _get_value_type(self, instruction: Instruction, at: int) -> Step:
         if self._is_range(instruction.args[0]):

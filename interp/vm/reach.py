@@ -42,6 +42,38 @@ _Call: TypeAlias = tuple["Bound", tuple[RegisterValue, ...], object]
 """A constraint, its arguments and its answer. A plain tuple, which is much quicker to make."""
 
 
+class _UseTest:
+    """A test of the uses of one value, with the roots at which each value passed or failed it."""
+
+    def __init__(self, function: "Bound", registers: Registers) -> None:
+        self._function = function
+        self._registers = registers
+        self._passed: dict[Value, list[Op]] = {}
+        self._failed: dict[Value, list[Op]] = {}
+
+    def call(self, value: Value) -> tuple[RegisterValue, ...] | None:
+        answer = self._function(value)
+        roots = self._failed if answer is None else self._passed
+        roots.setdefault(value, []).append(self._registers[0])
+        return answer
+
+    def roots_misled_about(self, values: Collection[Value]) -> list[Op]:
+        found: list[Op] = []
+        for answer, roots in (((), self._passed), (None, self._failed)):
+            for value in _among(values, roots):
+                try:
+                    is_outdated = value.block is None or self._function(value) != answer
+                except RewriteError:
+                    is_outdated = True  # the matcher will report it, if it still makes the call
+                if is_outdated:
+                    found += roots.pop(value)
+        return found
+
+
+def _among(values: Collection[Value], keys: Collection[Value]) -> Collection[Value]:
+    return dict.fromkeys(filter(keys.__contains__, values)) if keys else ()
+
+
 class Watcher:
     """What the matches of one machine have depended on, besides their roots."""
 
@@ -50,11 +82,17 @@ class Watcher:
         self.inspected: set[Op] = set()
         self.roots_of: dict[Op, list[Op]] = {}  # by an op that a constraint could read
         self._calls_on: dict[Value, dict[_Call | None, list[Op]]] = {}  # with their roots
+        self._use_tests: list[_UseTest] = []
         self._held_by: dict[object, object] = {}  # by ops with one result and no operands
         self._held_behind: dict[object, object] = {}  # by ops with one operand, and its producer
 
-    def watched(self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...]) -> "Bound":
-        """A constraint that reads producers or users, which now notes what it can reach."""
+    def watched(
+        self, function: "Bound", reads: "Reads", arg_kinds: tuple[str, ...], is_test: bool
+    ) -> "Bound":
+        """A constraint that reads producers or users, which now notes what it can reach.
+
+        A test is one without results.
+        """
 
         def call(*args: RegisterValue) -> tuple[RegisterValue, ...] | None:
             ops, values = within(reads, args)
@@ -64,15 +102,8 @@ class Watcher:
                 values += [result for op in ops for result in op.results]
                 made = (function, args, answer) if len(values) <= _FEW_VALUES else None
                 for value in values:
-                    self._note_call(value, made)
-            return answer
-
-        def call_on_value(value: Value) -> tuple[RegisterValue, ...] | None:
-            answer = function(value)
-            if (calls := self._calls_on.get(value)) is None:
-                self._calls_on[value] = {(function, (value,), answer): [self._registers[0]]}
-            else:
-                calls.setdefault((function, (value,), answer), []).append(self._registers[0])
+                    calls = self._calls_on.setdefault(value, {})
+                    calls.setdefault(made, []).append(self._registers[0])
             return answer
 
         def call_on_ops(*ops: Op) -> tuple[RegisterValue, ...] | None:
@@ -80,14 +111,12 @@ class Watcher:
             return function(*ops)
 
         # Most calls are of constraints such as `HasOneUse`, which need no general search.
-        if not reads.depth and reads.extent == "users" and arg_kinds == (VALUE,):
-            return call_on_value
+        if not reads.depth and reads.extent == "users" and arg_kinds == (VALUE,) and is_test:
+            self._use_tests.append(test := _UseTest(function, self._registers))
+            return test.call
         if not reads.depth and reads.extent == "producers" and set(arg_kinds) == {OP}:
             return call_on_ops
         return call
-
-    def _note_call(self, value: Value, call: _Call | None) -> None:
-        self._calls_on.setdefault(value, {}).setdefault(call, []).append(self._registers[0])
 
     def constant_behind(self, lookup: "ConstantLookup", value: Value) -> object:
         op = value.op
@@ -115,10 +144,10 @@ class Watcher:
             self.inspected.add(op)  # the matcher may go on from a value that the constraint returns
             self.roots_of.setdefault(op, []).append(root)
 
-    def roots_misled_about(self, values: Iterable[Value]) -> list[Op]:
+    def roots_misled_about(self, values: Collection[Value]) -> list[Op]:
         """The roots for which a constraint that read these uses may now answer otherwise."""
-        roots: list[Op] = []
-        for value in dict.fromkeys(filter(self._calls_on.__contains__, values)):
+        roots = [root for test in self._use_tests for root in test.roots_misled_about(values)]
+        for value in _among(values, self._calls_on):
             calls = self._calls_on[value]
             for call in [*calls]:
                 if call is None or _is_outdated(call):

@@ -27,7 +27,7 @@ def printed(head, sizes):
 @pytest.mark.parametrize("sizes", [(3, 4, 2, 1, 500), (2, 500, 3, 4)])
 def test_the_text_is_that_of_the_forms(head, sizes, monkeypatch):
     fast = printed(head, sizes)
-    monkeypatch.setattr(printer, "sizeless", lambda op: None)
+    monkeypatch.setattr("interp.text.sizeless.sizeless", lambda op: None)
     assert fast == printed(head, sizes)
 
 
