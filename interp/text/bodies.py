@@ -1,6 +1,26 @@
 """Copying a block that has been read, for a text that says the same."""
 
-from interp.ir.core import Block, Op, Value
+from interp.ir.core import Argument, Block, Op, Region, Value
+
+
+def empty_copy(model: Block, start: int) -> Block:
+    """A block with the model's label and arguments, alone in a new region that starts there."""
+    region = Region(start)
+    block = Block(region, model.label)
+    region.blocks.append(block)
+    arguments = []
+    for like in model.arguments:
+        argument = Argument()
+        argument.type = like.type
+        argument.op = None
+        argument.index = like.index
+        argument.name = like.name
+        argument.uses = []
+        argument.owner = block
+        argument.location = like.location
+        arguments.append(argument)
+    block.arguments = tuple(arguments)
+    return block
 
 
 class Body:
@@ -41,7 +61,8 @@ class Body:
                 values.append(result)
             op.signature = model.signature
             op.location = model.location
-            op.origin = op.rank = 0
+            op.origin = model.origin
+            op.rank = model.rank
             op.start = model.start + shift
             op.length = model.length
             op.block = block

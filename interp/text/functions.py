@@ -11,12 +11,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from interp.ir.attributes import StringAttr
-from interp.ir.core import Argument, Block, Op, Region, Registry
+from interp.ir.core import Block, Op, Region, Registry
 from interp.ir.variants import Variants
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
 from interp.syntax.scanner import SPACE
-from interp.text.bodies import Body
+from interp.text.bodies import Body, empty_copy
 from interp.text.forms import Form
 from interp.text.lines import NEXT_OP, Templates
 from interp.text.parser import Scope
@@ -105,21 +105,8 @@ class FunctionReader(RegionReader):
         """
         variants, entry, _, _, brace, match_end = header
         text, start = self.text, found.end()
-        region = Region(found.end(2) + brace)
-        block = Block(region, entry.label)
-        region.blocks = [block]
-        arguments = []
-        for model in entry.arguments:
-            argument = Argument()
-            argument.type = model.type
-            argument.op = None
-            argument.index = model.index
-            argument.name = model.name
-            argument.uses = []
-            argument.owner = block
-            argument.location = model.location
-            arguments.append(argument)
-        block.arguments = tuple(arguments)
+        block = empty_copy(entry, found.end(2) + brace)
+        region = block.region
         body = self._bodies.get(entry)
         op = Op()
         if (
@@ -158,12 +145,15 @@ class FunctionReader(RegionReader):
         self.values = {argument.name: argument for argument in block.arguments}
         self.default_dialect = header.default_dialect
         checks, forward_uses = len(in_context), len(self.forward_uses)
+        completed = self._completed
         self._known_lines(block, header.templates)
         end = header.match_end(text, self.pos)
         if end is not None:
             last = block.last
             if last is not None and len(in_context) == checks + 1 and last is in_context[-1]:
-                self._bodies[header.entry] = _Body(text[start : self.pos + 1], start, parent, block)
+                if self._completed == completed:  # so each op is one that `Body` can copy
+                    body_text = text[start : self.pos + 1]
+                    self._bodies[header.entry] = _Body(body_text, start, parent, block)
                 context = parent, header.entry, last.signature, *map(_TYPE, last.operands)
                 if not self._is_new_context(context):
                     in_context.pop()

@@ -6,7 +6,7 @@ so the loop knows no syntax. Whatever is unusual, errors too, is left to the ful
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -23,25 +23,37 @@ NEXT_OP = r'(?=%[\w$.\-]++(?: =|:[0-9])|["}^]|\w++\.|return\b)'
 # An op on one line, as: result, text before the operands, operands, text after them. The lookahead
 # makes sure that the next line does not continue it. The bounds keep a one-line file linear. The
 # first pattern takes only the commonest of the second one's lines, in half the time.
-_match_generic_line = re.compile(
-    r'(%[0-9]++)( = "[^"]*+"\()(%[^)]*+)(.{0,2000}+)\n *+(?=[%"}])'
+_LETTER = r"[0-9A-Za-z_$.\-]"
+_USE = r"%[0-9A-Za-z_$.#\-]++"
+_match_common_line = re.compile(
+    rf"(%(?:[0-9]++|[a-z]{_LETTER}*+))"
+    r'( = (?:"[^"]*+"\(|[\t -$&-~]{1,2000}+))'
+    rf'((?<="\()[^)]*+|{_USE}(?:, {_USE})*+|)'
+    rf'(.{{0,2000}}+)\n *+(?=%{_LETTER}++ =|["}}])'
 ).match
 _match_line = re.compile(
-    rf"(?![}}^])(%{SUFFIX_ID}(?= = ))?+([^%\n]{{1,2000}}+)((?:%[\w$.#\-]++(?:, (?=%))?+)*+)"
-    rf"(.{{0,2000}}+)\n{SPACE}{NEXT_OP}",
+    rf"(?![}}^:])(%{SUFFIX_ID}(?= = |:[0-9]))?+([^%\n]{{1,2000}}+)"
+    rf"((?:%[\w$.#\-]++(?:, (?=%))?+)*+)(.{{0,2000}}+)\n{SPACE}{NEXT_OP}",
     re.ASCII,
 ).match
+_split_values = re.compile(rf"(%{SUFFIX_ID}(?:#[0-9]++)?+)").split
 _match_location = re.compile(r"(#[\w$\-]++)\)\r?", re.ASCII).fullmatch
 _match_generic_head = re.compile(r'( = )?"([\w$.]++)"\(', re.ASCII).fullmatch
 _match_result_number = re.compile(f"{SPACE}#").match
 
 
-class _Ending(NamedTuple):
+# What stands for the parts that are cut out of a line. No line has a newline of its own.
+CUT_VALUE = "\n%"
+CUT_LOCATION = "\n"
+
+
+class Ending(NamedTuple):
     """Only on the template of a line that has any of these."""
 
     trailing: int  # how many characters of the line follow the op
     location: tuple[str, ...]
     is_terminator: bool
+    complete: Callable[[Op, str], None] | None  # adds several results of that name, or a body
 
 
 # What a line's text says. It is a plain tuple, as the hot loop unpacks that faster than a record.
@@ -50,9 +62,10 @@ Template = tuple[
     tuple[Type, ...],  # the operands' types
     Type | None,  # the second operand's type, if there are exactly two
     Type | None,  # the type of the one result, if there is one
-    _Ending | None,
+    Ending | None,
 ]
 Templates = dict[str, dict[str, Template]]  # by the text before the operands, then after them
+_PLAIN_ENDING = Ending(0, (), False, None)
 _NO_TEMPLATES: dict[str, Template] = {}
 _TYPE = attrgetter("type")
 
@@ -82,7 +95,7 @@ class LineReader(PhraseParser):
         """Read an op whose line is not known."""
         op = self.operation()
         block.append(op)
-        if line is not None and not op.regions:
+        if line is not None:
             self._learn(op, line, templates)
 
     def _known_lines(self, block: Block, templates: Templates) -> re.Match[str] | None:
@@ -95,14 +108,14 @@ class LineReader(PhraseParser):
         previous = before_first = block.last or Op()
         shared_name, with_head = self._names.setdefault, templates.get
         operands: tuple[Value, ...]
-        while line := _match_generic_line(text, pos) or _match_line(text, pos):
+        while line := _match_common_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()
             template = with_head(head, _NO_TEMPLATES).get(tail)
             if template is None:
-                if " loc(" in (tail or head):
-                    template = self._with_location(head, names, tail, templates)
+                if "%" in tail or " loc(" in (tail or head):
+                    template, names = self._with_cuts(head, names, tail, templates)
                 else:
-                    template = self._derived(head, tail, templates)
+                    template = self._derived(head, names, tail, templates)
                 if template is None:
                     break
             if name in values or (pending is not None and name in pending):
@@ -152,41 +165,42 @@ class LineReader(PhraseParser):
             op.prev = previous
             previous.next = previous = op
             if ending is not None:
-                trailing, location, is_terminator = ending
-                op.length -= trailing
-                if location:
-                    self._locate(op, location, op.end + trailing)
-                if is_terminator:
-                    self._in_context.append(op)
+                self._end(op, name, ending)
             pos = line.end()
         if previous is not before_first:
-            if block.last is None:
-                block.first = before_first.next
-                assert block.first is not None
-                block.first.prev = None
-            block.last = previous
-            previous.next = None
-            last = previous.end
+            _close_list(block, before_first, previous)
+            last = previous.start + previous.length
         self.last, self.pos = last, pos
         return line
 
-    def _locate(self, op: Op, location: tuple[str, ...], line_end: int) -> None:
-        """Give an op the location alias that ends its line."""
-        op.location, op.end = location, self.text.rindex(")", op.start, line_end) + 1
-        self.location_aliases.setdefault(location[0], op.end - len(location[0]) - 1)
+    def _end(self, op: Op, name: str, ending: Ending) -> None:
+        """`op` has the length of its whole line so far."""
+        trailing, location, is_terminator, complete = ending
+        if location:
+            end = self.text.rindex(")", op.start, op.start + op.length)
+            op.location = location
+            op.length = end + 1 - op.start
+            self.location_aliases.setdefault(location[0], end - len(location[0]))
+        else:
+            op.length -= trailing
+        if complete is not None:
+            complete(op, name)
+        if is_terminator:
+            self._in_context.append(op)
 
-    def _with_location(
+    def _with_cuts(
         self, head: str, names: str, tail: str, templates: Templates
-    ) -> Template | None:
-        head, tail, location = without_location(head, names, tail)
+    ) -> tuple[Template | None, str]:
+        """The template of a line with a location or with scattered values, and all its values."""
+        head, names, tail, location = cut_line(head, names, tail)
         template = templates.get(head, _NO_TEMPLATES).get(tail)
-        template = template or self._derived(head, tail, templates)
+        template = template or self._derived(head, names, tail, templates)
         if template is None or not location:
-            return template
-        ending = template[4]
-        return (*template[:4], _Ending(0, location, ending is not None and ending.is_terminator))
+            return template, names
+        _, _, is_terminator, complete = template[4] or _PLAIN_ENDING
+        return (*template[:4], Ending(0, location, is_terminator, complete)), names
 
-    def _derived(self, head: str, tail: str, templates: Templates) -> Template | None:
+    def _derived(self, head: str, names: str, tail: str, templates: Templates) -> Template | None:
         """A template for a new line, made from that of another."""
         other = self._unknown.get(tail)
         template = other and self._with_other_name(other, head)
@@ -210,9 +224,9 @@ class LineReader(PhraseParser):
 
     def _learn(self, op: Op, line: re.Match[str], templates: Templates) -> None:
         name, head, names, tail = line.groups()
-        if op.successors or len(op.results) != (name is not None) or op in self.open_ended[-1:]:
+        if op.regions or op.successors or len(op.results) != (name is not None):
             return
-        if self.pos != line.end() or "%" in tail:
+        if self.pos != line.end() or "%" in tail or op in self.open_ended[-1:]:
             return
         spelled = names.split(", ") if names else []
         if spelled != [operand.name for operand in op.operands]:
@@ -224,17 +238,27 @@ class LineReader(PhraseParser):
             return  # a repeated value could hide that the form reorders its operands
         trailing = line.end(4) - op.end
         if op.location:
-            head, tail, location = without_location(head, names, tail)
+            head, _, tail, location = cut_line(head, names, tail)
             if location != op.location or trailing > 1:
                 return
         types = tuple([operand.type for operand in op.operands])
         result_type = op.results[0].type if name else None
         is_terminator = op.has_trait("Terminator")
-        ending = _Ending(trailing, (), is_terminator) if trailing or is_terminator else None
+        ending = Ending(trailing, (), is_terminator, None) if trailing or is_terminator else None
         template = op.signature, types, types[1] if len(types) == 2 else None, result_type, ending
         self._keep(head, tail, template, templates)
         if is_unknown_generic(op.signature, head, tail):
             self._unknown[tail] = template
+
+
+def _close_list(block: Block, before_first: Op, last: Op) -> None:
+    """Ops have been linked on to `before_first`: the block's last op, or a blank if it had none."""
+    if block.last is None:
+        block.first = before_first.next
+        assert block.first is not None
+        block.first.prev = None
+    block.last = last
+    last.next = None
 
 
 def is_unknown_generic(signature: Signature, head: str, tail: str) -> bool:
@@ -242,10 +266,16 @@ def is_unknown_generic(signature: Signature, head: str, tail: str) -> bool:
     return signature.info is None and bool(tail and _match_generic_head(head))
 
 
-def without_location(head: str, names: str, tail: str) -> tuple[str, str, tuple[str, ...]]:
-    """Split off a final `loc(#alias)`, as nearly every op has its own. A newline marks the cut."""
-    before, cut, after = (tail if names else head).rpartition(" loc(")
+def cut_line(head: str, names: str, tail: str) -> tuple[str, str, str, tuple[str, ...]]:
+    """Move the values in the tail to the names, and split off a final `loc(#alias)`."""
+    if "%" in tail:
+        parts = _split_values(tail)
+        names = ", ".join([names, *parts[1::2]])
+        tail = CUT_VALUE.join(parts[::2])
+    before, cut, after = (tail or head).rpartition(" loc(")
     found = _match_location(after) if cut else None
     if found is None:
-        return head, tail, ()
-    return (head, before + "\n", (found[1],)) if names else (before + "\n", tail, (found[1],))
+        return head, names, tail, ()
+    if tail:
+        return head, names, before + CUT_LOCATION, (found[1],)
+    return before + CUT_LOCATION, names, tail, (found[1],)

@@ -3,8 +3,8 @@
 FileParser       the full parser, and the plain counterpart of all the others
 PhraseParser     the usual spellings of phrases, such as a list of arguments
 LineReader       lines that differ from an earlier one only in their values
-AttributeReader  ... and in attributes that vary from op to op
-SizeReader       ... or in the sizes of their tensors
+SizeReader       ... and in the sizes of their tensors
+AttributeReader  ... or in attributes that vary from op to op
 RegionReader     generic ops with a small region that differ only in their values
 FunctionReader   functions whose header differs from an earlier one only in the name
 """

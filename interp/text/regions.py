@@ -8,16 +8,16 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from interp.ir.core import WRITTEN, Argument, Block, Op, Region, Registry
+from interp.ir.core import WRITTEN, Block, Op, Registry
 from interp.ir.types import Type
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
 from interp.syntax.scanner import SPACE, SUFFIX_ID
-from interp.text.bodies import Body
+from interp.text.bodies import Body, empty_copy
 from interp.text.forms import Form
 from interp.text.lines import NEXT_OP, Templates
 from interp.text.parser import Use
-from interp.text.varied_sizes import SizeReader
+from interp.text.varied_attributes import AttributeReader
 
 # As: the result, the text before the operands, the operands, and the rest. That has a label and a
 # few lines of generic ops. It is compiled only if the file has such an op.
@@ -38,7 +38,7 @@ class _Model(NamedTuple):
     values: list[int]  # for each name in the text, the number of its value
 
 
-class RegionReader(SizeReader):
+class RegionReader(AttributeReader):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._models: dict[tuple[object, ...], _Model] = {}
@@ -75,12 +75,9 @@ class RegionReader(SizeReader):
         if len({*defined}) < len(defined) or not self.values.keys().isdisjoint(defined):
             return False
         shift = found.start(4) - body.start
-        region = Region(like.regions[0].start + shift)
+        block = empty_copy(body.block, like.regions[0].start + shift)
+        region = block.region
         region.end = like.regions[0].end + shift
-        block = Block(region, body.block.label)
-        region.blocks = [block]
-        arguments = body.block.arguments
-        block.arguments = tuple([Argument.of(block, one.index, one.type) for one in arguments])
         for value, name in zip(body.copy_to(block, found.start(4)), defined, strict=True):
             value.name = name
         op = Op.build(like.signature, operands, (region,), (), self.pos, WRITTEN)

@@ -9,14 +9,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from interp.ir.attributes import Attribute, DictAttr, IntegerAttr, StringAttr
+from interp.ir.attributes import EMPTY, Attribute, DictAttr, IntegerAttr, StringAttr
 from interp.ir.core import Registry
 from interp.ir.types import I32, I64, INDEX, IndexType, IntegerType
 from interp.ir.variants import Variants
 from interp.support.diagnostics import Source
 from interp.text.forms import Form
-from interp.text.lines import LineReader, Template, Templates, is_unknown_generic
-from interp.text.snippets import SnippetParser
+from interp.text.lines import Template, Templates, is_unknown_generic
+from interp.text.varied_sizes import SizeReader
 
 _VARIED_ABOVE = 16  # values of one key
 _MOST_KEYS = 8
@@ -44,10 +44,9 @@ class _Gapped(NamedTuple):
     template: Template
 
 
-class AttributeReader(LineReader):
+class AttributeReader(SizeReader):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
-        self._snippets = SnippetParser(dialects, forms, self.aliases)
         self._values_of: dict[str, set[Attribute]] = {}  # by key, until it is known to vary
         self._varied: list[str] = []
         self._split: Callable[[str], list[str]] | None = None
@@ -55,10 +54,10 @@ class AttributeReader(LineReader):
         self._gapped_unknown: dict[tuple[str, ...], _Gapped] = {}  # as `_unknown`
         self._met: set[str] = set()  # the texts of recent values in gaps
 
-    def _derived(self, head: str, tail: str, templates: Templates) -> Template | None:
+    def _derived(self, head: str, names: str, tail: str, templates: Templates) -> Template | None:
         """This runs for each op of a file whose attributes are unique, so it calls little."""
         if self._split is None or len(parts := self._split(tail or head)) == 1:
-            return super()._derived(head, tail, templates)
+            return super()._derived(head, names, tail, templates)
         met = self._met
         if len(met) > _MOST_MET:
             met.clear()
@@ -73,7 +72,7 @@ class AttributeReader(LineReader):
         gapped = self._gapped.get((self.default_dialect, tail and head, *texts))
         gapped = gapped or self._gapped_with_other_name(head, texts)
         if gapped is None:
-            return None
+            return super()._derived(head, names, tail, templates)
         is_new = not met.issuperset(gaps)
         met.update(gaps)
         if is_new and all(map(_match_simple, gaps)):
@@ -98,6 +97,8 @@ class AttributeReader(LineReader):
     def _keep(self, head: str, tail: str, template: Template, templates: Templates) -> None:
         super()._keep(head, tail, template, templates)
         signature = template[0]
+        if signature.discardable is EMPTY:
+            return
         if signature.properties.deferred or signature.discardable.deferred:
             return
         for key, value in signature.discardable.items():
@@ -123,7 +124,9 @@ class AttributeReader(LineReader):
     def _learn_gaps(
         self, head: str, tail: str, parts: list[str], template: Template
     ) -> _Gapped | None:
-        signature, operand_types, _, result_type, _ = template
+        signature, operand_types, _, result_type, ending = template
+        if "%" in tail or (ending and ending.complete):
+            return None
         texts = parts[::2]
         markers = [StringAttr(f"\0{number}") for number in range(len(texts) - 1)]
         text = "".join([f"{texts[at]} = {marker}" for at, marker in enumerate(markers)]) + texts[-1]

@@ -1,7 +1,7 @@
 """A fast path for lines that differ in the sizes of their tensors.
 
-It also takes the lines that are too rich for `LineReader`: those with several results, with text
-between their operands, or with an implied body.
+It also makes the templates that `LineReader` cannot learn by itself: those of lines with several
+results, with text between their operands, or with an implied body.
 
 The reader cuts the values and the static tensor types out of a line, and looks up what is left,
 with each tensor's rank and element type. To learn what that means, the parser reads it once with
@@ -11,53 +11,42 @@ else. Each new set of sizes is still verified. The name of a callee is cut out i
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from interp.ir.attributes import DictAttr, SymbolRefAttr
-from interp.ir.core import IMPLIED, WRITTEN, Block, Op, Region, Registry, Signature, Value
+from interp.ir.core import IMPLIED, Block, Op, Registry, Signature, Value
 from interp.ir.types import TensorType, Type
 from interp.support.diagnostics import Source
-from interp.syntax.scanner import SPACE, SUFFIX_ID
+from interp.tables.verify import types_of
+from interp.text.bodies import Body, empty_copy
 from interp.text.forms import Form
-from interp.text.lines import NEXT_OP, without_location
+from interp.text.lines import (
+    CUT_LOCATION,
+    CUT_VALUE,
+    Ending,
+    LineReader,
+    Template,
+    Templates,
+    cut_line,
+)
 from interp.text.parser import Use
-from interp.text.varied_attributes import AttributeReader
+from interp.text.snippets import SnippetParser
 
-# An op on one line, as: its results' name, their count, and the rest.
-_match_line = re.compile(
-    rf"(?:(%{SUFFIX_ID})(?::([1-9][0-9]{{0,3}}+))?+ = )?+([\"a-z][^\r\n]{{0,2000}}+)(?<!\{{)\r?\n"
-    rf"{SPACE}{NEXT_OP}",
-    re.ASCII,
-).match
-_split_values = re.compile(rf"(%{SUFFIX_ID}(?:#[0-9]++)?+)").split
 _split_tensors = re.compile(r"(tensor<[0-9]\w*+>)", re.ASCII).split
 _STATIC_TENSOR = re.compile(
     r"tensor<((?:[0-9]{1,18}+x(?=[0-9]))*+[0-9]{1,18}+)x([a-z]\w*+)>", re.ASCII
 )
-_match_callee = re.compile(r"[\w.]++ @([A-Za-z_][\w$.]*+)\(", re.ASCII).match
+_match_callee = re.compile(r"(?:[:0-9]*+ = )?+[\w.]++ @([A-Za-z_][\w$.]*+)\(", re.ASCII).match
 _PROBE_CALLEE = "probe.callee"
 _FIRST_PROBE_SIZE = 1009
 _PROBE_LOCATION = "#probe"
 
 _Key = tuple[object, ...]
 
-
-class _Line(NamedTuple):
-    """A line without its results' name and its location."""
-
-    texts: list[str]  # around the values
-    names: list[str]
-    key: _Key
-
-
-class _Sized(NamedTuple):
-    """The static tensor types of a line, and the texts around them."""
-
-    tensors: list[TensorType]
-    texts: list[str]
-    key: _Key
-    callee: str | None
+# A line without its sizes, as: the key of its pattern, its static tensor types, and its callee.
+_Sized = tuple[_Key, list[TensorType], str | None]
 
 
 class _Pattern(NamedTuple):
@@ -66,86 +55,52 @@ class _Pattern(NamedTuple):
     A type is given by its place in a list of the line's tensor types and then the `other_types`.
     """
 
-    probe: Op
+    probe: Op  # it takes on the types of each new line, to be verified in its place
     other_types: list[Type]
-    operand_types: list[int]
-    result_types: list[int]
+    operands: list[tuple[Value, int]]  # the probe's, each with the place of its type
+    results: list[tuple[Value, int]]
     callee_slot: int | None  # among the properties
+    ending: Ending | None
 
 
-class _Meaning(NamedTuple):
-    probe: Op
-    operand_types: list[Type]
-    signature: Signature
-
-
-class SizeReader(AttributeReader):
+class SizeReader(LineReader):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
+        self._snippets = SnippetParser(dialects, forms, self.aliases)
         self._tensors: dict[str, tuple[TensorType, str]] = {}  # with the text but for its digits
         self._seen_once: set[_Key] = set()
         self._patterns: dict[_Key, _Pattern | None] = {}  # None: it cannot be learned
-        self._meanings: dict[_Key, _Meaning] = {}  # only verified ones
         self._contexts: set[_Key] = set()
+        self._completed = 0  # how many ops of known lines have several results or a body
 
-    def operation(self) -> Op:
-        found = _match_line(self.text, self.pos)
-        if found is None:
-            return super().operation()
-        name, result_count, text = found.groups()
-        location: tuple[str, ...] = ()
-        if " loc(" in text:
-            text, _, location = without_location(text, "", "")
-        parts = _split_values(text)
-        texts = parts[::2]
-        line = _Line(texts, parts[1::2], (self.default_dialect, *texts))
-        meaning = self._meanings.get(line.key)
-        sized = None
-        if meaning is None and (sized := self._sized(line)) is not None:
-            pattern = self._patterns.get(sized.key)
-            meaning = pattern and _meaning(pattern, sized)
-        op = meaning and self._build(meaning, line, name, int(result_count or bool(name)))
-        if meaning is None or op is None:
-            op = super().operation()
-            if sized is not None and sized.key not in self._patterns and op.end == found.end(3):
-                self._learn_sizes(op, line, sized)
-            return op
-        op.end = found.end(3)
-        if location:
-            self._locate(op, location, op.end)
-        if meaning.probe.regions:
-            self._imply_body(op, meaning.probe, found.start(3) + len(text.rstrip("\n")))
-        if sized is not None:
-            self._verify(op)
-            self._meanings[line.key] = meaning
-        if op.has_trait("Terminator"):
-            self._in_context.append(op)
-        elif op.regions and self._is_new_context((self.scope.region, line.key)):
-            ops = op.regions[0].blocks[0]
-            self._in_context += [*[inner for inner in ops if inner.has_trait("Terminator")], op]
-        self.last, self.pos = op.end, found.end()
-        return op
+    def _derived(self, head: str, names: str, tail: str, templates: Templates) -> Template | None:
+        if tail in self._unknown and (template := super()._derived(head, names, tail, templates)):
+            return template
+        sized = self._sized(head, names, tail)
+        pattern = sized and self._patterns.get(sized[0])
+        if sized is None or pattern is None:
+            return None
+        template = _fit(pattern, sized)
+        if self._verifier.check(pattern.probe):
+            return None  # the full parser will say what is wrong
+        self._keep(head, tail, template, templates)
+        return template
 
-    def _is_new_context(self, context: _Key) -> bool:
-        """`context` is all that `check_context` can see of an op, so one op stands for all."""
-        is_new = context not in self._contexts
-        self._contexts.add(context)
-        return is_new
-
-    def _sized(self, line: _Line) -> _Sized | None:
-        text, callee = "%".join(line.texts), None
-        if found := _match_callee(text):
-            text, callee = text[: found.start(1)] + _PROBE_CALLEE + text[found.end(1) :], found[1]
-        parts = _split_tensors(text)
-        texts = parts[::2]
-        tensors, key = [], [self.default_dialect, len(line.names), *texts]
-        for text in parts[1::2]:
-            known = self._tensors.get(text) or self._tensor(text)
+    def _sized(self, head: str, names: str, tail: str) -> _Sized | None:
+        if tail.endswith(("{", "{\r")):
+            return None
+        callee = None
+        if "@" in head:
+            head, callee = _with_probe_callee(head)
+        parts = _split_tensors(f"{head}%{tail}")
+        tensors = []
+        for place in range(1, len(parts), 2):
+            known = self._tensors.get(parts[place]) or self._tensor(parts[place])
             if known is None:
                 return None
-            tensors.append(known[0])
-            key.append(known[1])
-        return _Sized(tensors, texts, tuple(key), callee)
+            tensor, parts[place] = known
+            tensors.append(tensor)
+        return (self.default_dialect, names.count("%"), *parts), tensors, callee
 
     def _type(self) -> Type:
         found = _STATIC_TENSOR.match(self.text, self.pos)
@@ -164,80 +119,106 @@ class SizeReader(AttributeReader):
         known = self._tensors[text] = tensor, "x" * found[1].count("x") + "x" + found[2]
         return known
 
-    def _build(self, meaning: _Meaning, line: _Line, name: str | None, count: int) -> Op | None:
-        """None if anything about its values is unusual."""
-        try:
-            operands = [self.values[used] for used in line.names]
-        except KeyError:
-            return None
-        if [operand.type for operand in operands] != meaning.operand_types:
-            return None
-        if count != len(meaning.signature.result_types) or name in self.values:
-            return None
-        if self.scope.pending_values:
-            return None
-        op = Op.build(meaning.signature, operands, (), (), self.pos, WRITTEN)
-        if name:
-            self._name_results(op, [(Use(name, op.start), count)])
-        return op
+    def _complete(self, body: Body | None, op: Op, name: str) -> None:
+        """Give the op of a known line its results, if it has several, and its implied body."""
+        self._completed += 1
+        types = op.signature.result_types
+        if len(types) > 1:
+            op.results = tuple([Value.build(type_, op, at) for at, type_ in enumerate(types)])
+            self._name_results(op, [(Use(name, op.start), len(types))])
+        if body is None:
+            return
+        block = _imply_body(op, body)
+        if self._is_new_context((self.scope.region, body, op.signature, types_of(op.operands))):
+            self._in_context += [*[inner for inner in block if inner.has_trait("Terminator")], op]
 
-    def _imply_body(self, op: Op, probe: Op, end: int) -> None:
-        """Copy the probe's body, as a form implies it where the op's own text ends."""
-        model = probe.regions[0].blocks[0]
-        region = Region(end)
-        region.op, op.regions = op, (region,)
-        block = region.add_block([argument.type for argument in model.arguments])
-        copies: dict[Value, Value] = dict(zip(model.arguments, block.arguments, strict=True))
-        inner = model.first
-        while inner is not None:
-            operands = map(copies.__getitem__, inner.operands)
-            copy = Op.build(inner.signature, operands, (), (), end - 1, IMPLIED)
-            copy.location = inner.location and op.location
-            for result in inner.results:
-                copies[result] = copy.results[result.index]
-            block.append(copy)
-            inner = inner.next
+    def _is_new_context(self, context: _Key) -> bool:
+        """`context` is all that `check_context` can see of an op, so one op stands for all."""
+        is_new = context not in self._contexts
+        self._contexts.add(context)
+        return is_new
 
-    def _learn_sizes(self, op: Op, line: _Line, sized: _Sized) -> None:
-        if sized.key in self._seen_once:
-            self._patterns[sized.key] = self._pattern(op, line, sized)
+    def _learn(self, op: Op, line: re.Match[str], templates: Templates) -> None:
+        super()._learn(op, line, templates)
+        name, head, names, tail = line.groups()
+        trailing = int((tail or head).endswith("\r"))
+        if op.end + trailing != line.end(4) or bool(name) != bool(op.results):
+            return
+        head, names, tail, _ = cut_line(head, names, tail)
+        sized = self._sized(head, names, tail)
+        if sized is None or (key := sized[0]) in self._patterns:
+            return
+        if names.count("%") != len(op.operands):
+            return
+        if key in self._seen_once:
+            self._patterns[key] = self._pattern(op, head, tail, sized)
         else:
-            self._seen_once.add(sized.key)  # many a line never comes again
+            self._seen_once.add(key)  # many a line never comes again
 
-    def _pattern(self, op: Op, line: _Line, sized: _Sized) -> _Pattern | None:
+    def _pattern(self, op: Op, head: str, tail: str, sized: _Sized) -> _Pattern | None:
+        """`op` is what the full parser has read and verified on that line."""
+        _, tensors, callee = sized
         sizes = count(_FIRST_PROBE_SIZE)
-        others = [
-            TensorType([next(sizes) for _ in t.shape or ()], t.element) for t in sized.tensors
-        ]
-        text = _between(sized.texts, [tensor.text for tensor in others]).rstrip("\n")
-        names = [f"%probe{number}" for number in range(len(line.names))]
-        if text.count("%") != len(names) or re.search(r"%\s*+#", text):  # as in `%x #0`
-            return None
-        text = _between(text.split("%"), names)
-        located = f"{text} loc({_PROBE_LOCATION})"
-        probe = self._snippets.read_op(located, self.default_dialect)
-        if probe is None or probe.successors or [v.name for v in probe.operands] != names:
-            return None
-        if self._snippets.read_op(text, self.default_dialect) is None:
-            return None  # without a location, it takes in what follows
-        if probe.regions and probe.has_trait("Terminator"):
-            return None
-        if not _has_plain_body(probe, len(text)) or _body(probe) != _body(op):
+        others = [TensorType([next(sizes) for _ in t.shape or ()], t.element) for t in tensors]
+        probe = self._probe(op, _with_probe_callee(head)[0], tail, others)
+        if probe is None or _body(probe) != _body(op):
             return None
         if probe.attributes.deferred or probe.signature.properties.deferred:
             return None
-        slot = _callee_slot(probe) if sized.callee else None
-        if sized.callee and (slot is None or sized.callee == _PROBE_CALLEE):
+        slot = _callee_slot(probe) if callee else None
+        if callee and (slot is None or callee == _PROBE_CALLEE):
             return None
         own = [value.type for value in (*probe.operands, *probe.results)]
         types = [*dict.fromkeys([*others, *own])]
         number_of = {type_: number for number, type_ in enumerate(types)}
-        operand_types = [number_of[value.type] for value in probe.operands]
-        result_types = [number_of[value.type] for value in probe.results]
-        pattern = _Pattern(probe, types[len(others) :], operand_types, result_types, slot)
-        meaning = _meaning(pattern, sized)
-        is_same = meaning.operand_types == [operand.type for operand in op.operands]
-        return pattern if is_same and meaning.signature is op.signature else None
+        operands = [(value, number_of[value.type]) for value in probe.operands]
+        results = [(value, number_of[value.type]) for value in probe.results]
+        ending = self._ending(probe, int((tail or head).endswith("\r")))
+        pattern = _Pattern(probe, types[len(others) :], operands, results, slot, ending)
+        signature, operand_types, *_ = _fit(pattern, sized)
+        is_same = signature is op.signature and operand_types == types_of(op.operands)
+        return pattern if is_same else None
+
+    def _probe(self, op: Op, head: str, tail: str, tensors: Sequence[Type]) -> Op | None:
+        """Read the line of `op` with these tensor types, and with values that all differ."""
+        names = [f"%probe{number}" for number in range(len(op.operands))]
+        texts = tail.split(CUT_VALUE)
+        listed = len(names) - len(texts) + 1
+        if listed < 0:
+            return None
+        text = head + ", ".join(names[:listed]) + _between(texts, names[listed:])
+        if text.count("%") != len(names) or re.search(r"%probe[0-9]++\s*+#", text):  # as in `%x #0`
+            return None
+        text = _between(_split_tensors(text)[::2], [tensor.text for tensor in tensors])
+        text = ("%result" if op.results else "") + text.rstrip(CUT_LOCATION + "\r")
+        located = self._snippets.read_op(f"{text} loc({_PROBE_LOCATION})", self.default_dialect)
+        bare = self._snippets.read_op(text, self.default_dialect)
+        if located is None or bare is None:
+            return None  # without a location, it may take in what follows
+        probe = located if (tail or head).endswith(CUT_LOCATION) else bare
+        if probe.successors or [operand.name for operand in probe.operands] != names:
+            return None
+        if probe.regions and probe.has_trait("Terminator"):
+            return None
+        return probe if _has_plain_body(probe, len(text)) else None
+
+    def _ending(self, probe: Op, trailing: int) -> Ending | None:
+        complete = None
+        if probe.regions:
+            region = probe.regions[0]
+            complete = partial(self._complete, Body(region.start, region.blocks[0]))
+        elif len(probe.results) > 1:
+            complete = partial(self._complete, None)
+        ending = Ending(trailing, (), probe.has_trait("Terminator"), complete)
+        return ending if any(ending) else None
+
+
+def _with_probe_callee(head: str) -> tuple[str, str | None]:
+    """Also give the callee that the line had."""
+    found = _match_callee(head)
+    if found is None:
+        return head, None
+    return head[: found.start(1)] + _PROBE_CALLEE + head[found.end(1) :], found[1]
 
 
 def _callee_slot(probe: Op) -> int | None:
@@ -246,17 +227,46 @@ def _callee_slot(probe: Op) -> int | None:
     return values.index(callee) if values.count(callee) == 1 else None
 
 
-def _meaning(pattern: _Pattern, sized: _Sized) -> _Meaning:
-    type_at = [*sized.tensors, *pattern.other_types].__getitem__
-    model, slot = pattern.probe.signature, pattern.callee_slot
+def _fit(pattern: _Pattern, sized: _Sized) -> Template:
+    """Give the probe the line's types and callee, and make the line's template."""
+    probe, other_types, operands, results, slot, ending = pattern
+    _, tensors, callee = sized
+    types = [*tensors, *other_types]
+    operand_types = []
+    for operand, place in operands:
+        operand.type = types[place]
+        operand_types.append(operand.type)
+    result_types = []
+    for result, place in results:
+        result.type = types[place]
+        result_types.append(result.type)
+    model = probe.signature
     properties = model.properties
-    if slot is not None and sized.callee and isinstance(properties, DictAttr):
+    if slot is not None and callee and isinstance(properties, DictAttr):
         values = [*properties.values]
-        values[slot] = SymbolRefAttr(sized.callee)
+        values[slot] = SymbolRefAttr(callee)
         properties = DictAttr.with_layout(properties.layout, tuple(values))
-    results = tuple(map(type_at, pattern.result_types))
-    signature = Signature(model.name, model.info, properties, model.discardable, results)
-    return _Meaning(pattern.probe, [*map(type_at, pattern.operand_types)], signature)
+    signature = probe.signature = Signature(
+        model.name, model.info, properties, model.discardable, tuple(result_types)
+    )
+    second_type = operand_types[1] if len(operand_types) == 2 else None
+    result_type = result_types[0] if len(result_types) == 1 else None
+    return signature, tuple(operand_types), second_type, result_type, ending
+
+
+def _imply_body(op: Op, body: Body) -> Block:
+    """Copy a probe's body, as a form implies it where the op's own text ends."""
+    end = op.start + op.length
+    if op.location:
+        end -= len(f" loc({op.location[0]})")
+    block = empty_copy(body.block, end)
+    body.copy_to(block, end)
+    block.region.op = op
+    op.regions = (block.region,)
+    if op.location:
+        for inner in block:
+            inner.location = inner.location and op.location
+    return block
 
 
 def _between(texts: Sequence[str], fillers: Sequence[str]) -> str:
@@ -271,9 +281,11 @@ def _has_plain_body(op: Op, end: int) -> bool:
     if len(op.regions) != 1 or len(region.blocks) != 1 or not region.start == region.end == end:
         return False
     (block,) = region.blocks
-    return not any(argument.name or argument.location for argument in block.arguments) and all(
+    if block.first is None or any(one.name or one.location for one in block.arguments):
+        return False
+    return all(
         (inner.origin, inner.start) == (IMPLIED, end - 1)
-        and not (inner.regions or inner.successors)
+        and not (inner.regions or inner.successors or len(inner.results) > 1)
         and inner.location in ((), op.location)
         and all(operand.block is block for operand in inner.operands)
         for inner in block

@@ -29,6 +29,22 @@ SAMPLES = {
 %xN = "toy.make"() : () -> tensor<Nx2xf32>
 %yN:2 = func.call @fN(%xN) : (tensor<Nx2xf32>) -> (tensor<Nxf32>, i1)
 """,
+    "scattered values": """\
+%m_N:3 = "toy.make"() : () -> (memref<4xi8>, index, i8)
+memref.store %m_N#2, %m_N#0[%m_N#1] : memref<4xi8>
+%vN = memref.load %m_N[%m_N#1] : memref<4xi8> loc(#l)
+""",
+    "functions with implied bodies": """\
+func.func @fN(%a: tensor<2xf32>, %b: tensor<f32>) -> tensor<f32> {
+  %0 = stablehlo.reduce(%a init: %b) applies stablehlo.add across dimensions = [0] \
+: (tensor<2xf32>, tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}
+func.func @gN(%a: i1) -> i8 {
+  %0:2 = "toy.two"(%a) : (i1) -> (i1, i8)
+  return %0#1 : i8
+}
+""",
     "regions": """\
 %xN:2 = "toy.two"() : () -> (tensor<2xf32>, tensor<f32>)
 %N = "stablehlo.reduce"(%xN#0, %xN#1) <{dimensions = array<i64: 0>}> ({
@@ -175,6 +191,27 @@ def test_what_only_looks_like_a_gap(line):
     text = "\n".join(['%v = "toy.v"() {id = 7} : () -> i1', *lines, END])
     assert reading(text, True) == reading(text, False)
     assert not isinstance(reading(text, True), str)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ':2 = "toy.two"() : () -> (i1, i1)',
+        '%v = "toy.two"() : () -> (i1, i1)',
+        '%v:3 = "toy.two"() : () -> (i1, i1)',
+        '%v1:2 = "toy.two"() : () -> (i1, i1)',
+        '"toy.use"(%v#1) : (i1) -> ()\n%v:2 = "toy.two"() : () -> (i1, i1)',
+        '"toy.use"(%v#1) : (i8) -> ()\n%v:2 = "toy.two"() : () -> (i1, i1)',
+        "%v = memref.load %m#0, %m#1[%] : memref<4xi8>",
+        "%v = memref.load %m#0, %m#1[] : memref<4xi8>",
+        "%v = memref.load %m#0[%m #1] : memref<4xi8>",
+    ],
+)
+def test_what_only_looks_like_a_known_line(line):
+    known = '%vN:2 = "toy.two"() : () -> (i1, i1)\n%wN = memref.load %m#0[%m#1] : memref<4xi8>'
+    lines = [known.replace("N", str(number)) for number in range(4)]
+    text = "\n".join(['%m:2 = "toy.make"() : () -> (memref<4xi8>, index)', *lines, line, END])
+    assert reading(text, True) == reading(text, False)
 
 
 def test_a_model_in_several_sizes():
