@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pdl
 
 ALL = ("dce", "cse", "dedup")
+_MATRIX = "tensor<2x3xf32>"
 
 
 class Shape(NamedTuple):
@@ -247,6 +248,51 @@ def transposes_between_activations(n):
     return Shape(text, library="stablehlo", cleanups=ALL)
 
 
+def _shuffle(result, operand):
+    """A reshape and a transpose, which cannot merge with each other or with the next pair."""
+    tall = "tensor<3x2xf32>"
+    return [
+        f"{result}_ = stablehlo.reshape {operand} : ({_MATRIX}) -> {tall}",
+        f"{result} = stablehlo.transpose {result}_, dims = [1, 0] : ({tall}) -> {_MATRIX}",
+    ]
+
+
+def _shuffles(name, n):
+    return [line for i in range(n) for line in _shuffle(f"{name}{i + 1}", f"{name}{i}")]
+
+
+def _activation(result, operand):
+    return f"{result} = stablehlo.tanh {operand} : {_MATRIX}"
+
+
+def _on_matrices(body, result):
+    body = [*body, f"return {result} : {_MATRIX}"]
+    text = _function(f"%x0: {_MATRIX}, %y0: {_MATRIX}", body, _MATRIX)
+    return Shape(text, library="stablehlo", cleanups=ALL)
+
+
+def shuffles_ahead_of_activations(n):
+    """Each activation could move ahead of every reshape and transpose."""
+    activations = [_activation(f"%x{i + 1}", f"%x{i}") for i in range(n, 2 * n)]
+    return _on_matrices([*_shuffles("%x", n), *activations], f"%x{2 * n}")
+
+
+def shuffles_between_activations(n):
+    """Each reshape and transpose could sink through all that follows it."""
+    body = []
+    for i in range(n):
+        body += [*_shuffle(f"%s{i}", f"%x{i}"), _activation(f"%x{i + 1}", f"%s{i}")]
+    return _on_matrices(body, f"%x{n}")
+
+
+def sum_of_shuffles_ahead_of_activations(n):
+    """The sum could let the reshapes and transposes through to the activations one by one."""
+    body = [*_shuffles("%x", n), *_shuffles("%y", n)]
+    body.append(f"%z0 = stablehlo.add %x{n}, %y{n} : {_MATRIX}")
+    body += [_activation(f"%z{i + 1}", f"%z{i}") for i in range(n)]
+    return _on_matrices(body, f"%z{n}")
+
+
 def _square(name, body=(), value="%a"):
     lines = [*body, f"%r = arith.muli {value}, {value} : i32", "return %r : i32"]
     return _function("%a: i32", lines, "i32", name)
@@ -302,6 +348,9 @@ SHAPES = [
     several_roots,
     sum_of_heads,
     transposes_between_activations,
+    shuffles_ahead_of_activations,
+    shuffles_between_activations,
+    sum_of_shuffles_ahead_of_activations,
     turns_through_calls,
     rules_and_dedup_take_turns,
 ]

@@ -49,6 +49,14 @@ def test_a_chain_is_simplified_to_its_end(make, word, left):
     assert shape.rewrite(shape.rule_set()).text.count(word) == left
 
 
+@pytest.mark.parametrize(("pairs", "passed"), [(8, True), (9, False)])
+def test_an_activation_passes_sixteen_moves_but_no_more(pairs, passed):
+    shape = growth.shuffles_ahead_of_activations(pairs)
+    ops = re.findall(r"stablehlo\.(\w+)", shape.rewrite(shape.rule_set()).text)
+    moves, activations = ["reshape", "transpose"] * pairs, ["tanh"] * pairs
+    assert ops == (activations + moves if passed else moves + activations)
+
+
 def test_a_loop_in_a_large_file_is_reported_before_the_budget_is_spent():
     rules = pdl.parse_rules("Pattern Again => replace op<toy.a> with op<toy.a>;")
     with pytest.raises(pdl.PdlError) as raised:

@@ -17,6 +17,7 @@ from interp.tables.registry import Dialects
 from interp.text.reader import read_module
 from interp.vm.reach import within
 from pdl.natives import Op, Value, constraint, parse_attribute
+from tests.benchmarks import growth
 from tests.patterns.hlo_examples import EXACT
 from tests.patterns.programs import Program
 from tests.patterns.test_nonsense import is_of
@@ -29,8 +30,9 @@ _TRIES_AT_AN_OP = 4
 
 @pytest.fixture(scope="module")
 def ops():
-    """Those of a model, and of an example of each StableHLO rule."""
+    """Those of a model, of an example of each StableHLO rule, and of a long chain."""
     texts = [Program(it.root, "stablehlo", it.on[0]).text for it in EXACT if it.on]
+    texts.append(growth.shuffles_ahead_of_activations(9).text)
     sources = [Source.read(MODELS / "gpt2.mlir"), *[Source("example", text) for text in texts]]
     modules = [read_module(source, Dialects()) for source in sources]
     return [op for module in modules for op in module.ops() if op.operands and op.results]
@@ -116,6 +118,7 @@ def test_a_built_in_constraint_reads_no_more_than_it_declares(ops, name):
         ("HasOneUse", {"extent": "producers"}),
         ("IsSplatOf", {"depth": 1}),
         ("HloJoinedWindow", {"depth": 0}),
+        ("HloFollowsFewMoves", {"depth": 14}),
         ("HloIsNeverMinusZero", {"through": lambda op: op.name != "stablehlo.reshape"}),
     ],
 )

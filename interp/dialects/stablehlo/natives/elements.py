@@ -40,6 +40,7 @@ _IDENTITIES: dict[str, Attribute] = {
 }
 _MOVERS = ("stablehlo.reshape", "stablehlo.transpose", "stablehlo.broadcast_in_dim")
 _LONGEST_CHAIN = 8
+_MANY_MOVES = 16
 _REAL = (IntegerType, FloatType)
 _NUMERIC = (*_REAL, ComplexType)
 _ZERO = IntegerAttr(0)
@@ -83,6 +84,19 @@ def is_elementwise(op: Op) -> bool:
         return False
     shapes = _shapes(op, _NUMERIC)
     return shapes is not None and len(shapes) == 1 and DYNAMIC not in shapes.pop()
+
+
+def _only_moves(op: Op) -> bool:
+    return op.name in _MOVERS and len(op.operands) == 1
+
+
+@constraint(name="HloFollowsFewMoves", reads="producers", depth=_MANY_MOVES, through=_only_moves)
+def follows_few_moves(value: Value) -> bool:
+    for _ in range(_MANY_MOVES):
+        if value.op is None or not _only_moves(value.op):
+            return True
+        value = value.op.operands[0]
+    return False
 
 
 @rewrite(name="HloRebuilt")
