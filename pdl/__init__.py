@@ -8,6 +8,7 @@ quickly.
 from __future__ import annotations
 
 import os
+import sys
 from importlib import import_module
 from importlib.machinery import PathFinder
 
@@ -16,7 +17,8 @@ TYPE_CHECKING = False  # without importing `typing`
 
 def _check_interp() -> None:
     """A user's own `interp.py` would be run in place of our package, so look before importing."""
-    spec = PathFinder.find_spec("interp")
+    loaded = sys.modules.get("interp")
+    spec = loaded.__spec__ if loaded else PathFinder.find_spec("interp")
     if spec is not None and spec.origin is not None:
         ours = os.path.join(os.path.dirname(spec.origin), "bytecode", "pdlc.py")
         if not os.path.exists(ours):

@@ -91,12 +91,8 @@ def dumps(program: Program) -> bytes:
     return _HEADER.pack(MAGIC, version, zlib.crc32(body)) + body
 
 
-def loads(data: bytes, name: str, is_ours: bool = False) -> Program:
-    """The program in a file, checked so that the VM can trust it. `name` is for messages.
-
-    With `is_ours`, the caller knows that this very installation wrote these bytes. The program
-    is then as sound as one that comes straight from the compiler.
-    """
+def loads(data: bytes, name: str) -> Program:
+    """The program in a file, checked so that the VM can trust it. `name` is for messages."""
     if len(data) < _HEADER.size or not data.startswith(MAGIC):
         raise file_error(name, "this is not a .pdlc file, or it is cut short")
     _, version, checksum = _HEADER.unpack_from(data)
@@ -107,8 +103,7 @@ def loads(data: bytes, name: str, is_ours: bool = False) -> Program:
         require(zlib.crc32(data[_HEADER.size :]) == checksum, "its checksum is wrong")
         with headroom:
             program = _read(data[_HEADER.size :], name)
-        if not is_ours:
-            check_program(program)
+        check_program(program)
     except DamageError as problem:
         reason = str(problem)
     except (PdlError, ValueError, TypeError, LookupError, RecursionError, struct.error):

@@ -120,8 +120,7 @@ def _load(data: bytes) -> Compiled | None:
         return None
     programs = []
     for size, files in index["programs"]:
-        program = pdlc.loads(rest[:size], "cache", is_ours=True)
-        programs.append(program._replace(files=tuple(files)))
+        programs.append(pdlc.loads(rest[:size], "cache")._replace(files=tuple(files)))
         rest = rest[size:]
     warnings = tuple(map(_diagnostic, index["warnings"]))
     shadowed = tuple([Shadowed(name, _diagnostic(fields)) for name, fields in index["shadowed"]])
