@@ -57,11 +57,15 @@ def _check_function(program: Program, function: Function, role: Role, forms: set
     written = [*range(function.parameters), *chain.from_iterable(all_results)]
     require(len(set(written)) == len(written), "a register is written twice")
     require(max(filter(None, origins), default=0) < max(1, len(program.origins)), "no place")
-    kind_of = kinds.__getitem__
+    kind_of, end = kinds.__getitem__, len(code)
     for at, opcode, args, results, targets in zip(
         count(), opcodes, all_args, all_results, all_targets
     ):
-        form = role, opcode, len(targets), len(args), *map(kind_of, args + results)
+        form: tuple[object, ...]
+        if len(args) == 1 and not results:  # most are tests, and this halves their time
+            form = role, opcode, len(targets), 1, kinds[args[0]]
+        else:
+            form = role, opcode, len(targets), len(args), *map(kind_of, args + results)
         if form not in forms:
             _check_form(code[at], kinds, role)
             forms.add(form)
@@ -69,7 +73,7 @@ def _check_function(program: Program, function: Function, role: Role, forms: set
             require(targets[0] < at and code[targets[0]].opcode == "foreach", "a loop is malformed")
             continue
         for target in targets:
-            if not at < target < len(code):
+            if not at < target < end:
                 raise DamageError("a jump does not lead ahead")
         if opcode == "create_operation":
             build = code[at].as_build

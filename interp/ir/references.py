@@ -19,10 +19,11 @@ from interp.ir.strings import unquote
 from interp.ir.types import TensorType, Type, element_type
 
 _STRING = r'"(?:[^"\\\n]|\\[nt"\\]|\\[0-9a-fA-F]{2})*+"'
-_NAME = re.compile(rf"@([\w$.]++|{_STRING})", re.ASCII)
-_PATH = re.compile(rf"{_NAME.pattern}(?:\s*+::\s*+{_NAME.pattern})*+", re.ASCII)
-_ALIAS = re.compile(r"[#!][\w$\-]++(?![.<])", re.ASCII)
-_LOCATION_METADATA = re.compile(r"fused\s*+<")
+# Many runs need only the last of these, so they are left to `re` to compile.
+_NAME = rf"@([\w$.]++|{_STRING})"
+_PATH = rf"{_NAME}(?:\s*+::\s*+{_NAME})*+"
+_ALIAS = r"[#!][\w$\-]++(?![.<])"
+_LOCATION_METADATA = r"fused\s*+<"
 
 _MOST_COPIED = 32
 
@@ -49,7 +50,7 @@ class ReferenceFinder:
     """Remembers the references in each attribute and type. Use it inside `limits.headroom`."""
 
     def __init__(self, module: Module) -> None:
-        self.scans_locations = bool(_LOCATION_METADATA.search(module.source.text))
+        self.scans_locations = bool(re.search(_LOCATION_METADATA, module.source.text))
         self._aliases = module.aliases
         # By identity, since comparing large constants decodes them. Each entry keeps its key alive.
         self._found: dict[int, tuple[object, Groups]] = {}
@@ -125,9 +126,11 @@ class ReferenceFinder:
         """Whatever looks like a reference, even in a string, and those of the aliases used."""
         if not _may_refer(text):
             return ()
-        paths = [_NAME.findall(path[0]) for path in _PATH.finditer(text)]
+        spelled = re.finditer(_PATH, text, re.ASCII) if "@" in text else ()
+        paths = [re.findall(_NAME, path[0], re.ASCII) for path in spelled]
         own = [SymbolRefAttr([unquote(n) if n[0] == '"' else n for n in path]) for path in paths]
-        aliases = [self._aliases[name] for name in _ALIAS.findall(text) if name in self._aliases]
+        names = re.findall(_ALIAS, text, re.ASCII) if self._aliases else ()
+        aliases = [self._aliases[name] for name in names if name in self._aliases]
         parts = [(References(tuple(own)),) if own else (), *map(self.within, aliases)]
         return tuple(map(self._as_textual, _joined(parts)))
 

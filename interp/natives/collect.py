@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
 from types import CodeType, ModuleType
 
 from interp.natives.binding import describe_exception, raised_at
@@ -78,6 +77,8 @@ class _Loader(SourceFileLoader):
 
 
 def _run_file(path: str) -> ModuleType:
+    from importlib.util import module_from_spec, spec_from_loader
+
     read_bytes(path)
     name = "pdl_natives_" + "".join(c if c.isalnum() else "_" for c in os.path.abspath(path))
     loader = _Loader(name, path)

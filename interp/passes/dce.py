@@ -12,7 +12,6 @@ from collections.abc import Hashable
 from interp.ir.core import Module, Op, Region, Value
 from interp.ir.references import References
 from interp.ir.symbols import Meaning, Symbols, symbol_name
-from interp.passes.resources import drop_unused_resources
 from interp.passes.summary import summarise
 from interp.rewrite.editor import Editor, own_operands, passed_values
 from interp.support.limits import headroom
@@ -37,7 +36,11 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
         for block in dict.fromkeys(argument.block for argument in arguments):
             assert block is not None
             editor.set_arguments(block, [a for a in block.arguments if a not in arguments])
-        blobs = drop_unused_resources(module)
+        blobs = 0
+        if module.sections:
+            from interp.passes.resources import drop_unused_resources
+
+            blobs = drop_unused_resources(module)
     removed = len(editor.erased) - erased_before
     return {
         "changes": removed + len(arguments) + blobs,

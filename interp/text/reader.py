@@ -19,7 +19,7 @@ from interp.tables.registry import Dialects
 from interp.text.file_parser import FileParser
 from interp.text.forms import Form
 
-SMALL = 1 << 12
+SMALL = 1 << 14
 """Characters. On a shorter text, no fast path saves as much as it takes to load."""
 
 LARGE = 1 << 15

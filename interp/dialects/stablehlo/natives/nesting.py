@@ -5,8 +5,6 @@ concatenation is linked to its largest part, and by a jump pointer (Myers, 1983)
 A search then takes a logarithmic number of steps along such links. Any other step halves the size.
 """
 
-from __future__ import annotations
-
 from operator import add, sub
 from weakref import WeakKeyDictionary
 
@@ -28,7 +26,7 @@ from interp.rewrite.rewriter import Rewriter
 class _Link:
     """A value, which holds `inner` as its largest part. Rewrites keep that true of the elements."""
 
-    def __init__(self, value: Value, inner: _Link | None, offset: Shape) -> None:
+    def __init__(self, value: Value, inner: "_Link | None", offset: Shape) -> None:
         self.value = value
         self.shape = static_shape(value.type) or ()
         self.inner = inner
@@ -39,7 +37,7 @@ class _Link:
         if inner and inner.depth - inner.jump.depth == inner.jump.depth - inner.jump.jump.depth:
             self.jump = inner.jump.jump
 
-    def narrowed(self, window: Window, inner: _Link) -> Window | None:
+    def narrowed(self, window: Window, inner: "_Link") -> Window | None:
         """A window of this value as one of `inner`, if it lies within that."""
         shifts = map(sub, self.origin, inner.origin)
         moved = [
@@ -67,7 +65,7 @@ def _largest_part(whole: Value) -> tuple[Value, Shape] | None:
     return (whole.op.operands[at], tuple(offset)) if sizes[at] < offsets[-1] else None
 
 
-def _link_of(value: Value, links: dict[Value, _Link]) -> _Link:
+def _link_of(value: Value, links: dict[Value, _Link]) -> "_Link":
     outer: list[tuple[Value, Shape]] = []
     while value not in links:
         if largest := _largest_part(value):
