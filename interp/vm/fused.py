@@ -6,16 +6,15 @@ those from memory took longer than the step.
 """
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Generic, TypeVar
 
-from interp.bytecode.program import Instruction, RegisterValue
+from interp.bytecode.program import Instruction
 from interp.ir.core import Op
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
 from interp.vm.matching import END, UNKNOWN, Fused, Jump, Registers, Step, done
 from interp.vm.partial import PartialEvaluator, Sample
-from interp.vm.rewriting import Found
+from interp.vm.rewriting import Found, getter
 
 Link = Callable[[int], Fused]
 """Gives the step to take from a place. It is asked only when an op goes there."""
@@ -261,8 +260,8 @@ class Record:
         self.operands = operands
         self.result_types = result_types
         split = len(record.args) - op_count
-        self.take_args = _taker(record.args[:split])
-        self.take_ops = _taker(record.args[split:])
+        self.take_args = getter(record.args[:split])
+        self.take_ops = getter(record.args[split:])
         self.found = found
         self.following: Fused | None = None
 
@@ -283,10 +282,3 @@ class Record:
         if self.following is None:
             self.following = self.link(self.target)
         return self.following
-
-
-def _taker(sources: Sequence[int]) -> Callable[[Registers], Sequence[RegisterValue]]:
-    """A function that reads these registers. Given one index, `itemgetter` gives no sequence."""
-    if len(sources) > 1:
-        return itemgetter(*sources)
-    return itemgetter(slice(sources[0], sources[0] + 1) if sources else slice(0))
