@@ -72,8 +72,9 @@ class Scanner:
         return False
 
     def expect(self, punctuation: str) -> None:
-        if not self.accept(punctuation):
+        if not self.text.startswith(punctuation, self.pos):
             raise self.expected(f"'{punctuation}'")
+        self.advance(self.pos + len(punctuation))
 
     def take(self, pattern: re.Pattern[str]) -> str | None:
         """The next token, if it matches."""

@@ -5,10 +5,10 @@ These refuse only what MLIR refuses, and far from all of that.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
-from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, DictAttr, TypeAttr
+from interp.ir.attributes import Attribute, DenseArrayAttr, DialectAttr, TypeAttr
 from interp.ir.core import Op, Region, Value
 from interp.ir.groups import declared_sizes
 from interp.ir.layouts import Outline
@@ -25,6 +25,8 @@ from interp.tables.relations import (
     split_operands,
     split_results,
 )
+
+_Check = Callable[[Op], str | None]
 
 _TYPE = attrgetter("type")
 _TYPE_TRAITS = (
@@ -106,18 +108,32 @@ class Verifier:
         self.plain_forms: set[tuple[Outline, int]] = set()
         self._valid: set[tuple[object, ...]] = set()
         self._well_formed: set[tuple[object, ...]] = set()
-        self._valid_attributes: set[tuple[OpInfo, DictAttr]] = set()
+        # What is left to check of an op, if it differs from a valid one only in its types.
+        self._type_checks: dict[tuple[object, ...], _Check] = {}
 
     def check(self, op: Op) -> str | None:
         signature = op.signature
         info = signature.info
         if info is None:
             return None
-        operand_types = [operand.type for operand in op.operands]
-        key = signature, len(op.regions), len(op.successors), *operand_types
+        regions = len(op.regions)
+        successors = len(op.successors)
+        key = signature, regions, successors, *map(_TYPE, op.operands)
         if key in self._valid:
             return None
-        problem = self.check_form(op) or self._check_types(op, info, operand_types)
+        attributes = signature.attributes
+        if attributes.deferred:  # to compare it would decode it
+            problem = self.check_form(op) or check_types(op)
+        else:
+            # Most ops of a model have new types but old attributes.
+            kind = signature.outline, attributes, len(op.operands), regions, successors
+            check = self._type_checks.get(kind)
+            if check is not None:
+                problem = check(op)
+            elif not (problem := self.check_form(op)):
+                check = check_types if _check_attributes(op, info) else _type_check(info)
+                self._type_checks[kind] = check
+                problem = check(op)
         if problem is None:
             self._valid.add(key)
         return problem
@@ -138,26 +154,21 @@ class Verifier:
                 self.plain_forms.add((signature.outline, len(op.operands)))
         return problem
 
-    def _check_types(self, op: Op, info: OpInfo, operand_types: list[Type]) -> str | None:
-        """Most ops of a model have new types but old attributes, and no group to test."""
-        signature = op.signature
-        if info.constrains_groups or not self._has_valid_attributes(op, info):
-            return check_types(op)
-        if _check_traits(info, operand_types, signature.result_types):
-            return check_types(op)
-        return hooks_of(signature.name).check_types(op)
 
-    def _has_valid_attributes(self, op: Op, info: OpInfo) -> bool:
-        if not info.attribute_tests:
-            return True
-        attributes = op.signature.attributes
-        if attributes.deferred:  # to compare it would decode it
-            return not _check_attributes(op, info)
-        if (info, attributes) not in self._valid_attributes:
-            if _check_attributes(op, info):
-                return False
-            self._valid_attributes.add((info, attributes))
-        return True
+def _type_check(info: OpInfo) -> _Check:
+    """`check_types` for ops whose attributes are valid, without the steps that they lack."""
+    if info.constrains_groups:
+        return check_types
+    by_hooks = hooks_of(info.name).check_types
+    if info.traits.isdisjoint(_TYPE_TRAITS):
+        return by_hooks
+
+    def check(op: Op) -> str | None:
+        if _check_traits(info, types_of(op.operands), op.signature.result_types):
+            return check_types(op)
+        return by_hooks(op)
+
+    return check
 
 
 def _is_opaque(subject: Type | Attribute) -> bool:
@@ -185,8 +196,9 @@ def _check_groups(
 
 
 def _check_attributes(op: Op, info: OpInfo) -> str | None:
+    attributes = op.signature.attributes
     for entry, test in info.attribute_tests:
-        value = op.signature.attributes.get(entry.name)
+        value = attributes.get(entry.name)
         if value and not passes(test, value) and not _is_opaque(value):
             wanted = f"; it must be {entry.constraint}" if entry.constraint else ""
             return f"has a wrong value for its attribute '{entry.name}'{wanted}"

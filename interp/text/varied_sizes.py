@@ -191,12 +191,12 @@ class SizeReader(LineReader):
             return None
         text = _between(_split_tensors(text)[::2], [tensor.text for tensor in tensors])
         text = ("%result" if op.results else "") + text.rstrip(CUT_LOCATION + "\r")
-        located = self._snippets.read_op(f"{text} loc({_PROBE_LOCATION})", self.default_dialect)
-        bare = self._snippets.read_op(text, self.default_dialect)
-        if located is None or bare is None:
-            return None  # without a location, it may take in what follows
-        probe = located if (tail or head).endswith(CUT_LOCATION) else bare
-        if probe.successors or [operand.name for operand in probe.operands] != names:
+        location = (_PROBE_LOCATION,) if (tail or head).endswith(CUT_LOCATION) else ()
+        whole = f"{text} loc({_PROBE_LOCATION})" if location else text
+        probe = self._snippets.read_op(whole, self.default_dialect)
+        if probe is None or probe.successors or probe.location != location:
+            return None
+        if [operand.name for operand in probe.operands] != names:
             return None
         if probe.regions and probe.has_trait("Terminator"):
             return None

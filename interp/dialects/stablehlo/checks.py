@@ -22,6 +22,7 @@ from interp.ir.attributes import DialectAttr
 from interp.ir.core import Op
 from interp.ir.types import DYNAMIC, TensorType, Type, spell_types
 from interp.support.diagnostics import shorten
+from interp.tables.verify import types_of
 
 
 def check_types(op: Op) -> str | None:
@@ -29,22 +30,22 @@ def check_types(op: Op) -> str | None:
     info, results = signature.info, signature.result_types
     if info is None:
         return None
-    operands = tuple([operand.type for operand in op.operands])
+    operands = types_of(op.operands)
     try:
         if check := _CHECKS.get(signature.name):
             tensors = plain_tensors(operands + results)
             if tensors:
                 check(Operands(tensors[:-1], signature.attributes), tensors[-1])
-        elif (wanted := result_types(info, operands, signature.attributes)) is not None:
-            _require_results(wanted, results)
+        else:
+            wanted = result_types(info, operands, signature.attributes)
+            if wanted is not None and wanted != results:
+                _require_results(wanted, results)
     except IllFormedError as problem:
         return f"'{op.name}' {problem}"
     return None
 
 
 def _require_results(wanted: Types, results: Types) -> None:
-    if wanted == results:
-        return
     if len(wanted) != len(results) or not all(map(may_be_same, wanted, results)):
         gives, has = (shorten(spell_types(types), 200) for types in (wanted, results))
         raise IllFormedError(f"gives ({gives}) for these operands, not ({has})")

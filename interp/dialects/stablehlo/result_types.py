@@ -37,10 +37,17 @@ class IllFormedError(Exception):
 class Operands:
     """What a rule is given. `shape` and `element` are the first operand's."""
 
+    __slots__ = ("attributes", "element", "shape", "tensors")
+
     def __init__(self, tensors: Sequence[TensorType], attributes: DictAttr) -> None:
-        self.tensors, self.attributes = tensors, attributes
-        self.shapes = [tensor.shape or () for tensor in tensors]
-        self.shape, self.element = self.shapes[0], tensors[0].element
+        self.tensors = tensors
+        self.attributes = attributes
+        self.shape = tensors[0].shape or ()
+        self.element = tensors[0].element
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [tensor.shape or () for tensor in self.tensors]
 
     def numbers(self, name: str, count: int | None = None) -> Shape:
         value = self.attributes.get(name)
@@ -77,13 +84,14 @@ def are_axes(axes: Sequence[int], rank: int) -> bool:
 
 def plain_tensors(types: Sequence[Type]) -> list[TensorType] | None:
     """The same types, if the rules hold for all."""
-    plain = [
-        type_
-        for type_ in types
-        if isinstance(type_, TensorType)
-        and not (type_.shape is None or type_.encoding or isinstance(type_.element, DialectType))
-    ]
-    return plain if len(plain) == len(types) else None
+    plain = []
+    for type_ in types:
+        if type(type_) is not TensorType or type_.shape is None or type_.encoding:
+            return None
+        if type(type_.element) is DialectType:
+            return None
+        plain.append(type_)
+    return plain
 
 
 def common_shape(shapes: Sequence[Shape]) -> Shape | None:
@@ -121,6 +129,8 @@ def result_types(info: OpInfo, types: Types, attributes: DictAttr) -> Types | No
 
 
 def _one_type(tensors: Sequence[TensorType]) -> Types:
+    if len({*tensors}) == 1:
+        return (tensors[0],)
     shape = common_shape([tensor.shape or () for tensor in tensors])
     is_one = shape is not None and len({tensor.element for tensor in tensors}) == 1
     require(is_one, "needs operands of one type")
