@@ -105,6 +105,9 @@ class StringAttr(Attribute):
     def __new__(cls, value: str, type: Type = NONE) -> Self:
         return cls._intern(value, type)
 
+    def _fill(self, *values: Any) -> None:
+        self.value, self.type = values
+
     def _spell(self) -> str:
         return quote(self.value) + _type_suffix(self.type)
 

@@ -113,30 +113,33 @@ class Verifier:
 
     def check(self, op: Op) -> str | None:
         signature = op.signature
-        info = signature.info
-        if info is None:
+        if signature.info is None:
             return None
-        regions = len(op.regions)
-        successors = len(op.successors)
-        key = signature, regions, successors, *map(_TYPE, op.operands)
+        key = signature, len(op.regions), len(op.successors), *map(_TYPE, op.operands)
         if key in self._valid:
             return None
-        attributes = signature.attributes
-        if attributes.deferred:  # to compare it would decode it
-            problem = self.check_form(op) or check_types(op)
-        else:
-            # Most ops of a model have new types but old attributes.
-            kind = signature.outline, attributes, len(op.operands), regions, successors
-            check = self._type_checks.get(kind)
-            if check is not None:
-                problem = check(op)
-            elif not (problem := self.check_form(op)):
-                check = check_types if _check_attributes(op, info) else _type_check(info)
-                self._type_checks[kind] = check
-                problem = check(op)
+        problem = self.check_new(op)
         if problem is None:
             self._valid.add(key)
         return problem
+
+    def check_new(self, op: Op) -> str | None:
+        """`check`, for a caller who remembers the answer. Most ops are new only in their types."""
+        signature = op.signature
+        info = signature.info
+        if info is None:
+            return None
+        attributes = signature.attributes
+        if attributes.deferred:  # to compare it would decode it
+            return self.check_form(op) or check_types(op)
+        kind = signature.outline, attributes, len(op.operands), len(op.regions), len(op.successors)
+        check = self._type_checks.get(kind)
+        if check is None:
+            if problem := self.check_form(op):
+                return problem
+            check = check_types if _check_attributes(op, info) else _type_check(info)
+            self._type_checks[kind] = check
+        return check(op)
 
     def check_form(self, op: Op) -> str | None:
         signature = op.signature

@@ -23,6 +23,11 @@ def empty_copy(model: Block, start: int) -> Block:
     return block
 
 
+# An op, the numbers of its operands, and its result. The first two numbers come again, if there are
+# no more, as the hot loop is quicker without a loop of its own.
+_Step = tuple[Op, list[int], int | None, int | None, Value | None]
+
+
 class Body:
     """A block whose ops use only its own values, and have no regions and at most one result."""
 
@@ -31,7 +36,7 @@ class Body:
     def __init__(self, start: int, block: Block) -> None:
         self.start = start  # of the text that holds it
         self.block = block
-        self.steps: list[tuple[Op, list[int]]] = []  # each op, and the numbers of its operands
+        self.steps: list[_Step] = []
 
     def copy_to(self, block: Block, start: int) -> list[Value]:
         """Fill a block that has its arguments, and give all its values in order.
@@ -41,16 +46,25 @@ class Body:
         shift = start - self.start
         values: list[Value] = [*block.arguments]
         previous = before_first = Op()
-        for model, numbers in self.steps or self._number_values():
+        for model, numbers, first, second, like in self.steps or self._number_values():
             op = Op()
-            operands = []
-            for number in numbers:
-                operand = values[number]
+            if first is None:
+                op.operands = tuple(map(values.__getitem__, numbers))
+                for operand in op.operands:
+                    operand.uses.append(op)
+            elif second is None:
+                operand = values[first]
                 operand.uses.append(op)
-                operands.append(operand)
-            op.operands = tuple(operands)
-            op.results = op.regions = op.successors = ()
-            for like in model.results:  # there is at most one
+                op.operands = (operand,)
+            else:
+                left = values[first]
+                right = values[second]
+                left.uses.append(op)
+                right.uses.append(op)
+                op.operands = left, right
+            if like is None:
+                op.results = ()
+            else:
                 result = Value()
                 result.type = like.type
                 result.op = op
@@ -59,6 +73,7 @@ class Body:
                 result.uses = []
                 op.results = (result,)
                 values.append(result)
+            op.regions = op.successors = ()
             op.signature = model.signature
             op.location = model.location
             op.origin = model.origin
@@ -73,8 +88,12 @@ class Body:
         block.first.prev = previous.next = None
         return values
 
-    def _number_values(self) -> list[tuple[Op, list[int]]]:
+    def _number_values(self) -> list[_Step]:
         values = [*self.block.arguments, *[result for op in self.block for result in op.results]]
         number_of = {value: number for number, value in enumerate(values)}
-        self.steps = [(op, [number_of[value] for value in op.operands]) for op in self.block]
+        for op in self.block:
+            numbers = [number_of[value] for value in op.operands]
+            first = numbers[0] if len(numbers) in (1, 2) else None
+            second = numbers[1] if len(numbers) == 2 else None
+            self.steps.append((op, numbers, first, second, op.results[0] if op.results else None))
         return self.steps

@@ -23,13 +23,12 @@ NEXT_OP = r'(?=%[\w$.\-]++(?: =|:[0-9])|["}^]|\w++\.|return\b)'
 # An op on one line, as: result, text before the operands, operands, text after them. The lookahead
 # makes sure that the next line does not continue it. The bounds keep a one-line file linear. The
 # first pattern takes only the commonest of the second one's lines, in half the time.
-_LETTER = r"[0-9A-Za-z_$.\-]"
 _USE = r"%[0-9A-Za-z_$.#\-]++"
 _match_common_line = re.compile(
-    rf"(%(?:[0-9]++|[a-z]{_LETTER}*+))"
+    r"(%[0-9]++|%[a-z][0-9A-Za-z_$.\-]*+)"
     r'( = (?:"[^"]*+"\(|[\t -$&-~]{1,2000}+))'
     rf'((?<="\()[^)]*+|{_USE}(?:, {_USE})*+|)'
-    rf'(.{{0,2000}}+)\n *+(?=%{_LETTER}++ =|["}}])'
+    r'(.{0,2000}+)\n *+(?=[%"}])'
 ).match
 _match_line = re.compile(
     rf"(?![}}^:])(%{SUFFIX_ID}(?= = |:[0-9]))?+([^%\n]{{1,2000}}+)"
@@ -137,8 +136,10 @@ class LineReader(PhraseParser):
                         break
                     operands = (first,)
                     first.uses.append(op)
+                elif not (types or names):
+                    operands = ()
                 else:
-                    operands = tuple(map(values.__getitem__, names.split(", "))) if names else ()
+                    operands = tuple(map(values.__getitem__, names.split(", ")))
                     if tuple(map(_TYPE, operands)) != types:
                         break
                     for operand in operands:
@@ -244,6 +245,8 @@ class LineReader(PhraseParser):
         types = tuple([operand.type for operand in op.operands])
         result_type = op.results[0].type if name else None
         is_terminator = op.has_trait("Terminator")
+        if is_terminator and name:
+            return  # it might take in a value on the next line, which the first pattern allows
         ending = Ending(trailing, (), is_terminator, None) if trailing or is_terminator else None
         template = op.signature, types, types[1] if len(types) == 2 else None, result_type, ending
         self._keep(head, tail, template, templates)

@@ -7,7 +7,8 @@ method that it overrides.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from interp.ir.attributes import EMPTY, Attribute, DictAttr
 from interp.ir.core import Op, Registry, Signature
@@ -19,8 +20,11 @@ from interp.text.file_parser import FileParser
 from interp.text.forms import Form
 from interp.text.parser import VALUE, Opening, Parameter, Use, use_name
 
+_T = TypeVar("_T")
+
 _USE = rf"%{SUFFIX_ID}(?:#[0-9]{{1,9}}+)?+"
 _PARAMETER = re.compile(rf"(%{SUFFIX_ID}): ({PLAIN})(?:, (?=%)|(?=[,)]))")
+_match_listed_type = re.compile(rf"({PLAIN}), (?=[a-z])").match
 _match_results = re.compile(r'(%[0-9]++)(?::([1-9][0-9]?+))?+ = (?=["a-z])').match
 _match_opening = re.compile(
     rf'"([\w$.]++)"\(((?:{_USE}(?:, {_USE})*+)?+)\) '
@@ -33,6 +37,21 @@ class PhraseParser(FileParser):
     def __init__(self, source: Source, dialects: Registry, forms: Mapping[str, Form] | None):
         super().__init__(source, dialects, forms)
         self._signatures: dict[tuple[object, ...], Signature] = {}
+
+    def separated(self, item: Callable[[], _T]) -> list[_T]:
+        if item != self.type:
+            return super().separated(item)
+        text, known = self.text, self._types
+        types: list[Any] = []
+        while True:
+            plain = _match_listed_type(text, self.pos)
+            if plain and plain[1] in known:
+                types.append(known[plain[1]])
+                self.pos = plain.end()
+                continue
+            types.append(item())
+            if not self.accept(","):
+                return types
 
     def parameter(self, attributes: bool = False) -> Parameter:
         plain = _PARAMETER.match(self.text, self.pos)

@@ -6,6 +6,7 @@ names in its region must be as long as the earlier ones, so that all offsets the
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from interp.ir.core import WRITTEN, Block, Op, Registry
@@ -13,10 +14,10 @@ from interp.ir.types import Type
 from interp.support.diagnostics import Source
 from interp.support.limits import ORDINARY_NESTING
 from interp.syntax.scanner import SPACE, SUFFIX_ID
+from interp.tables.verify import types_of
 from interp.text.bodies import Body, empty_copy
 from interp.text.forms import Form
 from interp.text.lines import NEXT_OP, Templates
-from interp.text.parser import Use
 from interp.text.varied_attributes import AttributeReader
 
 # As: the result, the text before the operands, the operands, and the rest. That has a label and a
@@ -32,7 +33,7 @@ _split_names = re.compile(rf"(%{SUFFIX_ID})").split
 
 class _Model(NamedTuple):
     op: Op
-    operand_types: list[Type]
+    operand_types: tuple[Type, ...]
     body: Body
     definitions: list[int]  # for each value of the body, its place among the names in the text
     values: list[int]  # for each name in the text, the number of its value
@@ -43,16 +44,21 @@ class RegionReader(AttributeReader):
         super().__init__(source, dialects, forms)
         self._models: dict[tuple[object, ...], _Model] = {}
 
+    @cached_property
+    def _pattern_of_op(self) -> re.Pattern[str]:
+        return re.compile(_OP, re.ASCII)
+
     def _other_op(self, block: Block, line: re.Match[str] | None, templates: Templates) -> None:
         found = None
         if line and line[4].endswith(("({", "({\r")) and self.depth < ORDINARY_NESTING:
-            found = re.compile(_OP, re.ASCII).match(self.text, self.pos)
-        if found is None or "loc" in found[4]:
+            found = self._pattern_of_op.match(self.text, self.pos)
+        if found is None or "loc" in (rest := found[4]):
             super()._other_op(block, line, templates)
             return
-        parts = _split_names(found[4])
+        parts = _split_names(rest)
         names = parts[1::2]
-        key = found[2], *parts[::2], *map(len, names)
+        parts[1::2] = map(len, names)
+        key = found[2], *parts
         model = self._models.get(key)
         if model is not None and self._copy(model, block, found, names):
             return
@@ -63,16 +69,17 @@ class RegionReader(AttributeReader):
     def _copy(self, model: _Model, parent: Block, found: re.Match[str], names: list[str]) -> bool:
         """False if anything about its values is unusual."""
         like, operand_types, body, definitions, numbers = model
+        defined = [names[place] for place in definitions]
+        if [defined[number] for number in numbers] != names or len({*defined}) < len(defined):
+            return False
+        values, result = self.values, found[1]
         try:
-            operands = [self.values[used] for used in found[3].split(", ")]
+            operands = [*map(values.__getitem__, found[3].split(", "))]
         except KeyError:
             return False
-        if [operand.type for operand in operands] != operand_types:
+        if types_of(operands) != operand_types or not values.keys().isdisjoint(defined):
             return False
-        defined = [names[place] for place in definitions]
-        if [defined[number] for number in numbers] != names:
-            return False
-        if len({*defined}) < len(defined) or not self.values.keys().isdisjoint(defined):
+        if result in values or result in self.scope.pending_values:
             return False
         shift = found.start(4) - body.start
         block = empty_copy(body.block, like.regions[0].start + shift)
@@ -81,8 +88,9 @@ class RegionReader(AttributeReader):
         for value, name in zip(body.copy_to(block, found.start(4)), defined, strict=True):
             value.name = name
         op = Op.build(like.signature, operands, (region,), (), self.pos, WRITTEN)
-        op.end = found.end(4)
-        self._name_results(op, [(Use(found[1], op.start), 1)])
+        op.length = found.end(4) - op.start
+        op.results[0].name = result
+        values[result] = op.results[0]
         parent.append(op)
         if self._is_new_context((parent, body)):
             self._in_context += [*[inner for inner in block if inner.has_trait("Terminator")], op]
@@ -112,6 +120,5 @@ def _model(op: Op, found: re.Match[str], names: list[str]) -> _Model | None:
         spelled += results + used
     if spelled != names or block.first is None:
         return None
-    operand_types = [operand.type for operand in op.operands]
     definitions, values = [*map(names.index, defined)], [*map(defined.index, names)]
-    return _Model(op, operand_types, Body(found.start(4), block), definitions, values)
+    return _Model(op, types_of(op.operands), Body(found.start(4), block), definitions, values)

@@ -24,9 +24,8 @@ _MOST_MET = 2000
 _KEY = re.compile(r"[A-Za-z_][\w$.]*+", re.ASCII)
 _VALUE = r'((?:[\w .:#@+\-]++|<[^<>]*+>|\[[^\[\]]*+\]|"[^"]*+")++)(?=[,}])'
 # Values that cannot be wrong, and so may be left unread.
-_match_simple = re.compile(
-    r'[0-9]{1,18}+(?: : (?:i64|index))?+|[0-9]{1,9}+ : i32|"[ !#-\[\]-~]*+"'
-).fullmatch
+_SIMPLE = r'([0-9]{1,18}+(?: : (?:i64|index)|)|[0-9]{1,9}+ : i32|"[ !#-\[\]-~]*+")'
+_match_simple = re.compile(_SIMPLE).fullmatch
 _SIMPLE_TYPES: dict[str, IntegerType | IndexType] = {"i32": I32, "index": INDEX}
 
 
@@ -50,24 +49,29 @@ class AttributeReader(SizeReader):
         self._values_of: dict[str, set[Attribute]] = {}  # by key, until it is known to vary
         self._varied: list[str] = []
         self._split: Callable[[str], list[str]] | None = None
+        self._split_simple: Callable[[str], list[str]] = str.split  # set with `_split`
         self._gapped: dict[tuple[str, ...], _Gapped | None] = {}  # None: it cannot be learned
         self._gapped_unknown: dict[tuple[str, ...], _Gapped] = {}  # as `_unknown`
         self._met: set[str] = set()  # the texts of recent values in gaps
 
     def _derived(self, head: str, names: str, tail: str, templates: Templates) -> Template | None:
         """This runs for each op of a file whose attributes are unique, so it calls little."""
-        if self._split is None or len(parts := self._split(tail or head)) == 1:
+        if self._split is None:
             return super()._derived(head, names, tail, templates)
         met = self._met
         if len(met) > _MOST_MET:
             met.clear()
+        parts = self._split_simple(tail or head)
         if len(parts) == 3:  # one gap with a new, simple value, as is usual
             before, text, after = parts
             gapped = self._gapped.get((self.default_dialect, tail and head, before, after))
-            if gapped is not None and text not in met and _match_simple(text):
+            if gapped is not None and text not in met:
                 met.add(text)
                 variants, (_, types, second_type, result_type, ending) = gapped
                 return variants.unread((text,)), types, second_type, result_type, ending
+        parts = self._split(tail or head)
+        if len(parts) == 1:
+            return super()._derived(head, names, tail, templates)
         texts, gaps = parts[::2], parts[1::2]
         gapped = self._gapped.get((self.default_dialect, tail and head, *texts))
         gapped = gapped or self._gapped_with_other_name(head, texts)
@@ -120,6 +124,7 @@ class AttributeReader(SizeReader):
             # Each key stays in the text before its value, without a group or a search of its own.
             keys = "|".join([f"(?<={re.escape(key)} = )" for key in self._varied])
             self._split = re.compile(rf" = (?:{keys}){_VALUE}", re.ASCII).split
+            self._split_simple = re.compile(rf" = (?:{keys}){_SIMPLE}(?=[,}}])").split
 
     def _learn_gaps(
         self, head: str, tail: str, parts: list[str], template: Template

@@ -81,7 +81,7 @@ class SizeReader(LineReader):
         if sized is None or pattern is None:
             return None
         template = _fit(pattern, sized)
-        if self._verifier.check(pattern.probe):
+        if self._verifier.check_new(pattern.probe):
             return None  # the full parser will say what is wrong
         self._keep(head, tail, template, templates)
         return template
@@ -198,7 +198,7 @@ class SizeReader(LineReader):
             return None
         if [operand.name for operand in probe.operands] != names:
             return None
-        if probe.regions and probe.has_trait("Terminator"):
+        if (probe.regions or probe.results) and probe.has_trait("Terminator"):
             return None
         return probe if _has_plain_body(probe, len(text)) else None
 
