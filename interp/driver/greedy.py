@@ -164,7 +164,12 @@ class Driver:
     def _sweep(self) -> list[Op]:
         self._has_swept = self._is_confirmed = True
         self._idle.clear()
+        self._tell_machines(None)
         return self.all_ops()
+
+    def _tell_machines(self, changes: Changes | None) -> None:
+        for machine in self.machines:
+            machine.notice(changes)
 
     def _doubtful(self) -> list[Op]:
         """The ops at which a rule may apply though they are out of reach of every change."""
@@ -186,6 +191,7 @@ class Driver:
     def _within_reach_of_others(self, changes: Changes) -> list[Op]:
         if changes:
             self._is_confirmed = False
+            self._tell_machines(changes)
         self.rewriter.dominance.forget_if_branches(changes.erased)
         self._revisit |= dict.fromkeys(changes.touched)
         return self._within_reach(changes)
@@ -328,6 +334,10 @@ class Driver:
         changes = self.rewriter.changes
         touched, erased = changes.touched, changes.erased
         self.fired[machine][found.rule] += 1
+        if not self._reach.is_exact:  # as it never is with a search of users
+            self._tell_machines(changes)
+            self._made.released += changes.released
+            changes.released.clear()
         if self._budget.spend(machine, found, root, touched):
             if self._budget.is_circling(Match(machine, found), root):
                 self.rewriter.sealed.update([op for op in touched if op.start == root.start])

@@ -61,6 +61,11 @@ def replace_operand(op: Op, old: Value, new: Value) -> None:
     _OPERANDS.__get__(op).replacements.append((old, new))
 
 
+def operands_and_replacements(op: Op) -> _Edits:
+    """In constant time: the operands as they were last read, and the replacements since."""
+    return _OPERANDS.__get__(op) if type(op) is _Pending else _Edits(op.operands, [])
+
+
 def remembered(function: Callable[[Op], _Answer]) -> Callable[[Op], _Answer]:
     """Have a function of an op's signature and operands remember its answers for wide ops."""
     # By identity, since hashing the operands is a pass over them. Each entry keeps them alive.

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from interp.bytecode.program import CONSTANTS, Function, Instruction, Program, place_of
-from interp.ir.core import Op, Signature
+from interp.ir.core import Changes, Op, Signature
 from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
 from interp.rewrite import in_place
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from interp.natives.binding import Bound, Natives
     from interp.natives.declare import Reads
     from interp.vm.specialise import Matcher, Specialiser
+    from interp.vm.user_index import UserIndexes
     from interp.vm.users import UserSearch
 
 HOT_AFTER = 4
@@ -81,6 +82,7 @@ class Machine:
         self._constraints: dict[object, Bound] = {}  # as the matcher calls them
         self._decoder = self.decoder(program.matcher)
         self._decoder.user_search = self._user_search
+        self._user_indexes: UserIndexes | None = None
         self.general = Steps(self._decoder.decode)
         self._hot_after = hot_after
         self._specialiser: Specialiser | None = None  # a short run needs none
@@ -95,7 +97,22 @@ class Machine:
     def _user_search(self, register: int) -> UserSearch:
         from interp.vm.users import UserSearch
 
-        return UserSearch(self.program, self._found, self._decoder, register)
+        return UserSearch(self, self._found, self._decoder, register)
+
+    def user_indexes(self) -> UserIndexes:
+        if self._user_indexes is None:
+            from interp.vm.user_index import UserIndexes
+
+            plain = self.decoder(self.program.matcher, fuse=False)
+            self._user_indexes = UserIndexes(plain, self.declared, self._registers)
+        return self._user_indexes
+
+    def notice(self, changes: Changes | None) -> None:
+        """A matcher that searches users must hear of each change. None is for unknown changes."""
+        if changes is None:
+            self._user_indexes = None
+        elif self._user_indexes is not None:
+            self._user_indexes.update(changes)
 
     def _new_specialiser(self) -> Specialiser:
         from interp.vm.specialise import Specialiser

@@ -1,20 +1,22 @@
 """Searching the users of a value that has very many, for rules with several roots.
 
-Only a rule's first match at a root is applied, unless it may change nothing. So the search skips
-the users whose name no rule wants, and the rest of a name once all its rules have a match.
+For each rule, an index gives the users that may suit the root. Only a rule's first match at a root
+is applied, unless it may change nothing, so the search for that rule can stop there.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from interp.bytecode.program import Program
 from interp.ir.core import Op, Value
 
 if TYPE_CHECKING:
+    from interp.vm.conditions import Conditions
+    from interp.vm.machine import Machine
     from interp.vm.matching import Decoder
     from interp.vm.rewriting import Found
 
@@ -27,13 +29,13 @@ class UserSearch:
     """The loops over what one `get_users` instruction gives."""
 
     def __init__(
-        self, program: Program, found: Sequence[Found], decoder: Decoder, register: int
+        self, machine: Machine, found: Sequence[Found], decoder: Decoder, register: int
     ) -> None:
-        self._program = program
+        self._machine = machine
         self._decoder = decoder
         self._register = register
         self._found = found
-        self._rules: dict[str, set[int] | None] = {}
+        self._conditions: dict[str, list[Conditions] | None] = {}
 
     @cached_property
     def _loops(self) -> list[int] | None:
@@ -52,47 +54,43 @@ class UserSearch:
         """Newest first, as a loop over all users would come to them."""
         from heapq import merge
 
-        groups = [self._while_wanted(*group) for group in value.users_by_name().items()]
-        return map(itemgetter(0), merge(*groups, key=itemgetter(1), reverse=True))
+        groups: list[Iterator[tuple[Op, int]]] = []
+        for name, users in value.users_by_name().items():
+            if name not in self._conditions:
+                self._conditions[name] = self._conditions_for(name)
+            if (of_matches := self._conditions[name]) is None:
+                groups.append(reversed(users.items()))
+            else:
+                groups += [self._while_wanted(value, name, each) for each in of_matches]
+        merged = merge(*groups, key=itemgetter(1), reverse=True)
+        return (user for user, _ in groupby(merged, key=itemgetter(0)))
 
-    def _while_wanted(self, name: str, users: dict[Op, int]) -> Iterator[tuple[Op, int]]:
-        if name not in self._rules:
-            self._rules[name] = self._rules_for(name)
-        rules = self._rules[name]
-        for entry in reversed(users.items()):
-            if rules is not None and rules <= {found.rule for found in self._found}:
+    def _while_wanted(
+        self, value: Value, name: str, conditions: Conditions
+    ) -> Iterator[tuple[Op, int]]:
+        rule = conditions.rule
+        users = self._machine.user_indexes().suitable(value, name, conditions)
+        is_one_enough = self._always_changes(rule)
+        while not (is_one_enough and any(found.rule == rule for found in self._found)):
+            if (entry := next(users, None)) is None:
                 return
             yield entry
 
-    def _rules_for(self, name: str) -> set[int] | None:
-        """The rules that a user of this name could match. None if each such user must be seen."""
-        code, rules = self._decoder.code, set()
-        for loop in self._loops or ():
-            seen = {loop}
-            pending = [code[loop].targets[0]]
-            while pending:
-                at = pending.pop()
-                if at in seen:
-                    continue
-                seen.add(at)
-                one = code[at]
-                if one.opcode == "continue" and one.targets[0] in seen:
-                    continue
-                if one.opcode in ("continue", "finalize"):
-                    return None  # a matcher written by hand may leave the loop early
-                if one.opcode == "record_match":
-                    rules.add(one.as_match.rule)
-                if one.opcode.endswith("_operation_name") and one.args == code[loop].results:
-                    cases, default = self._decoder.cases(one)
-                    if (target := cases.get(name, default)) < 0:
-                        return None
-                    pending.append(target)
-                else:
-                    pending += one.targets or [at + 1]
-        return rules if all(map(self._always_changes, rules)) else None
+    def _conditions_for(self, name: str) -> list[Conditions] | None:
+        """Those of each match that a user of this name could have. None if each must be seen."""
+        from interp.vm.conditions import Loop
+
+        found: list[Conditions] = []
+        for place in self._loops or ():
+            more = Loop(self._decoder, self._machine.declared, place).conditions(name)
+            if more is None:
+                return None
+            found += more
+        return found
 
     def _always_changes(self, rule: int) -> bool:
-        rewriter = self._program.rewriters[self._program.rules[rule].rewriter]
+        program = self._machine.program
+        rewriter = program.rewriters[program.rules[rule].rewriter]
         is_straight = not any(one.targets for one in rewriter.code)
         return is_straight and any(one.opcode in _ALWAYS_CHANGE for one in rewriter.code)
 

@@ -220,6 +220,51 @@ def several_roots(n):
     return Shape(_function("%a: f32", [*body, "return"]), rules=rules)
 
 
+def _pairs(n, partner, suited, unsuited):
+    """n times a toy.sin of %a and its partner's ops, of which only every other fits the rule."""
+    rules = f"""#include "std.pdll"
+    Pattern Pair {{
+      let x: Value;
+      let y: Value;
+      let sin = op<toy.sin>(x, y) {{id = id: Attr}};
+      {partner}
+      rewrite sin with {{
+        replace sin with op<toy.sincos>(x, y);
+        replace cos with y;
+      }};
+    }}"""
+    body = []
+    for i in range(n):
+        ops = ['%s# = "toy.sin"(%a, %y#) {id = #}', *(unsuited if i % 2 else suited)]
+        body += [f"{op.replace('#', str(i))} : (f32, f32) -> f32" for op in ops]
+    body.append(f"return {_each('%s{}', n)} : {_each('f32', n)}")
+    arguments = f"%a: f32, {_each('%y{}: f32', n)}"
+    return Shape(_function(arguments, body, _each("f32", n)), rules=rules)
+
+
+_COS = '%c# = "toy.cos"(%a, %y#)'
+
+
+def users_with_another_operand(n):
+    return _pairs(n, "let cos = op<toy.cos>(x, y);", [_COS], ['%c# = "toy.cos"(%a, %a)'])
+
+
+def users_with_another_attribute(n):
+    partner = "let cos = op<toy.cos>(x, _: Value) {id = id};"
+    return _pairs(n, partner, [_COS + " {id = #}"], [_COS + " {id = -#}"])
+
+
+def users_that_fail_a_constraint(n):
+    partner = "let cos = op<toy.cos>(x, _: Value); HasOneUse(cos.0);"
+    return _pairs(n, partner, [_COS, '%u# = "toy.use"(%c#, %y#)'], [_COS])
+
+
+def users_with_other_users(n):
+    partner = "let cos = op<toy.pow>(op<toy.cos>(x, _: Value), _: Value);"
+    suited, unsuited = (f'%u# = "toy.{name}"(%c#, %y#)' for name in ("pow", "use"))
+    return _pairs(n, partner, [_COS, suited], [_COS, unsuited])
+
+
 def sum_of_heads(n):
     """What JAX makes of `total, x = total + x[0], x[1:]` in a loop."""
     scalar, body = "tensor<f32>", []
@@ -346,6 +391,10 @@ SHAPES = [
     wide_op,
     chain_with_other_uses,
     several_roots,
+    users_with_another_operand,
+    users_with_another_attribute,
+    users_that_fail_a_constraint,
+    users_with_other_users,
     sum_of_heads,
     transposes_between_activations,
     shuffles_ahead_of_activations,

@@ -42,6 +42,10 @@ def test_three_times_the_input_is_about_three_times_the_work(make):
         (growth.rules_and_dedup_take_turns, "private", SIZE + 1),
         (growth.graph_with_uses_inside_regions, "muli", SIZE),
         (growth.several_roots, "toy.sincos", SIZE),
+        (growth.users_with_another_operand, "toy.sincos", SIZE // 2),
+        (growth.users_with_another_attribute, "toy.sincos", SIZE // 2),
+        (growth.users_that_fail_a_constraint, "toy.sincos", SIZE // 2),
+        (growth.users_with_other_users, "toy.sincos", SIZE // 2),
     ],
 )
 def test_a_chain_is_simplified_to_its_end(make, word, left):
