@@ -34,8 +34,19 @@ class _Effects:
 
     def update(self, changes: Changes) -> None:
         new = [op for op in changes.touched if op not in self._summarised]
-        if not all(map(self._adds_no_effect, (*new, *changes.altered))):
-            self._is_current = False
+        for op in (*new, *changes.altered):
+            if self._is_current and not self._adds_no_effect(op):
+                self._forget_around(op)
+
+    def _forget_around(self, changed: Op) -> None:
+        """Forget the effects that an op may add to: its own, its holders', and those of calls."""
+        for op in (changed, *_holders(changed)):
+            self._summarised.discard(op)
+            if op.block is None or is_function(op) or symbol_name(op) is not None:
+                self._is_current = False  # any call may lead here
+                return
+            if self._summary.get(op.block.region, Effect.NONE) >= Effect.WRITES:
+                return  # whatever runs this region is neither removed nor merged as it is
 
     def _adds_no_effect(self, op: Op) -> bool:
         if op.block is None:

@@ -361,6 +361,18 @@ def turns_through_calls(n):
     return Shape(text, library="arith", cleanups=ALL)
 
 
+def turns_that_add_effects(n):
+    """As `turns_through_calls`, but each rewrite also makes an op that may do anything."""
+    rules = """Pattern Fold {
+      let root = op<arith.maxsi>(x: Value, x);
+      rewrite root with {
+        op<toy.log>(x) -> ();
+        replace root with x;
+      };
+    }"""
+    return turns_through_calls(n)._replace(library="", rules=rules)
+
+
 def rules_and_dedup_take_turns(n):
     """Two functions become equal only after their callees have merged, and then their calls."""
     functions = [_square("private @f0"), _square("private @g0")]
@@ -401,6 +413,7 @@ SHAPES = [
     shuffles_between_activations,
     sum_of_shuffles_ahead_of_activations,
     turns_through_calls,
+    turns_that_add_effects,
     rules_and_dedup_take_turns,
 ]
 

@@ -39,6 +39,7 @@ def test_three_times_the_input_is_about_three_times_the_work(make):
         (growth.sum_of_heads, "stablehlo.slice %x0", SIZE),
         (growth.transposes_between_activations, "transpose", 1),
         (growth.turns_through_calls, "call", SIZE + 1),
+        (growth.turns_that_add_effects, "call", SIZE + 1),
         (growth.rules_and_dedup_take_turns, "private", SIZE + 1),
         (growth.graph_with_uses_inside_regions, "muli", SIZE),
         (growth.several_roots, "toy.sincos", SIZE),

@@ -5,7 +5,12 @@ import random
 import pytest
 
 import pdl
+from interp.ir.core import Changes
 from interp.passes import loop
+from interp.passes.nearby import NearbyDeadCode
+from interp.rewrite.rewriter import Rewriter
+from interp.support.diagnostics import Source
+from interp.text.reader import read_module
 from tests.support import mlir_opt
 
 OPTIONS = {"dce": True, "cse": True, "dedup": True}
@@ -69,3 +74,37 @@ def test_following_changes_leaves_valid_ir(arith, monkeypatch):
     texts = [pdl.rewrite(program(seed), arith, **OPTIONS).text for seed in range(20)]
     read_back = mlir_opt("".join(f"module {{\n{text}\n}}\n" for text in texts))
     assert read_back.count('"func.func"') == sum(text.count("func.func") for text in texts) > 0
+
+
+UNUSED = """func.func @main(%c: i1, %a: i32) {
+  "toy.effect"() : () -> ()
+  %call = func.call @f(%a) : (i32) -> i32
+  scf.if %c {
+    scf.if %c {
+      %inner = arith.addi %a, %a : i32
+    }
+  }
+  %outer = arith.muli %a, %a : i32
+  return
+}
+func.func private @f(%a: i32) -> i32 {
+  %callee = arith.subi %a, %a : i32
+  return %callee : i32
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("place", "kept"),
+    [("arith.muli", []), ("arith.addi", ["scf.if"]), ("arith.subi", ["func.call", "scf.if"])],
+)
+def test_a_new_effect_keeps_what_may_run_it_until_a_whole_run(place, kept):
+    module = read_module(Source("in.mlir", UNUSED))
+    first = {op.name: op for op in reversed(module.ops())}
+    unused = [first["func.call"], first["func.call"].next]
+    follower, rewriter = NearbyDeadCode(module), Rewriter(module, Changes())
+    rewriter.insert_before(first[place])
+    rewriter.create("toy.effect")
+    rewriter.touched += unused
+    follower(rewriter.changes)
+    assert [op.name for op in unused if op.block] == kept
