@@ -198,7 +198,7 @@ class Driver:
 
     def _within_reach(self, changes: Changes) -> list[Op]:
         """The stack of the next round."""
-        touched = self._ready(dict.fromkeys(changes.touched))
+        touched = self._ready(self._reach.may_matter(changes.touched))
         holders = [block.region.op for block in dict.fromkeys(changes.shrunk)]
         altered = dict.fromkeys([op for op in (*changes.altered, *holders) if op and op.block])
         reused = []
@@ -360,7 +360,10 @@ class Driver:
                 self._validity.unchecked[op] = machine, found.rule
             changes.to_verify.clear()
         # A producer that is down to one user may now match. If its turn is past, queue it again.
-        swept_to = ops[-1].start + ops[-1].length if ops else -1
+        swept_to = -1
+        if ops:
+            following = ops[-1]
+            swept_to = following.start + following.length
         for op in erased:
             for operand in op.operands:
                 producer = operand.op

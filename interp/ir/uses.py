@@ -16,7 +16,9 @@ class ManyUses:
     __slots__ = ("_added", "_by_name", "_counts", "_removed", "_total")
 
     def __init__(self, users: list[Op]) -> None:
-        self._counts: dict[Op, int] = dict(Counter(users))
+        self._counts = dict.fromkeys(users, 1)
+        if len(self._counts) < len(users):
+            self._counts = dict(Counter(users))
         self._total = len(users)
         self._removed = self._added = 0
         self._by_name: dict[str, dict[Op, int]] | None = None  # made when first asked for

@@ -101,7 +101,10 @@ def take_over(
     for operand in operands:
         operand.uses.append(op)
         source = operand.op
-        if source is None or source.block is not block or source.start >= start:
+        if source is None:
+            if operand.block is not block:
+                rewriter._note_use(operand, op)
+        elif source.block is not block or source.start >= start:
             rewriter._note_use(operand, op)
     if previous is None:
         block.first = op

@@ -6,7 +6,7 @@ those from memory took longer than the step.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from interp.bytecode.program import Instruction
 from interp.ir.core import Op
@@ -14,7 +14,7 @@ from interp.ir.layouts import Outline
 from interp.ir.variants import UnreadSignature
 from interp.vm.matching import END, UNKNOWN, Fused, Jump, Registers, Step, done
 from interp.vm.partial import PartialEvaluator, Sample
-from interp.vm.rewriting import Found, getter
+from interp.vm.rewriting import Found
 
 Link = Callable[[int], Fused]
 """Gives the step to take from a place. It is asked only when an op goes there."""
@@ -22,8 +22,13 @@ Link = Callable[[int], Fused]
 _Key = TypeVar("_Key", int, str)
 
 
-Part = tuple[int, int, int]
-"""A register to load, the register of an op, and the index of its operand or its result."""
+class Argument(NamedTuple):
+    """Where an argument of a rewriter is: in a register, or in a part of the op there."""
+
+    source: int
+    operand: int | None = None
+    result_type: int | None = None
+
 
 _MOST_JUMPS = 1024  # remembered at one place; beyond this, the outlines there are unique
 
@@ -240,44 +245,40 @@ class Record:
     No test depends on those, so their ops do not count as inspected.
     """
 
-    __slots__ = (
-        "following", "found", "link", "operands", "otherwise", "result_types", "rule", "take_args",
-        "take_ops", "target",
-    )  # fmt: skip
+    __slots__ = ("following", "found", "link", "ops", "otherwise", "parts", "rule", "target")
     otherwise: Fused  # for when a part is missing
 
     def __init__(
-        self,
-        link: Link,
-        record: Instruction,
-        operands: Sequence[Part],
-        result_types: Sequence[Part],
-        found: list[Found],
+        self, link: Link, record: Instruction, parts: Sequence[Argument], found: list[Found]
     ) -> None:
         self.link = link
-        self.rule, op_count = record.as_match
+        self.rule = record.as_match.rule
         (self.target,) = record.targets
-        self.operands = operands
-        self.result_types = result_types
-        split = len(record.args) - op_count
-        self.take_args = getter(record.args[:split])
-        self.take_ops = getter(record.args[split:])
+        # As plain tuples, which unpack more quickly.
+        self.parts = tuple([(one.source, one.operand, one.result_type) for one in parts])
+        self.ops = record.args[len(parts) :]
         self.found = found
         self.following: Fused | None = None
 
     def step(self, registers: Registers) -> Fused:
+        args, ops = [], []
         try:
-            for register, source, index in self.operands:
-                registers[register] = registers[source].operands[index]
-            for register, source, index in self.result_types:
-                registers[register] = registers[source].signature.result_types[index]
+            for source, operand, result in self.parts:
+                if operand is not None:
+                    args.append(registers[source].operands[operand])
+                elif result is not None:
+                    args.append(registers[source].signature.result_types[result])
+                else:
+                    args.append(registers[source])
         except (AttributeError, IndexError):
             return self.otherwise
+        for source in self.ops:
+            if registers[source] is not None:
+                ops.append(registers[source])
         one = Found()
         one.rule = self.rule
-        one.args = self.take_args(registers)
-        ops = self.take_ops(registers)
-        one.ops = ops if all(ops) else [*filter(None, ops)]
+        one.args = args
+        one.ops = ops
         self.found.append(one)
         if self.following is None:
             self.following = self.link(self.target)

@@ -14,6 +14,7 @@ gives the ops near a change, and only a full sweep can tell that there are no ot
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -224,6 +225,13 @@ class Reach:
     def is_local(self) -> bool:
         """Whether a match depends on its root alone."""
         return self.is_exact and not (self._depth or self._reads_regions)
+
+    def may_matter(self, rewired: Collection[Op]) -> dict[Op, None]:
+        """Each once, less those that cannot affect another op."""
+        if self.reads_uses or self._reads_regions:
+            return dict.fromkeys(rewired)
+        read = [filter(watcher.inspected.__contains__, rewired) for watcher in self._watchers]
+        return dict.fromkeys(chain.from_iterable(read))
 
     def affected(
         self, rewired: Iterable[Op], altered: Collection[Op], reused: Iterable[Value]

@@ -67,8 +67,8 @@ class FullDecoder(Decoder):
     def _record_match(self, instruction: Instruction) -> Step:
         rule, op_count = instruction.as_match
         split = len(instruction.args) - op_count
-        take_args = getter(instruction.args[:split])
-        take_ops = getter(instruction.args[split:])
+        take_args = _getter(instruction.args[:split])
+        take_ops = _getter(instruction.args[split:])
         (following,) = self._targets(instruction)
         found = self.found
 
@@ -85,7 +85,7 @@ class FullDecoder(Decoder):
         call = self._bind(self.function, instruction)
         yes, no = self._targets(instruction)
         negated = instruction.as_call.negated
-        take = getter(instruction.args)
+        take = _getter(instruction.args)
         outputs = instruction.results
         nothing = (None,) * len(outputs)
 
@@ -128,7 +128,7 @@ class FullDecoder(Decoder):
     def _apply_rewrite(self, instruction: Instruction, at: int) -> Step:
         call = self._bind(self.function, instruction)
         following = self.target(at + 1)
-        take = getter(instruction.args)
+        take = _getter(instruction.args)
         what = f"an argument of '{instruction.as_call.name}'"
 
         def step(registers: Registers) -> int:
@@ -145,8 +145,8 @@ class FullDecoder(Decoder):
         rewriter, following = self._rewriter, self.target(at + 1)
         operand_count, inferred = build.operand_count, build.inferred
         operand_sources = instruction.args[:operand_count]
-        take_groups = getter(operand_sources)
-        take_others = getter(instruction.args[operand_count:])  # the attributes and the types
+        take_groups = _getter(operand_sources)
+        take_others = _getter(instruction.args[operand_count:])  # the attributes and the types
         has_ranges = any(map(self._is_range, operand_sources))
         replaced = self._replaced_by(at)
         signatures: dict[tuple[object, ...], Signature] = {}
@@ -220,7 +220,7 @@ class FullDecoder(Decoder):
 
     def _replace(self, instruction: Instruction, at: int) -> Step:
         rewriter, following = self._rewriter, self.target(at + 1)
-        take = getter(instruction.args)
+        take = _getter(instruction.args)
         has_ranges = any(map(self._is_range, instruction.args))
 
         def step(registers: Registers) -> int:
@@ -249,7 +249,7 @@ def bypass_of(function: Function) -> tuple[int, int] | None:
     return (op, value) if function.registers[value] == VALUE else None
 
 
-def getter(sources: Sequence[int]) -> Callable[[Registers], tuple[RegisterValue, ...]]:
+def _getter(sources: Sequence[int]) -> Callable[[Registers], tuple[RegisterValue, ...]]:
     """A function that reads these registers. For up to two, a lambda is quickest."""
     match sources:
         case ():

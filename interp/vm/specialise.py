@@ -8,10 +8,12 @@ left out takes its loads with it.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from interp.bytecode.program import CONSTANTS, TESTS, Instruction, Opcode
 from interp.vm import fused
+from interp.vm.fused import Argument
 from interp.vm.matching import END, Decoder, Fused, Registers, Step, Steps, done
 from interp.vm.partial import ROOT, PartialEvaluator, Sample
 from interp.vm.rewriting import FullDecoder
@@ -178,16 +180,25 @@ class Specialised:
     def _record(self, record: Instruction) -> fused.Record | None:
         if record.opcode != "record_match":
             return None
-        operands: list[fused.Part] = []
-        result_types: list[fused.Part] = []
-        for register in record.args[: len(record.args) - record.as_match.op_count]:
-            if load := self._load(register, "get_operand"):
-                operands.append((register, load.args[0], load.as_index))
-            elif load := self._typed_result(register):
-                result_types.append((register, load.args[0], load.as_index))
-            elif self._evaluator.is_deferred(self._evaluator.load(register)):
+        split = len(record.args) - record.as_match.op_count
+        parts = self._arguments(record.args[:split])
+        if parts is None:
+            return None
+        return fused.Record(self.link, record, parts, self._decoder.found)
+
+    def _arguments(self, sources: Sequence[int]) -> list[Argument] | None:
+        """Where each of these registers' values is; None if one needs another kind of load."""
+        parts: list[Argument] = []
+        for source in sources:
+            if load := self._load(source, "get_operand"):
+                parts.append(Argument(load.args[0], operand=load.as_index))
+            elif load := self._typed_result(source):
+                parts.append(Argument(load.args[0], result_type=load.as_index))
+            elif self._evaluator.is_deferred(self._evaluator.load(source)):
                 return None
-        return fused.Record(self.link, record, operands, result_types, self._decoder.found)
+            else:
+                parts.append(Argument(source))
+        return parts
 
     def _load(self, register: int, opcode: Opcode) -> Instruction | None:
         load = self._evaluator.load(register)
