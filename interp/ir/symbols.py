@@ -6,7 +6,8 @@ So a reference has a list of symbols that it *may* mean, which must stay, and a 
 certain, in which case it can be redirected.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Set
+from itertools import compress, count
 from typing import TYPE_CHECKING, NamedTuple
 
 from interp.ir.attributes import (
@@ -68,7 +69,9 @@ class Symbols:
         self._is_executable = is_executable
         self.ops = module.root.walk()
         self._finder = finder = finder_of(module)
-        signatures = {op.signature for op in self.ops}
+        self._signature_at = [op.signature for op in self.ops]
+        self.examples = dict(zip(self._signature_at, self.ops, strict=True))  # of each signature
+        signatures = self.examples.keys()
         named = {one for one in signatures if "sym_name" in one.outline.layout.slots}
         # An op of such a signature, if it has no regions, is no symbol and refers to none.
         self.plain: set[Signature] = set()
@@ -79,7 +82,7 @@ class Symbols:
         self._scopes: dict[Op, Op] = {module.root: module.root}
         self._meanings: dict[tuple[Op, bool, SymbolRefAttr], Meaning] = {}
         self._guesses: dict[str, tuple[Op, ...]] = {}
-        for op in [op for op in self.ops if op.signature in named]:
+        for op in self.ops_among(named):
             if (name := symbol_name(op)) is not None and op.parent is not None:
                 self._members.setdefault(op.parent, {}).setdefault(name, []).append(op)
                 self._by_name.setdefault(name, []).append(op)
@@ -90,6 +93,11 @@ class Symbols:
             if owner and owner.signature.info is None and symbol_name(table) is None:
                 for name, symbols in members.items():
                     self._inner.setdefault(owner, {}).setdefault(name, []).extend(symbols)
+
+    def ops_among(self, signatures: Set[Signature]) -> list[Op]:
+        """Those with these signatures, in order. The others need not be fetched from memory."""
+        places = compress(count(), map(signatures.__contains__, self._signature_at))
+        return [self.ops[place] for place in places]
 
     def is_private(self, op: Op) -> bool:
         """Whether it is a known symbol that only the references in this file can reach."""

@@ -202,7 +202,17 @@ def _bind(
             return _results(native, value, result_kinds)
         return () if native.is_rewrite or value else None
 
-    return call
+    def test_one(arg: RegisterValue) -> tuple[RegisterValue, ...] | None:
+        """`call` for a plain test of one argument, as most are."""
+        try:
+            return () if function(arg) else None
+        except RewriteError:
+            raise
+        except (Exception, SystemExit) as problem:
+            raise _raised(native, problem) from problem
+
+    is_plain_test = not (native.is_rewrite or result_kinds or class_checks)
+    return test_one if is_plain_test and len(arg_kinds) == 1 else call
 
 
 def _guarded(native: Native, has_results: bool) -> Callable[..., object]:

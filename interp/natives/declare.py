@@ -37,7 +37,7 @@ class ConstantLookup(NamedTuple):
     the way to a list. `may_find` tells by a producer's outline whether there can be one. The
     signature of a producer without operands decides what `find` gives for its result. If just one
     op is on the way, the answer follows from the value's type, that op's signature, and its
-    producer's signature and number of operands.
+    producer's signature and number of operands, if it has one. A block argument has no constant.
     """
 
     find: Callable[[Value, list[Op]], object]

@@ -73,7 +73,9 @@ class _Round:
         self._symbols = symbols = Symbols(module, is_executable)
         self._finder = finder_of(module)
         self._keys = Keys()
-        self._candidates = [op for op in symbols.ops if op.regions and self._is_candidate(op)]
+        plain = symbols.plain
+        self._may_refer = [op for op in symbols.ops if op.regions or op.signature not in plain]
+        self._candidates = [op for op in self._may_refer if op.regions and self._is_candidate(op)]
         self._numbers = {op: number for number, op in enumerate(self._candidates)}
         self._inner = {op: _inner_symbols(op) for op in self._candidates}
         self._users: list[Op] = []
@@ -129,7 +131,7 @@ class _Round:
         """Find the ops with references, and the symbols that must keep their names."""
         seen: dict[Hashable, References] = {}
         symbols = self._symbols
-        for op in [op for op in symbols.ops if op.regions or op.signature not in symbols.plain]:
+        for op in self._may_refer:
             if symbols.refers(op):
                 self._users.append(op)
             for group in symbols.unseen(op, seen):

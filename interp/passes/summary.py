@@ -25,10 +25,10 @@ def summarise(symbols: Symbols, collectives: bool = False) -> dict[Op | Region, 
     calls = _Calls(symbols)
     pending: list[tuple[Op | Region, Effect]] = []
     known: dict[object, Effect] = {}
-    examples = {op.signature.outline: op for op in symbols.ops}
+    examples = {signature.outline: op for signature, op in symbols.examples.items()}
     pure_outlines = {outline for outline, op in examples.items() if is_always_pure(op)}
     pure = {signature for signature in symbols.plain if signature.outline in pure_outlines}
-    for op in [op for op in symbols.ops if op.signature not in pure]:
+    for op in symbols.ops_among(symbols.examples.keys() - pure):
         signature = op.signature
         if signature.info is None:
             pending.append((op, Effect.UNKNOWN))

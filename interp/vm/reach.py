@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _FEW_VALUES = 16  # a call that reads the uses of more is not made again for each: its root is tried
 _FEW_USERS = 16  # where the reach is not exact, a value with more is left to the full sweep
 _MOST_CONSTANTS = 4096  # remembered
+_UNKNOWN = object()
 
 _EXACT_OPCODES = frozenset([
     *CONSTANTS, *PART_LOADS, *TESTS, "get_defining_op", "extract", "create_range",
@@ -120,22 +121,28 @@ class Watcher:
         return call
 
     def constant_behind(self, lookup: "ConstantLookup", value: Value) -> object:
-        op = value.op
-        if op is not None and op.signature in self._held_by and not op.operands:
-            return self._held_by[op.signature]
-        key = None
-        if op is not None and len(op.operands) == 1 and (source := op.operands[0].op):
-            key = op.signature, value.type, source.signature, len(source.operands)
-            if key in self._held_behind:
-                self._note([op])
-                return self._held_behind[key]
+        op, key = value.op, None
+        if op is None:
+            return None
+        operands = op.operands
+        if not operands:
+            if op.signature in self._held_by:
+                return self._held_by[op.signature]
+        elif len(operands) == 1:
+            source = operands[0].op
+            key = op.signature, value.type, source and (source.signature, len(source.operands))
+            held = self._held_behind.get(key, _UNKNOWN)
+            if held is not _UNKNOWN:
+                self.inspected.add(op)  # `_note`, without the call
+                self.roots_of.setdefault(op, []).append(self._registers[0])
+                return held
         passed: list[Op] = []
         held = lookup.find(value, passed)
         if passed:
             self._note(passed)
             if key is not None and passed == [op]:
                 _remember(self._held_behind, key, held)
-        elif op is not None and not op.operands and op.signature.result_types == (value.type,):
+        elif not operands and op.signature.result_types == (value.type,):
             _remember(self._held_by, op.signature, held)
         return held
 
