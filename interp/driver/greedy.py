@@ -20,7 +20,6 @@ from itertools import filterfalse
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from interp.bytecode.precedence import precedence
 from interp.bytecode.program import Program
 from interp.driver.budget import Budget
 from interp.driver.control import Listener, Match, Policy
@@ -68,6 +67,7 @@ class Driver:
         self.missing_symbols = MissingSymbols(module)
         self._makes_references = may_make_references(programs, natives)
         self._mlir_ties = mlir_ties
+        self._merits: dict[tuple[Machine, int], tuple[int, int]] = {}
         self._listener = listener or Listener()
         self._policy = policy or Policy()
         self._is_watched = listener is not None or policy is not None
@@ -137,8 +137,13 @@ class Driver:
 
     def merit(self, match: Match) -> tuple[int, int]:
         """The lower wins. Matches of equal merit tie, and their order decides."""
-        by_benefit, by_size = precedence(match.rule)
-        return by_benefit, 0 if self._first_recorded_wins(match) else by_size
+        rule = match.machine, match.found.rule
+        if rule not in self._merits:
+            from interp.bytecode.precedence import precedence
+
+            by_benefit, by_size = precedence(match.rule)
+            self._merits[rule] = by_benefit, 0 if self._first_recorded_wins(match) else by_size
+        return self._merits[rule]
 
     def _first_recorded_wins(self, match: Match) -> bool:
         return self._mlir_ties or match.machine.program.first_recorded

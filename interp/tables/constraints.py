@@ -21,7 +21,6 @@ from interp.ir import attributes as attrs
 from interp.ir import types
 from interp.ir.attributes import Attribute
 from interp.ir.core import Op
-from interp.ir.dense import DenseAttr
 from interp.ir.opinfo import Test
 from interp.ir.types import Type
 from interp.tables.table import Table
@@ -43,7 +42,12 @@ def _keyword(*keywords: str) -> Predicate:
 
 
 def _dense_of(*classes: type) -> Predicate:
-    return lambda it: isinstance(it, DenseAttr) and isinstance(it.type.element, classes)
+    def holds(subject: Subject) -> bool:
+        from interp.ir.dense import DenseAttr
+
+        return isinstance(subject, DenseAttr) and isinstance(subject.type.element, classes)
+
+    return holds
 
 
 def _rank(subject: Subject) -> int | None:
@@ -52,6 +56,7 @@ def _rank(subject: Subject) -> int | None:
     return None
 
 
+_DECODED_ELEMENTS = _dense_of(Type)
 _ELEMENTS_AS_TEXT = _keyword("dense", "sparse", "dense_resource")
 
 KINDS: dict[str, Predicate] = {
@@ -87,7 +92,7 @@ KINDS: dict[str, Predicate] = {
     "DenseStringElementsAttr": _keyword("dense"),
     "DenseIntElementsAttr": _dense_of(types.IntegerType, types.IndexType),
     "DenseFPElementsAttr": _dense_of(types.FloatType),
-    "ElementsAttr": lambda it: isinstance(it, DenseAttr) or _ELEMENTS_AS_TEXT(it),
+    "ElementsAttr": lambda it: _DECODED_ELEMENTS(it) or _ELEMENTS_AS_TEXT(it),
     "TypedAttr": lambda it: isinstance(it, Attribute) and it.type is not None,
 }
 

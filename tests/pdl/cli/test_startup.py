@@ -7,7 +7,7 @@ from tests.support import MODELS, ROOT, run
 
 NOT_FOR_A_SHORT_RUN = (
     "attr", "dataclasses", "inspect", "pyparsing", "rich", "subprocess",
-    "interp.dialects.stablehlo", "interp.natives", "interp.symbolic",
+    "interp.dialects.stablehlo", "interp.ir.dense", "interp.natives", "interp.symbolic",
     "interp.passes.cse", "interp.passes.dce", "interp.passes.dedup", "interp.passes.inline",
     "interp.rewrite.conversion", "interp.rewrite.functions", "interp.rewrite.regions",
     "interp.text.functions", "interp.text.lines", "interp.text.outside", "interp.text.phrases",
