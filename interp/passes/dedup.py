@@ -115,7 +115,6 @@ class _Round:
 
     def _merge_all(self, outermost: list[Op], users: list[Op], merged_into: dict[Op, Op]) -> None:
         redirector = _Redirector(self._symbols, merged_into)
-        redirector = _Redirector(self._symbols, merged_into)
         changes = [(user, redirector.signature(user)) for user in users]
         self._rewriter.erase_all(outermost)
         for user, (signature, count) in changes:
