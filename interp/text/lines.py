@@ -77,6 +77,7 @@ class LineReader(PhraseParser):
         self._names: dict[str, str] = {}  # each function has the same ones: keep one copy
         # Generic lines of ops that no table knows, by their text after the operands.
         self._unknown: dict[str, Template] = {}
+        self._merging: set[str] = set()  # ops whose forms may read a repeated value as one operand
 
     def _top_level_op(self, block: Block) -> None:
         self.block_body(block, stop=("#", "!", "{-#"))
@@ -196,10 +197,16 @@ class LineReader(PhraseParser):
         head, names, tail, location = cut_line(head, names, tail)
         template = templates.get(head, _NO_TEMPLATES).get(tail)
         template = template or self._derived(head, names, tail, templates)
-        if template is None or not location:
+        if template is None or (template[0].name in self._merging and self._repeats(names)):
+            return None, names
+        if not location:
             return template, names
         _, _, is_terminator, complete = template[4] or _PLAIN_ENDING
         return (*template[:4], Ending(0, location, is_terminator, complete)), names
+
+    def _repeats(self, names: str) -> bool:
+        values = [*map(self.values.get, names.split(", "))]
+        return len({*values}) < len(values)
 
     def _derived(self, head: str, names: str, tail: str, templates: Templates) -> Template | None:
         """A template for a new line, made from that of another."""
@@ -230,7 +237,7 @@ class LineReader(PhraseParser):
         if self.pos != line.end() or "%" in tail or op in self.open_ended[-1:]:
             return
         spelled = names.split(", ") if names else []
-        if spelled != [operand.name for operand in op.operands]:
+        if spelled != [operand.name for operand in op.operands] or self._lacks_places(op):
             return
         if _match_result_number(tail):
             return  # as in `%x #0`; another line's last value may have a number already
@@ -252,6 +259,10 @@ class LineReader(PhraseParser):
         self._keep(head, tail, template, templates)
         if is_unknown_generic(op.signature, head, tail):
             self._unknown[tail] = template
+
+    def _lacks_places(self, op: Op) -> bool:
+        """Whether the printer may not just edit its operands' names, as it does on known lines."""
+        return self.operand_places.get(op.start) == ()
 
 
 def _close_list(block: Block, before_first: Op, last: Op) -> None:

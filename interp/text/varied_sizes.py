@@ -148,7 +148,7 @@ class SizeReader(LineReader):
         sized = self._sized(head, names, tail)
         if sized is None or (key := sized[0]) in self._patterns:
             return
-        if names.count("%") != len(op.operands):
+        if names.count("%") != len(op.operands) or self._lacks_places(op):
             return
         if key in self._seen_once:
             self._patterns[key] = self._pattern(op, head, tail, sized)
@@ -157,6 +157,9 @@ class SizeReader(LineReader):
 
     def _pattern(self, op: Op, head: str, tail: str, sized: _Sized) -> _Pattern | None:
         """`op` is what the full parser has read and verified on that line."""
+        form = self.forms.find(op.name)
+        if form is not None and form.merges_operands:
+            self._merging.add(op.name)
         _, tensors, callee = sized
         sizes = count(_FIRST_PROBE_SIZE)
         others = [TensorType([next(sizes) for _ in t.shape or ()], t.element) for t in tensors]

@@ -154,6 +154,21 @@ def test_other_names_in_a_known_region_read_as_in_the_full_parser(old, new):
         assert reading(text, True) == reading(text, False), text
 
 
+@pytest.mark.parametrize("subscripts", ["%i, %i", "%i#0, %i"])
+@pytest.mark.parametrize("access", ["%vN = affine.load %m[S]", "affine.store %x, %m[S]"])
+def test_a_subscript_that_comes_twice_in_a_known_line_is_one_operand(access, subscripts):
+    make = '%m, %x = "toy.make"() : () -> (memref<4x4xi8>, i8)\n'
+    make += '%i:2 = "toy.make"() : () -> (index, index)\n'
+    lines = [
+        access.replace("N", str(number)).replace("S", spelled) + " : memref<4x4xi8>\n"
+        for number, spelled in enumerate([*["%i#0, %i#1"] * 3, subscripts])
+    ]
+    text = make + "".join(lines) + END
+    last = reader.read_module(Source("in", text)).ops()[-2]
+    assert last.attributes["map"] == parse_attribute("affine_map<(d0) -> (d0, d0)>")
+    assert reading(text, True) == reading(text, False)
+
+
 @pytest.mark.parametrize(
     ("sample", "old", "new", "message"),
     [
@@ -258,3 +273,19 @@ def test_a_matcher_may_or_may_not_ask_for_an_unread_attribute(condition, erased,
     rules = pdl.parse_rules(f"Pattern => erase op<toy.a> {condition};")
     left = [line for n, line in enumerate(lines) if n not in erased]
     assert pdl.rewrite("".join([*lines, END]), rules).text == "".join([*left, END])
+
+
+def test_a_known_line_is_spelled_anew_if_other_names_would_break_it():
+    load = "affine.load %m[%i ceildiv symbol(%k)] : memref<4xi8>"
+    lines = [
+        "func.func @f(%m: memref<4xi8>, %i: index) {",
+        '%k = "toy.same"(%i) : (index) -> index',
+        *[f"%v{number} = {load}" for number in range(4)],
+        "return",
+        "}",
+    ]
+    rules = pdl.parse_rules("Pattern => replace op<toy.same>(x: Value) with x;")
+    text = pdl.rewrite("\n".join(lines), rules).text
+    loads = reader.read_module(Source("out", text), fast=False).ops()[1:-1]
+    maps = [op.attributes["map"] for op in loads]
+    assert maps == [parse_attribute("affine_map<(d0)[s0] -> (d0 ceildiv s0)>")] * 4
