@@ -345,7 +345,7 @@ class Driver:
             changes.released.clear()
         if self._budget.spend(machine, found, root, touched):
             if self._budget.is_circling(Match(machine, found), root):
-                self.rewriter.sealed.update([op for op in touched if op.start == root.start])
+                self._seal_at(root.start)
             if root.block is not None:
                 urgent[root] = None  # a loop shows sooner at one place than spread over many
         elif root.block is not None:
@@ -386,6 +386,10 @@ class Driver:
         self._made.touched += touched
         touched.clear()
         erased.clear()
+
+    def _seal_at(self, place: int) -> None:
+        """Leave alone from now on the ops that the last rewrite has put or changed there."""
+        self.rewriter.sealed.update([op for op in self.rewriter.touched if op.start == place])
 
 
 def _add_in_postorder(parent: Op, ops: list[Op], holders: list[Op]) -> None:

@@ -23,10 +23,10 @@ _type_of = attrgetter("type")
 
 
 def _op_key(op: Op) -> object:
+    if type(op) is Op and len(op.operands) == 1:  # any other class is that of a wide op
+        return op.signature, op.operands[0].type
     if is_wide(op):
         return object()  # equal to no other: making the key would take longer than the call
-    if len(op.operands) == 1:
-        return op.signature, op.operands[0].type
     return op.signature, *map(_type_of, op.operands)
 
 
@@ -58,9 +58,10 @@ class _Table(dict[object, _Answer]):
     def learn(self, key: object, answer: _Answer, args: Sequence[RegisterValue]) -> _Answer:
         if args and _holds_deferred(args):
             return answer
-        for result in answer or ():
-            if _holds_deferred((result,)) and not _is_small(result):
-                return answer
+        if answer and _holds_deferred(answer):
+            for result in answer:
+                if _holds_deferred((result,)) and not _is_small(result):
+                    return answer
         if len(self) >= _MOST_ANSWERS:
             self.clear()
         self[key] = answer

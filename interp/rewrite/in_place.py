@@ -35,7 +35,8 @@ def bypass(rewriter: Rewriter, old: Op, new: Value) -> bool:
     elif len(operands) == 2:
         user.operands = (new, operands[1]) if operands[0] is result else (operands[0], new)
     elif len(operands) <= WIDE:
-        user.operands = tuple([new if value is result else value for value in operands])
+        at = operands.index(result)
+        user.operands = (*operands[:at], new, *operands[at + 1 :])
     else:
         return False
     if user not in module.modified:
@@ -126,7 +127,10 @@ def take_over(
     changes.touched.append(op)
     users = result.uses
     if len(users) > 1:  # put them in the order in which `replace_uses` would move them
-        users = result.users
-        result.uses = result._once_for_each_use(users)
+        if type(users) is list and len({*users}) == len(users):
+            users.reverse()
+        else:
+            users = result.users
+            result.uses = result._once_for_each_use(users)
     changes.touched += users
     return True

@@ -23,8 +23,8 @@ def empty_copy(model: Block, start: int) -> Block:
     return block
 
 
-# An op, the numbers of its operands, and its result. The first two numbers come again, if there are
-# no more, as the hot loop is quicker without a loop of its own.
+# The op to copy; the numbers of its operands among the block's values; the first and the second of
+# those, if it has just one or two, which saves the hot loop a loop; and its result.
 _Step = tuple[Op, list[int], int | None, int | None, Value | None]
 
 

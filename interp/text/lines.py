@@ -64,6 +64,7 @@ Template = tuple[
     Ending | None,
 ]
 Templates = dict[str, dict[str, Template]]  # by the text before the operands, then after them
+_MOST_NAMES = 4096  # worth sharing: any more come from one large function
 _PLAIN_ENDING = Ending(0, (), False, None)
 _NO_TEMPLATES: dict[str, Template] = {}
 _TYPE = attrgetter("type")
@@ -106,7 +107,8 @@ class LineReader(PhraseParser):
         text, pos, last, values = self.text, self.pos, self.last, self.values
         pending = self.scope.pending_values or None
         previous = before_first = block.last or Op()
-        shared_name, with_head = self._names.setdefault, templates.get
+        shared_name = self._names.setdefault if len(self._names) < _MOST_NAMES else self._names.get
+        with_head = templates.get
         operands: tuple[Value, ...]
         while line := _match_common_line(text, pos) or _match_line(text, pos):
             name, head, names, tail = line.groups()

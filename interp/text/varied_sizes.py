@@ -157,7 +157,8 @@ class SizeReader(LineReader):
 
     def _pattern(self, op: Op, head: str, tail: str, sized: _Sized) -> _Pattern | None:
         """`op` is what the full parser has read and verified on that line."""
-        form = self.forms.find(op.name)
+        is_generic = head.endswith(f'"{op.name}"(')  # then its form need not be loaded
+        form = None if is_generic else self.forms.find(op.name)
         if form is not None and form.merges_operands:
             self._merging.add(op.name)
         _, tensors, callee = sized

@@ -221,11 +221,14 @@ class Machine:
         if matcher is None:
             self._by_signature[signature] = None
             return done
-        if len(seen) > _MOST_COUNTED:
-            seen.clear()
-        seen[signature] = times = seen.get(signature, 0) + 1
-        if times <= self._hot_after or signature in self._by_signature:
+        if signature in self._by_signature:
             return matcher.first
+        if matcher.varies_by_signature:
+            if len(seen) > _MOST_COUNTED:
+                seen.clear()
+            seen[signature] = times = seen.get(signature, 0) + 1
+            if times <= self._hot_after:
+                return matcher.first
         first = matcher.first_for_signature()
         self._by_signature[signature] = first, count
         return first

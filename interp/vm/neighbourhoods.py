@@ -48,6 +48,8 @@ class NeighbourhoodSpecialiser(Specialiser):
 class _ByProducers:
     """The matcher of one outline, whose first step picks that of the neighbourhood."""
 
+    varies_by_signature = False
+
     def __init__(self, shared: NeighbourhoodSpecialiser, unpruned: Fused) -> None:
         self._shared = shared
         self._unpruned = unpruned
@@ -135,5 +137,5 @@ class _WithSignatureTests(Specialised):
         shared = self._shared
         at = self._skip(start, Sample(shared.registers[ROOT], ROOT))
         if at == END or not shared.facts.decide(self._code[at], subject, constants):
-            return Move(at)
-        return Move(at, self._loads_for(at), shared.general[at], self._code[at].results)
+            return at, (), None, ()
+        return at, self._loads_for(at), shared.general[at], self._code[at].results

@@ -7,7 +7,7 @@ general steps; for later ones, the end of the run and the registers that it fill
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from interp.bytecode.program import (
     ATTRIBUTE,
@@ -86,16 +86,13 @@ class Facts:
         return source is None or source.opcode not in ("get_operand", "get_operands")
 
 
-class Move(NamedTuple):
-    """What a run does next: it takes some general steps, or with none, ends at `place`."""
+Move = tuple[int, Sequence[Step], Step | None, Sequence[int]]
+"""What a run does next: its place, the loads and the general step there, and that step's results.
 
-    place: int
-    loads: Sequence[Step] = ()
-    step: Step | None = None
-    results: Sequence[int] = ()
+Without a step, the run ends at that place. It is a plain tuple, which unpacks more quickly.
+"""
 
-
-_Outcome = tuple[Fused, Sequence[tuple[int, RegisterValue]]]  # plain, as it unpacks more quickly
+_Outcome = tuple[Fused, Sequence[tuple[int, RegisterValue]]]
 _NOTHING_LEFT: _Outcome = done, ()
 
 
@@ -151,11 +148,13 @@ class SignatureTests:
                 load(registers)
             at = step(registers)
             results += written
-        if end == END:
-            outcome = _NOTHING_LEFT
-        else:
-            needed = [one for one in results if self.is_read_from(one, end)] if results else ()
-            outcome = self.link(end), [(one, registers[one]) for one in needed] if needed else ()
+        outcome = _NOTHING_LEFT
+        if end != END:
+            filled = []
+            for register in results:
+                if self.is_read_from(register, end):
+                    filled.append((register, registers[register]))
+            outcome = self.link(end), filled or ()
         if len(self.outcomes) >= _MOST_KEYS:
             self.outcomes.clear()
         self.outcomes[key] = outcome

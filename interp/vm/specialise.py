@@ -25,6 +25,7 @@ class Matcher(Protocol):
     """Where the roots of one outline start."""
 
     first: Fused
+    varies_by_signature: bool  # whether `first_for_signature` has any work to do
 
     def first_for_signature(self) -> Fused: ...
 
@@ -63,6 +64,8 @@ class Specialiser:
 
 class Specialised:
     """The matcher of one outline. It is only used while an op of that outline is the root."""
+
+    varies_by_signature = True
 
     def __init__(self, shared: Specialiser) -> None:
         self._shared = shared
