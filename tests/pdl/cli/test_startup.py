@@ -41,6 +41,8 @@ def test_a_cached_library_runs_without_the_slow_modules(tmp_path):
     cold, warm = (run(sys.executable, "-c", script, *arguments, **environment) for _ in range(2))
     assert "pyparsing" in cold.stdout.split()
     assert {"pyparsing", "inspect", "hashlib", "interp.vm.fused"}.isdisjoint(warm.stdout.split())
+    seldom_used = {"interp.natives.std.conversion", "interp.dialects.stablehlo.natives.layers"}
+    assert seldom_used.isdisjoint(warm.stdout.split())
     assert "interp.natives.binding" in warm.stdout.split()
 
 
