@@ -122,7 +122,10 @@ def _read(body: bytes, name: str) -> Program:
     for word, raw in index["pool"]:
         kind = _PAYLOAD_KINDS[_text(word)]
         pool.append((kind, _payload(kind, raw, dialects)))
-    instructions = _instructions(struct.unpack(f"<{len(code) // 4}I", code), pool)
+    try:
+        instructions = _instructions(struct.unpack(f"<{len(code) // 4}I", code), pool)
+    except (LookupError, ValueError):
+        raise DamageError("an instruction is malformed") from None
     functions, start = [], 0
     for title, parameters, registers, count in index["functions"]:
         own = instructions[start : start + _natural(count)]
