@@ -3,6 +3,7 @@
 Arguments of 8 bits take every value, and others their edge values.
 """
 
+from pdl.running.execution.mlir_runner import EXACT_BF16
 from tests.patterns.programs import bits, edges, is_float, width
 from tests.support import mlir_include, run
 
@@ -126,7 +127,7 @@ def run_main(text, *first_passes):
     lowered = run("mlir-opt-22", *first_passes, *_LOWERING, stdin=text)
     assert lowered.returncode == 0, lowered.stderr[:2000]
     support = mlir_include().parent / "lib" / "libmlir_c_runner_utils.so"
-    flags = ("--O0", "--entry-point-result=void", f"--shared-libs={support}")
+    flags = ("--O0", EXACT_BF16, "--entry-point-result=void", f"--shared-libs={support}")
     ran = run("mlir-runner-22", *flags, stdin=lowered.stdout)
     assert ran.returncode == 0, ran.stderr[:2000]
     return list(map(int, ran.stdout.split()))

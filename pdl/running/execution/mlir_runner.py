@@ -56,6 +56,9 @@ func.func private @{ENTRY}_end() {{
 }}"""
 _MOST_CRASHES = 8
 
+EXACT_BF16 = "--mattr=-avx512bf16,-avxneconvert"
+"""Keeps `mlir-runner` from the x86 instructions that flush a subnormal bf16 to zero."""
+
 
 class MlirRunner:
     name = "mlir-runner"
@@ -83,7 +86,8 @@ class MlirRunner:
         if lowered.returncode:
             raise CannotRunError(f"mlir-opt cannot lower it to LLVM: {_complaint(lowered)}")
         flags = "--O0", "-e", ENTRY, "--entry-point-result=void", f"--shared-libs={self._support()}"
-        ran = self._call("mlir-runner", lowered.stdout, *flags)
+        exactly = [EXACT_BF16] if "bf16" in text else []
+        ran = self._call("mlir-runner", lowered.stdout, *flags, *exactly)
         if ran.returncode > 0:
             raise CannotRunError(f"mlir-runner says: {_complaint(ran)}")
         for printed in ran.stdout.decode(errors="replace").split(_END)[:-1]:

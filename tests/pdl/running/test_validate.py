@@ -132,6 +132,27 @@ def test_the_tolerance_may_be_set():
 
 
 @pytest.mark.mlir
+def test_a_subnormal_bf16_is_not_flushed_to_zero():
+    """The number passes through memory, so only the run can tell what it is."""
+    text = """func.func @main(%cell: memref<bf16>) -> bf16 {
+      %tiny = arith.constant 0x0001 : bf16
+      memref.store %tiny, %cell[] : memref<bf16>
+      %scaled = func.call @scaled(%cell) : (memref<bf16>) -> bf16
+      return %scaled : bf16
+    }
+    func.func private @scaled(%cell: memref<bf16>) -> bf16 {
+      %zero = arith.constant 0.0 : bf16
+      %huge = arith.constant 0x7F00 : bf16
+      %loaded = memref.load %cell[] : memref<bf16>
+      %sum = arith.addf %loaded, %zero : bf16
+      %scaled = arith.mulf %sum, %huge : bf16
+      return %scaled : bf16
+    }"""
+    rules = pdl.parse_rules("Pattern => replace op<arith.addf>(x: Value, _: Value) with x;")
+    assert pdl.rewrite(text, rules, validate=True, atol=0).changed
+
+
+@pytest.mark.mlir
 def test_a_clean_up_is_named(monkeypatch):
     from interp.passes import cse
     from interp.rewrite.rewriter import Rewriter
