@@ -89,14 +89,14 @@ def speed(scratch):
 
     row = table("Job", "Peer", "pdl", "The peer", "Speed", "pdl's memory", "The peer's")
     for title, peer, repeats, make in [
-        ("The real job: a transformer", "iree", 5, lambda: real(one_transformer())),
-        ("The real job: 60 of varied sizes", "iree", 3, lambda: real(varied_transformers())),
-        ("The transformer, generic form, 2 rules", "mlir", 5, lambda: transformer(fresh(scratch))),
-        ("100,000 ops, 200 rules", "mlir", 3, lambda: generated(scratch, 200, 100_000)),
+        ("The real job: a transformer", "iree", 9, lambda: real(one_transformer())),
+        ("The real job: 60 of varied sizes", "iree", 9, lambda: real(varied_transformers())),
+        ("The transformer, generic form, 2 rules", "mlir", 9, lambda: transformer(fresh(scratch))),
+        ("100,000 ops, 200 rules", "mlir", 9, lambda: generated(scratch, 200, 100_000)),
         ("1,000,000 ops, 200 rules", "mlir", 1, lambda: generated(scratch, 200, 1_000_000)),
-        ("100,000 ops, a unique attribute on each", "mlir", 3, lambda: unique_attributes(scratch)),
-        ("100,000 ops, every other one rewritten", "mlir", 5, lambda: chains(scratch, 200, 500)),
-        ("20,000 functions of three ops", "mlir", 3, lambda: chains(scratch, 20_000, 2)),
+        ("100,000 ops, a unique attribute on each", "mlir", 9, lambda: unique_attributes(scratch)),
+        ("100,000 ops, every other one rewritten", "mlir", 9, lambda: chains(scratch, 200, 500)),
+        ("20,000 functions of three ops", "mlir", 9, lambda: chains(scratch, 20_000, 2)),
         ("5,000 rules, not compiled", "mlir", 1, lambda: generated(scratch, 5000, 1000, True)),
         ("Start-up: 20 ops, 5 rules", "mlir", 15, lambda: generated(scratch, 5, 20)),
     ]:
