@@ -163,8 +163,7 @@ class _Merger:
 
     def _update_operands(self, op: Op) -> None:
         """All at once, as replacing them one by one is quadratic in a long list."""
-        replacements = self._replacements
-        self._rewriter.set_operands(op, [replacements.get(v, v) for v in op.operands])
+        self._rewriter.set_operands(op, map(self._replacements.get, op.operands, op.operands))
 
     def _erase(self, duplicates: list[Op]) -> None:
         """A user that was visited before the duplicate, as in a cycle, calls for another round."""

@@ -42,10 +42,11 @@ def eliminate_dead_code(module: Module, collectives: bool = False) -> dict[str, 
 
             blobs = drop_unused_resources(module)
     removed = len(editor.erased) - erased_before
+    named = [op for op in dead if op.signature not in symbols.plain]
     return {
         "changes": removed + len(arguments) + blobs,
         "ops removed": removed,
-        "symbols removed": sum(symbol_name(op) is not None for op in dead),
+        "symbols removed": sum(symbol_name(op) is not None for op in named),
         "block arguments removed": len(arguments),
     } | ({"resources removed": blobs} if blobs else {})
 

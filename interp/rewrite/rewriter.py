@@ -234,7 +234,7 @@ class Rewriter:
 
     def set_operands(self, op: Op, operands: Iterable[Value]) -> None:
         operands = tuple(operands)
-        self._record(op, [v.type for v in operands] != [v.type for v in op.operands])
+        self._record(op, verify.types_of(operands) != verify.types_of(op.operands))
         self.changes.released += op.operands
         for old in op.operands:
             old._drop_use(op)
@@ -386,14 +386,11 @@ class Rewriter:
             self._unterminated.append((block, op))
         if op.successors:
             self.dominance.forget(block.region)
-        self._retire(op)
-        if op.origin == IMPLIED:
-            self.forget_text(block.region.op)
-
-    def _retire(self, op: Op) -> None:
         self.module.modified.pop(op, None)
         if op.origin == WRITTEN:
             self.module.erased[op.start] = op.start + op.length
+        elif op.origin == IMPLIED:
+            self.forget_text(block.region.op)
 
     # Checking
 
