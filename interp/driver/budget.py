@@ -11,7 +11,7 @@ from functools import cached_property
 
 from interp.bytecode.program import place_of
 from interp.driver.control import Match
-from interp.ir.core import WRITTEN, Module, Op
+from interp.ir.core import Module, Op
 from interp.support.diagnostics import PdlError, Place, error, note
 from interp.vm.machine import Machine
 from interp.vm.rewriting import Found
@@ -84,22 +84,18 @@ class Budget:
     def spend(self, machine: Machine, found: Found, root: Op, touched: Sequence[Op]) -> bool:
         """Count a rewrite, and say whether its place is busy. Raises `LoopError`."""
         self.spent += 1
-        if root.origin == WRITTEN and root.block is None:
-            times = 0  # the usual case, which cannot come again at this place
-        else:
-            times = self._rewrites_at[root.start] = self._rewrites_at.get(root.start, 0) + 1
+        times = self._rewrites_at[root.start] = self._rewrites_at.get(root.start, 0) + 1
         if len(touched) > _OFTEN:
             self._count_touches(Match(machine, found), touched)
         if times <= _OFTEN and self.spent + _RECENT <= self._limit:
             return False
-        match = Match(machine, found)
-        self._recent.append((match.machine, match.found.rule))
+        self._recent.append((machine, found.rule))
         if self.spent > self._limit:
             if self._limit >= self._trusted_limit or not self._only_trusted_rules_fire():
                 raise self._loop_error(root, self._limit)
             self._limit += _STRETCH
         if times > _OFTEN:
-            self._count_busy(match, root, touched)
+            self._count_busy(Match(machine, found), root, touched)
         return times > _OFTEN
 
     def is_circling(self, match: Match, root: Op) -> bool:

@@ -67,7 +67,7 @@ def test_a_loop_in_a_large_file_is_reported_before_the_budget_is_spent():
     with pytest.raises(pdl.PdlError) as raised:
         pdl.rewrite('"toy.a"() : () -> ()\n' * 500, rules)
     found = raised.value.diagnostics[0]
-    assert found.message.startswith("no fixed point after 50010 rewrites")
+    assert found.message.startswith("no fixed point after 50009 rewrites")
     assert found.place.line == 500
 
 
