@@ -79,7 +79,6 @@ class Driver:
         self._revisits = True  # whether what a rewrite touches gets another turn
         self._is_confirmed = False  # nothing has changed since the last look at `_doubtful` ops
         self._is_shared = False  # whether others take the changes from the module
-        self._keeps_erased = self._reach.reads_uses
         self._made = Changes()  # in this round
         self._revisit: dict[Op, None] = {}  # in the next round
         self._idle: dict[Op, None] = {}  # roots of matches that changed nothing, but may yet
@@ -94,7 +93,6 @@ class Driver:
         """
         start = self._budget.spent
         self._is_shared = changes is not None
-        self._keeps_erased = self._is_shared or self._reach.reads_uses
         if changes is not None and self._has_swept and self._reach.is_exact:
             ops = self._within_reach_of_others(changes)
         else:
@@ -379,7 +377,7 @@ class Driver:
                 if not is_wide(producer) or self._is_prompt(producer):
                     urgent[producer] = None
         # The other lists are not read for each rewrite, and move at the end of the round.
-        if self._keeps_erased:
+        if self._is_shared or self._reach.reads_uses:
             self._made.erased += erased
         else:
             changes.released.clear()  # so that the erased ops can be freed

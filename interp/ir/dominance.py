@@ -32,13 +32,10 @@ class Dominance:
     def forget(self, region: Region) -> None:
         self._trees.pop(region, None)
 
-    def clear(self) -> None:
-        self._trees.clear()
-
     def forget_if_branches(self, erased: list[Op]) -> None:
         """For ops that another rewriter has erased."""
         if self._trees and any(op.successors for op in erased):
-            self.clear()
+            self._trees.clear()
 
     def reaches(self, value: Value, user: Op) -> bool:
         """Whether `user` may have `value` as an operand."""

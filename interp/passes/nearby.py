@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
 from interp.ir.core import Block, Changes, Module, Op
+from interp.ir.structure import enclosing_ops
 from interp.ir.symbols import Symbols, has_body, is_function, symbol_name
 from interp.ir.wide import is_wide
 from interp.passes.equality import Keys, is_constant, operand_key
@@ -40,7 +41,7 @@ class _Effects:
 
     def _forget_around(self, changed: Op) -> None:
         """Forget the effects that an op may add to: its own, its holders', and those of calls."""
-        for op in (changed, *_holders(changed)):
+        for op in enclosing_ops(changed):
             self._summarised.discard(op)
             if op.block is None or is_function(op) or symbol_name(op) is not None:
                 self._is_current = False  # any call may lead here
@@ -126,8 +127,7 @@ class NearbyDuplicates:
 
     def __call__(self, changes: Changes) -> dict[str, int]:
         self._effects.update(changes)
-        if any(op.successors for op in changes.erased):
-            self._rewriter.dominance.clear()
+        self._rewriter.dominance.forget_if_branches(changes.erased)
         touched, merged = self._rewriter.touched, 0
         changed = changed_ops(changes.touched, changes.shrunk)
         while changed:
@@ -150,7 +150,7 @@ class NearbyDuplicates:
         if op.block is None or (key := self._key(op)) is None:
             return False
         alike, home = self._alike.setdefault(key, {}), op.block
-        blocks = [home, *[holder.block for holder in _holders(op)]]
+        blocks = [home, *[holder.block for holder in enclosing_ops(op.parent)]]
         for block in dict.fromkeys([*blocks, *islice(reversed(alike), _MOST_RIVALS)]):
             rival = alike.get(block) if block else None
             if rival is None or rival is op or self._key(rival) != key:
@@ -173,7 +173,7 @@ class NearbyDuplicates:
         allowed = {Captures.ANYTHING}
         if is_constant(first):
             allowed.add(Captures.CONSTANTS)
-        for op in (second, *_holders(second)):
+        for op in enclosing_ops(second):
             if op.block is None or not dominance.is_reachable(op.block):
                 return False
             if op is not second and captures_of(op) not in allowed:
@@ -181,12 +181,6 @@ class NearbyDuplicates:
             if op.block.region is first.block.region:
                 break
         return True
-
-
-def _holders(op: Op) -> Iterator[Op]:
-    while op.parent is not None:
-        op = op.parent
-        yield op
 
 
 def changed_ops(touched: Sequence[Op], shrunk: Sequence[Block] = ()) -> list[Op]:

@@ -1,10 +1,10 @@
 """The two commonest rewrites, in their usual cases, with no more work than those need.
 
 Each does what `Rewriter.replace` would, and records the same. In any other case it changes nothing,
-and says so. Most of a rewrite's time goes here, so both are written out without calls.
+and says so. Most of a rewrite's time goes here, so both make few calls.
 """
 
-from interp.ir.core import CREATED, IMPLIED, WRITTEN, Op, Signature, Value
+from interp.ir.core import CREATED, IMPLIED, Op, Signature, Value
 from interp.ir.wide import WIDE
 from interp.rewrite.rewriter import Rewriter
 
@@ -48,11 +48,7 @@ def bypass(rewriter: Rewriter, old: Op, new: Value) -> bool:
         block.first = following
     else:
         previous.next = following
-    old.block = old.prev = old.next = None
-    if old in module.modified:
-        del module.modified[old]
-    if old.origin == WRITTEN:
-        module.erased[start] = start + old.length
+    rewriter._retire(old)
     for operand in old.operands:
         operand._drop_use(old)
     changes = rewriter.changes
@@ -113,12 +109,8 @@ def take_over(
         previous.next = op
     (result,) = results
     following.prev = result.op = op
-    old.block = old.prev = old.next = None
     module.modified[op] = None
-    if old in module.modified:
-        del module.modified[old]
-    if old.origin == WRITTEN:
-        module.erased[start] = start + old.length
+    rewriter._retire(old)
     for operand in old.operands:
         operand._drop_use(old)
     if (owner := block.region.op) is not None:

@@ -70,7 +70,7 @@ class Rewriter:
         self._unchecked: list[tuple[Value, Op]] = []
         self._unterminated: list[tuple[Block, Op]] = []
         self._verifier = verify.Verifier()
-        # These are imported when first needed.
+        # These are imported when first needed. `cached_property` would slow every other attribute.
         self._dominance: Dominance | None = None
         self._regions: Regions | None = None
         self._functions: Functions | None = None
@@ -376,7 +376,6 @@ class Rewriter:
             block.last = previous
         else:
             following.prev = previous
-        op.block = op.prev = op.next = None
         self.changes.shrunk.append(block)
         if block.first is None:
             self.module.emptied[block] = None
@@ -386,11 +385,16 @@ class Rewriter:
             self._unterminated.append((block, op))
         if op.successors:
             self.dominance.forget(block.region)
+        self._retire(op)
+        if op.origin == IMPLIED:
+            self.forget_text(block.region.op)
+
+    def _retire(self, op: Op) -> None:
+        """Mark an op that its block no longer links to as erased, for the printer too."""
+        op.block = op.prev = op.next = None
         self.module.modified.pop(op, None)
         if op.origin == WRITTEN:
             self.module.erased[op.start] = op.start + op.length
-        elif op.origin == IMPLIED:
-            self.forget_text(block.region.op)
 
     # Checking
 

@@ -63,11 +63,7 @@ class _UseTest:
         found: list[Op] = []
         for answer, roots in (((), self._passed), (None, self._failed)):
             for value in _among(values, roots):
-                try:
-                    is_outdated = value.block is None or self._function(value) != answer
-                except RewriteError:
-                    is_outdated = True  # the matcher will report it, if it still makes the call
-                if is_outdated:
+                if _is_outdated((self._function, (value,), answer)):
                     found += roots.pop(value)
         return found
 

@@ -166,7 +166,8 @@ def _select(given: Operands) -> Types:
 
 
 def _clamp(given: Operands) -> Types:
-    fits = all(_is_scalar_or_like(shape, given.shapes[1]) for shape in given.shapes)
+    shapes = given.shapes
+    fits = all(_is_scalar_or_like(shape, shapes[1]) for shape in shapes)
     require(fits, "needs bounds that are scalars or of its operand's shape")
     return (given.tensors[1],)
 

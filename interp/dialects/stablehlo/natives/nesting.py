@@ -65,7 +65,7 @@ def _largest_part(whole: Value) -> tuple[Value, Shape] | None:
     return (whole.op.operands[at], tuple(offset)) if sizes[at] < offsets[-1] else None
 
 
-def _link_of(value: Value, links: dict[Value, _Link]) -> "_Link":
+def _link_of(value: Value, links: dict[Value, _Link]) -> _Link:
     outer: list[tuple[Value, Shape]] = []
     while value not in links:
         if largest := _largest_part(value):
